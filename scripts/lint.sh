@@ -11,7 +11,8 @@ golangci=$CACHE/golangci-lint-$version/golangci-lint
 ! have micromamba || golangci=$(need_conda "golangci-$version" "golangci-lint=$version")/bin/golangci-lint
 [[ -x $golangci ]] || GOBIN=${golangci%/*} quietly go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$version"
 go vet ./...
-"$golangci" run
+# Its cache holds paths, so one that another checkout filled reports that checkout's files.
+GOLANGCI_LINT_CACHE=$REPO/build/lint-cache "$golangci" run
 
 have shellcheck || need_debian shellcheck
 # The files in scripts/servers are checked as parts of the script that sources them.
