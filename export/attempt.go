@@ -13,6 +13,7 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // attempt is one pass over the inputs.
@@ -67,6 +68,10 @@ func (a *attempt) execute(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	a.warn()
+	if err := a.log.CheckStrict(); err != nil {
+		return err
+	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -77,6 +82,17 @@ func (a *attempt) execute(ctx context.Context) (err error) {
 		}
 	}
 	return nil
+}
+
+// warn logs what the rows have lost.
+func (a *attempt) warn() {
+	a.log.Warn(a.losses.Warnings()...)
+	if a.Discarded > 0 {
+		a.log.Warnf(warning.RowsDiscarded, "The server kept %d fewer rows than it was sent, so a trigger or a rule has dropped or moved them.", a.Discarded)
+	}
+	if a.Unmatched > 0 {
+		a.log.Warnf(warning.RowsUnmatched, "%d of the %d records matched no row, and changed nothing; --update-mode allowinsert inserts such records.", a.Unmatched, a.rows)
+	}
 }
 
 // transfer shares each file between all mappers. For an update one reader keeps the order: two mappers that

@@ -13,6 +13,7 @@ import (
 	"sqoop/internal/db"
 	"sqoop/internal/format/text"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // appender adds a value that is not NULL to a batch. It refuses one that the server would change without a word.
@@ -29,7 +30,9 @@ type converter struct {
 }
 
 var replacedZero = record.Loss{
-	What: "were 0, for which an insert draws a new id", Remedy: "to keep them, add NO_AUTO_VALUE_ON_ZERO to sql_mode with sessionVariables in the URL",
+	Kind:   warning.ZeroID,
+	What:   "were 0, for which an insert draws a new id",
+	Remedy: "to keep them, add NO_AUTO_VALUE_ON_ZERO to sql_mode with sessionVariables in the URL",
 }
 
 // appender returns nil if no value of the field could fit.
@@ -181,7 +184,11 @@ func (c *converter) appendFloat(dst []byte, v *record.Value) ([]byte, error) {
 	return strconv.AppendFloat(dst, f, 'g', -1, 64), nil
 }
 
-var lostDigits = record.Loss{What: "had more digits than the column's floating-point type keeps", Remedy: "a DECIMAL column would keep them"}
+var lostDigits = record.Loss{
+	Kind:   warning.LostDigits,
+	What:   "had more digits than the column's floating-point type keeps",
+	Remedy: "a DECIMAL column would keep them",
+}
 
 // noteLostDigits counts a value that does not come back from the float, printed with as many digits.
 func (c *converter) noteLostDigits(given []byte, stored float64) {

@@ -18,6 +18,7 @@ import (
 	"sqoop/internal/logline"
 	"sqoop/internal/storage/locate"
 	"sqoop/internal/throttle"
+	"sqoop/internal/warning"
 )
 
 const jobSource = "mapreduce.ExportJobBase"
@@ -62,7 +63,7 @@ func newRun(config Config) (*run, error) {
 		NullString: *cmp.Or(t.NullString, &null), NullNonString: *cmp.Or(t.NullNonString, &null),
 	}
 	url, err := db.ParseURL(r.URL, r.URLParams)
-	if err := cmp.Or(err, r.text.Validate(), r.readProperties()); err != nil {
+	if err := cmp.Or(err, r.text.Validate(), r.readProperties(), r.log.Enforce(hadoopconf.Conf(r.Properties))); err != nil {
 		return nil, err
 	}
 	r.database, err = engines.Open(db.Options{
@@ -115,6 +116,9 @@ func (r *run) execute(ctx context.Context) (Result, error) {
 	if r.DryRun != nil {
 		return Result{}, r.printPlan(ctx, p)
 	}
+	if err := r.log.CheckStrict(); err != nil {
+		return Result{}, err
+	}
 	r.log.As(jobSource).Infof("Beginning export of %s", cmp.Or(r.Table, r.Procedure))
 	if p.destination != nil {
 		err = r.emptyStaging(ctx, p)
@@ -142,7 +146,7 @@ func (r *run) load(ctx context.Context, p *plan) (*attempt, error) {
 	a := r.newAttempt(p, p.mappers)
 	err := a.execute(ctx)
 	if errors.Is(err, db.ErrRivalry) && p.mappers > 1 && a.isUndone() && ctx.Err() == nil {
-		r.log.Warnf("Rolled back, and starting again on one connection, in the files' order, after this: %v", err)
+		r.log.Warnf(warning.Retried, "Rolled back, and starting again on one connection, in the files' order, after this: %v", err)
 		a = r.newAttempt(p, 1)
 		err = a.execute(ctx)
 	}
@@ -152,19 +156,10 @@ func (r *run) load(ctx context.Context, p *plan) (*attempt, error) {
 	return a, nil
 }
 
-// report logs the warnings, and then the lines that scripts read.
+// report logs the lines that scripts read.
 func (r *run) report(a *attempt) {
-	for _, warning := range a.losses.Warnings() {
-		r.log.Warnf("%s.", warning)
-	}
-	if a.Discarded > 0 {
-		r.log.Warnf("The server kept %d fewer rows than it was sent, so a trigger or a rule has dropped or moved them.", a.Discarded)
-	}
 	if r.Validate {
 		r.log.As("validation.RowCountValidator").Infof("Data successfully validated")
-	}
-	if a.Unmatched > 0 {
-		r.log.Warnf("%d of the %d records matched no row, and changed nothing; --update-mode allowinsert inserts such records.", a.Unmatched, a.rows)
 	}
 	r.log.As("mapreduce.Job").Block("Counters: 4",
 		"\tFile System Counters", fmt.Sprintf("\t\tHDFS: Number of bytes read=%d", a.plan.bytes),

@@ -14,6 +14,7 @@ import (
 	"sqoop/internal/record"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
+	"sqoop/internal/warning"
 )
 
 // input is a file, or a query of HiveServer2. It can be read more than once.
@@ -75,7 +76,7 @@ func (r *run) findInputs(ctx context.Context, locator *locate.Locator) (inputs [
 	if r.Hive == nil {
 		inputs, err = r.listFiles(locator, hive.Partition{Dir: r.Dir})
 		if err == nil && len(inputs) == 0 {
-			r.log.Warnf("%s holds no rows.", r.Dir)
+			r.log.Warnf(warning.NoRows, "%s holds no rows.", r.Dir)
 		}
 		return inputs, func() {}, err
 	}

@@ -11,6 +11,7 @@ import (
 	"sqoop/internal/format/field"
 	"sqoop/internal/record"
 	"sqoop/internal/suggest"
+	"sqoop/internal/warning"
 )
 
 // plan says which columns are written, and from what.
@@ -66,7 +67,7 @@ func (r *run) plan(ctx context.Context, conn db.Conn, inputs []input) (p *plan, 
 		p.mappers = 1
 	}
 	if p.Target.NoTransactions != "" {
-		r.log.Warnf("A failure can't be undone, since %s.", p.Target.NoTransactions)
+		r.log.Warnf(warning.NoRollback, "A failure can't be undone, since %s.", p.Target.NoTransactions)
 	}
 	return p, nil
 }
@@ -141,13 +142,13 @@ func (r *run) chooseKeys(p *plan) error {
 	})
 	switch p.InsertsUnmatched = r.AllowInsert && len(p.Keys) > 0; {
 	case r.AllowInsert && len(p.Keys) == 0:
-		r.log.Warnf("--update-mode has no effect without --update-key, as in Sqoop. Every row is inserted.")
+		r.log.Warnf(warning.NoEffect, "--update-mode has no effect without --update-key, as in Sqoop. Every row is inserted.")
 	case len(p.Keys) == len(p.Columns) && !r.AllowInsert:
 		return errors.New("every column is in --update-key, so there is nothing to update")
 	case len(p.Keys) > 0 && !p.KeysAreUnique && !p.Target.OneWriter:
 		// Only an index keeps two mappers from both inserting one key.
 		p.mappers = 1
-		r.log.Warnf("No unique index has exactly the columns of --update-key, so one connection writes. On MySQL, allowinsert matches by the table's own unique keys, if it has any.")
+		r.log.Warnf(warning.NoUniqueKey, "No unique index has exactly the columns of --update-key, so one connection writes. On MySQL, allowinsert matches by the table's own unique keys, if it has any.")
 	}
 	return nil
 }

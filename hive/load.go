@@ -12,6 +12,7 @@ import (
 	"sqoop/internal/format"
 	"sqoop/internal/hadoopconf"
 	"sqoop/internal/logline"
+	"sqoop/internal/warning"
 )
 
 // Request is a Config with what the import knows before it has seen its source.
@@ -92,7 +93,7 @@ func (l *Load) connect(ctx context.Context) (err error) {
 	case err != nil:
 		return err
 	case serverErr != nil:
-		l.Log.Warnf("Using the metastore, since we %v.", serverErr)
+		l.Log.Warnf(warning.HiveFallback, "Using the metastore, since we %v.", serverErr)
 	}
 	l.catalog = metastore
 	return nil

@@ -12,6 +12,7 @@ import (
 	"sqoop/internal/format"
 	"sqoop/internal/format/field"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // Source is what an import would write into a plain directory.
@@ -184,10 +185,10 @@ func (p *planner) bindColumns() {
 		}
 	}
 	if len(p.differences) == 0 && len(renamed) > 0 {
-		p.Log.Warnf("The Hive table %s takes these columns by their places: %s.", p.name, strings.Join(renamed, ", "))
+		p.Log.Warnf(warning.HiveByPlace, "The Hive table %s takes these columns by their places: %s.", p.name, strings.Join(renamed, ", "))
 	}
 	if len(p.differences) == 0 && len(empty) > 0 {
-		p.Log.Warnf("The import has no value for these columns of %s, so they are NULL: %s.", p.name, strings.Join(empty, ", "))
+		p.Log.Warnf(warning.HiveNullColumns, "The import has no value for these columns of %s, so they are NULL: %s.", p.name, strings.Join(empty, ", "))
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"sqoop/internal/commit"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
+	"sqoop/internal/warning"
 )
 
 // MaxPartitions bounds those of one import, at ten times Hive's own default.
@@ -115,7 +116,7 @@ func (l *Load) Publish(ctx context.Context, d Delivery) error {
 
 func (l *Load) warnOfLateFailure(err error) {
 	if err != nil {
-		l.Log.Warnf("The rows are in %s, but its description could not be brought up to date: %v", l.name, err)
+		l.Log.Warnf(warning.AfterCommit, "The rows are in %s, but its description could not be brought up to date: %v", l.name, err)
 	}
 }
 

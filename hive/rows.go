@@ -9,6 +9,7 @@ import (
 	"sqoop/internal/format"
 	"sqoop/internal/format/text"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // Layout turns a source's rows into those of a table's files.
@@ -25,8 +26,16 @@ type Layout struct {
 }
 
 var (
-	spelledNull = record.Loss{What: "were NULL, and Hive will read them as the word null", Remedy: `add --null-string '\\N' --null-non-string '\\N'`}
-	emptyKey    = record.Loss{What: "were empty, which Hive reads as NULL in a partition's key", Remedy: "give them a value in a --query"}
+	spelledNull = record.Loss{
+		Kind:   warning.HiveNullText,
+		What:   "were NULL, and Hive will read them as the word null",
+		Remedy: `add --null-string '\\N' --null-non-string '\\N'`,
+	}
+	emptyKey = record.Loss{
+		Kind:   warning.HiveEmptyKey,
+		What:   "were empty, which Hive reads as NULL in a partition's key",
+		Remedy: "give them a value in a --query",
+	}
 )
 
 // keySeparator can't occur in a value, which becomes part of a path.

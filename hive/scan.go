@@ -13,6 +13,7 @@ import (
 	"sqoop/internal/catalog"
 	"sqoop/internal/format/text"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // Scan reads a table for an export: its files if the metastore is in use, and else through HiveServer2.
@@ -104,7 +105,7 @@ func (s *Scan) Partitions(ctx context.Context) (partitions []Partition, err erro
 		}
 	}
 	if len(found) == 0 && len(s.wanted) > 0 {
-		s.Log.Warnf("No partition of %s has those values, so there are no rows.", s.name)
+		s.Log.Warnf(warning.NoRows, "No partition of %s has those values, so there are no rows.", s.name)
 	}
 	for _, one := range found {
 		footers, _ := textSetting(s.table, &one.Storage, "skip.footer.line.count")

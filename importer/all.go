@@ -16,6 +16,7 @@ import (
 	"sqoop/internal/record"
 	"sqoop/internal/storage/locate"
 	"sqoop/internal/suggest"
+	"sqoop/internal/warning"
 )
 
 // smallTableBytes is the size below which more connections cost a table more time than they save.
@@ -53,7 +54,7 @@ func RunAll(ctx context.Context, config Config, excluded []string) ([]TableResul
 		return nil, err
 	}
 	if a.HBase != nil && len(large) > 1 {
-		a.log.Warnf("All tables go into the one HBase table %s, where rows with the same key overwrite each other.", a.HBase.Table)
+		a.log.Warnf(warning.SharedRowKey, "All tables go into the one HBase table %s, where rows with the same key overwrite each other.", a.HBase.Table)
 	}
 	if a.YARN != nil && len(small) > 0 {
 		a.log.Infof("%d small tables are read on this machine, in less time than one YARN job takes to start.", len(small))
@@ -97,7 +98,7 @@ func (a *allTables) sort(listed []db.Listed, excluded []string) (results []Table
 		if i := record.Find(names, name); i >= 0 {
 			results[i].IsExcluded = true
 		} else {
-			a.log.Warnf("--exclude-tables names %s, which is not a table%s.", name, suggest.Hint(name, record.Names(names)))
+			a.log.Warnf(warning.UnknownTable, "--exclude-tables names %s, which is not a table%s.", name, suggest.Hint(name, record.Names(names)))
 		}
 	}
 	owners, isOneTarget := map[string]string{}, a.Hive != nil && a.Hive.Table != "" || a.HBase != nil
@@ -159,7 +160,7 @@ func (a *allTables) importSmall(ctx context.Context, tables []*TableResult) {
 				r := *a.run
 				var release func()
 				r.Log, release = logline.Hold(a.Log)
-				r.log, r.Progress, r.YARN = logline.From(r.Log, "tool.ImportTool"), nil, nil
+				r.log, r.Progress, r.YARN = a.log.Branch(r.Log), nil, nil
 				r.importOneOfAll(ctx, table, locator, &readers{outer: a.shared, lender: reader})
 				release()
 			}
@@ -174,6 +175,7 @@ func (a *allTables) importLarge(ctx context.Context, tables []*TableResult) {
 	defer locator.Close()
 	for _, table := range tables {
 		r := *a.run
+		r.log = a.log.Branch(a.Log)
 		r.importOneOfAll(ctx, table, locator, &readers{outer: a.shared})
 	}
 }
@@ -191,6 +193,6 @@ func (r *run) importOneOfAll(ctx context.Context, table *TableResult, locator *l
 		table.Result, table.Err = r.execute(ctx, locator, readers)
 	}
 	if table.Took = time.Since(r.started); table.Err != nil {
-		r.log.Warnf("The import of %s failed: %v", r.Table, table.Err)
+		r.log.Warnf(warning.TableFailed, "The import of %s failed: %v", r.Table, table.Err)
 	}
 }

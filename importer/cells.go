@@ -9,6 +9,7 @@ import (
 	"sqoop/internal/hadoopconf"
 	"sqoop/internal/hbase"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // cellLayout says how a row becomes HBase's cells, and where. It is plain data.
@@ -23,7 +24,11 @@ type cellLayout struct {
 
 func (l *cellLayout) hasCell(column int) bool { return l.AddsKey || !slices.Contains(l.Key, column) }
 
-var bareKey = record.Loss{What: "named a row that had no other value, and HBase keeps no row without a cell", Remedy: "-D sqoop.hbase.add.row.key=true gives it one"}
+var bareKey = record.Loss{
+	Kind:   warning.EmptyRow,
+	What:   "named a row that had no other value, and HBase keeps no row without a cell",
+	Remedy: "-D sqoop.hbase.add.row.key=true gives it one",
+}
 
 // cellOutlet puts each value as the text that a file would hold.
 type cellOutlet struct{ client *hbase.Client }

@@ -10,6 +10,7 @@ import (
 	"sqoop/internal/format"
 	"sqoop/internal/format/field"
 	"sqoop/internal/merge"
+	"sqoop/internal/warning"
 )
 
 func (r *run) record(spec format.Spec) merge.Record {
@@ -62,7 +63,7 @@ func Generate(ctx context.Context, config Config, input *Text) error {
 func (r *run) writeCompanions(spec format.Spec) {
 	warn := func(err error) {
 		if err != nil {
-			r.log.Warnf("The import goes on, but %v.", err)
+			r.log.Warnf(warning.SideFile, "The import goes on, but %v.", err)
 		}
 	}
 	if name, content, err := spec.Companion(); name != "" && r.OutDir != "" && r.Hive == nil {

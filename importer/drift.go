@@ -10,6 +10,7 @@ import (
 	"sqoop/internal/format"
 	"sqoop/internal/format/field"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // layout is what a job remembers of its files. It is a stored format.
@@ -68,13 +69,13 @@ func (r *run) compareColumns(remembered []byte, spec format.Spec) ([]byte, error
 	if change, isBreaking := before.zoneChange(now, r.MergeKey); isBreaking {
 		breaking = append(breaking, change)
 	} else if change != "" {
-		r.log.Warnf("The new files will differ from the job's earlier ones: %s.", change)
+		r.log.Warnf(warning.FilesDiffer, "The new files will differ from the job's earlier ones: %s.", change)
 	}
 	if len(breaking) > 0 {
 		return nil, fmt.Errorf("the new files would not fit the job's earlier ones: %s. %s", strings.Join(breaking, "; "), remedy)
 	}
 	if len(shared) > 0 {
-		r.log.Warnf("The columns have changed in a way that old and new files can share: %s. Change any table over them to match.", strings.Join(shared, "; "))
+		r.log.Warnf(warning.ColumnsChanged, "The columns have changed in a way that old and new files can share: %s. Change any table over them to match.", strings.Join(shared, "; "))
 	}
 	return json.Marshal(now)
 }

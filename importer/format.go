@@ -11,6 +11,7 @@ import (
 	"sqoop/internal/format/field"
 	"sqoop/internal/format/text"
 	"sqoop/internal/hadoopconf"
+	"sqoop/internal/warning"
 )
 
 var formats = map[Format]format.Kind{FormatText: format.Text, FormatAvro: format.Avro, FormatParquet: format.Parquet, FormatSequence: format.Sequence}
@@ -24,7 +25,7 @@ func (r *run) chooseFormat() error {
 	r.format.RowGroupBytes, errs[3] = conf.Size("parquet.block.size", 0)
 	r.rules, errs[4] = r.typeRules(conf)
 	if r.Format != FormatText && r.Text.HiveDelimsReplacement != nil {
-		r.log.Warnf("Hive's delimiters are replaced only in text, as in Sqoop. %s keeps each string as it is.", r.format.Kind)
+		r.log.Warnf(warning.NoEffect, "Hive's delimiters are replaced only in text, as in Sqoop. %s keeps each string as it is.", r.format.Kind)
 	}
 	return errors.Join(errs[:]...)
 }

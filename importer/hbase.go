@@ -12,6 +12,7 @@ import (
 	"sqoop/internal/hadoopconf"
 	"sqoop/internal/hbase"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // HBase describes an import into a column family. Config.Properties has the cluster's hbase-site.xml.
@@ -119,7 +120,7 @@ func (f *family) shape(_ context.Context, s *selection) error {
 		f.layout.Key = append(f.layout.Key, i)
 	}
 	if slices.ContainsFunc(primaryKey, func(name string) bool { return !slices.Contains(f.layout.Key, record.Find(s.columns, name)) }) {
-		f.log.Warnf("The row key (%s) is not the primary key (%s), so rows that share it overwrite each other in HBase. --hbase-row-key takes several columns.",
+		f.log.Warnf(warning.SharedRowKey, "The row key (%s) is not the primary key (%s), so rows that share it overwrite each other in HBase. --hbase-row-key takes several columns.",
 			strings.Join(names, ","), strings.Join(primaryKey, ","))
 	}
 	s.output.cells = &f.layout

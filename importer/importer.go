@@ -21,6 +21,7 @@ import (
 	"sqoop/internal/logline"
 	"sqoop/internal/storage/locate"
 	"sqoop/internal/throttle"
+	"sqoop/internal/warning"
 	"sqoop/internal/yarn"
 )
 
@@ -73,7 +74,10 @@ func newRun(config Config, tool string) (*run, error) {
 		return nil, err
 	}
 	r := &run{Config: config, log: logline.From(config.Log, "tool.ImportTool"), throttle: throttle.New(config.MaxRowsPerSecond), started: time.Now()}
-	var err error
+	err := r.log.Enforce(hadoopconf.Conf(r.Properties))
+	if err != nil {
+		return nil, err
+	}
 	if r.settings, err = readSettings(r.Properties, r.Zone); err != nil {
 		return nil, err
 	}
@@ -106,11 +110,11 @@ func (r *run) chooseMode() {
 	r.Append = r.Append || r.Incremental == IncrementalAppend
 	r.merges = len(r.MergeKey) > 0 && !r.Append && !r.DeleteTargetDir
 	if len(r.MergeKey) > 0 && !r.merges {
-		r.log.Warnf("--merge-key has no effect beside --append, --incremental append or --delete-target-dir, as in Sqoop. " +
+		r.log.Warnf(warning.NotMerged, "--merge-key has no effect beside --append, --incremental append or --delete-target-dir, as in Sqoop. "+
 			"To merge, use --incremental lastmodified without those.")
 	}
 	if r.LastValue != "" && r.Incremental == "" {
-		r.log.Warnf("--last-value has no effect without --incremental, as in Sqoop. Every row is imported.")
+		r.log.Warnf(warning.NoEffect, "--last-value has no effect without --incremental, as in Sqoop. Every row is imported.")
 	}
 }
 
@@ -188,6 +192,7 @@ func (r *run) narrow(ctx context.Context, conn db.Conn, s *selection, journal *j
 	result.FirstValue, result.LastValue, journal.next.Reached = journal.start().Shown, increment.next.Shown, increment.next
 	if increment.rows == nil {
 		r.log.Infof("No new rows detected since last import.")
+		return nil, r.log.CheckStrict()
 	}
 	return increment.rows, nil
 }
@@ -199,6 +204,9 @@ func (r *run) transfer(ctx context.Context, s *selection, readers *readers, d de
 	if err != nil {
 		return err
 	}
+	if err := r.log.CheckStrict(); err != nil {
+		return err
+	}
 	parts, counters, err := r.writeParts(ctx, plan, readers, d)
 	if err != nil {
 		return err
@@ -206,6 +214,10 @@ func (r *run) transfer(ctx context.Context, s *selection, readers *readers, d de
 	readers.close()
 	total := sum(parts)
 	if err := r.checkCount(plan, total.rows); err != nil {
+		return err
+	}
+	r.log.Warn(total.losses.Warnings()...)
+	if err := r.log.CheckStrict(); err != nil {
 		return err
 	}
 	journal.next.Rows = total.rows
@@ -246,7 +258,7 @@ func (r *run) checkCount(p *plan, written int64) error {
 	err := fmt.Errorf("validation failed: Row Count at Source: %d, Row Count at Target: %d; on a table that changes, use --consistency required",
 		p.countedRows, written)
 	if r.Validate == ValidateOrWarn {
-		log.Warnf("%v", err)
+		log.Warnf(warning.RowCount, "%v", err)
 		return nil
 	}
 	return err

@@ -11,6 +11,7 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // increment is what an incremental run reads.
@@ -200,7 +201,7 @@ func (b *bounder) nothingAppended(ctx context.Context) (increment, error) {
 	if isSafe, err := b.drawsHigherIDs(ctx); err != nil {
 		return increment{}, err
 	} else if isSafe {
-		b.log.Warnf("The check column %s went backwards: the last value is %s, and %s. The newest rows were deleted, and new ones still get higher ids.",
+		b.log.Warnf(warning.NewestDeleted, "The check column %s went backwards: the last value is %s, and %s. The newest rows were deleted, and new ones still get higher ids.",
 			b.CheckColumn, b.start.Shown, state)
 		return increment{next: b.start}, nil
 	}
@@ -209,7 +210,7 @@ func (b *bounder) nothingAppended(ctx context.Context) (increment, error) {
 	if b.Job != nil && (greatest != nil && (wasReached || !b.isStamped()) || wasReached && b.table != nil) {
 		return increment{}, fmt.Errorf("%s; choose where to go on with 'sqoop job --set-last-value %s VALUE'", report, b.Job.Name)
 	}
-	b.log.Warnf("%s; give a lower last value.", report)
+	b.log.Warnf(warning.LastValueAhead, "%s; give a lower last value.", report)
 	return empty, nil
 }
 
@@ -263,7 +264,7 @@ func (b *bounder) countNulls(ctx context.Context) error {
 	}
 	nulls, err := count(ctx, b.conn, "SELECT COUNT(*) "+b.narrowed(parenthesised(b.check.inner)+" IS NULL").from(""))
 	if nulls > 0 {
-		b.log.Warnf("%s NULL in the check column %s, and no incremental run imports those; fill the column, or import them with --where.",
+		b.log.Warnf(warning.NullCheckColumn, "%s NULL in the check column %s, and no incremental run imports those; fill the column, or import them with --where.",
 			english.Plural(int(nulls), "row has", "rows have"), b.CheckColumn)
 	}
 	return err

@@ -12,6 +12,7 @@ import (
 	"sqoop/internal/format"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
+	"sqoop/internal/warning"
 )
 
 // retryWindow tells a retry of a job that is not incremental from its next regular run.
@@ -97,7 +98,7 @@ func (j *journal) settle(ctx context.Context, locator *locate.Locator, p *pendin
 		return err
 	}
 	if committed {
-		j.log.Warnf("The job's last run was interrupted after it had published its %d rows, so they are not imported again.", p.Rows)
+		j.log.Warnf(warning.Recovered, "The job's last run was interrupted after it had published its %d rows, so they are not imported again.", p.Rows)
 		j.recovered = p
 		if err := j.adopt(p); err != nil {
 			return err
@@ -169,7 +170,7 @@ func (j *journal) finish() {
 		err = j.forget(j.destination)
 	}
 	if err != nil {
-		j.log.Warnf("The data is published, and the next run will bring the job up to date: %v", err)
+		j.log.Warnf(warning.JobStore, "The data is published, and the next run will bring the job up to date: %v", err)
 	}
 }
 
@@ -184,7 +185,7 @@ func (j *journal) adopt(p *pending) error {
 func (j *journal) forget(options commit.Options) error {
 	if options.Target.FS != nil {
 		if err := j.memo.Pending.Receipt.Discard(options); err != nil {
-			j.log.Warnf("Could not remove the marker of a finished run: %v", err)
+			j.log.Warnf(warning.Cleanup, "Could not remove the marker of a finished run: %v", err)
 		}
 	}
 	j.memo.Pending = nil

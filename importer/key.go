@@ -11,6 +11,7 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // splitKey is what the rows are shared out by. Its zero value reads them all as one part.
@@ -66,7 +67,7 @@ func (r *run) chooseKey(ctx context.Context, conn db.Conn, s *selection) (splitK
 		}
 		return splitKey{inner: s.table.Pages.Key, byPages: true}, nil
 	case r.AutoResetToOneMapper:
-		r.log.Warnf("Split by column not provided or can't be inferred.  Resetting to one mapper")
+		r.log.Warnf(warning.FewerMappers, "Split by column not provided or can't be inferred.  Resetting to one mapper")
 		return splitKey{}, nil
 	}
 	remedy := "name a column with --split-by, or use -m 1"

@@ -11,6 +11,7 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/storage"
+	"sqoop/internal/warning"
 )
 
 // pauseAfter grows with each attempt, to outlast a server's restart: 1, 4, 16, 30, 30… seconds.
@@ -88,7 +89,7 @@ func (r *run) writePart(ctx context.Context, m *mapper, reader *reader) error {
 		case attempt == r.settings.attempts:
 			return fmt.Errorf("%s failed on attempt %d of %[2]d: %w", name, attempt, err)
 		}
-		r.log.Warnf("%s starts again in %v, after attempt %d of %d: %v", name, pauseAfter(attempt), attempt, r.settings.attempts, err)
+		r.log.Warnf(warning.Retried, "%s starts again in %v, after attempt %d of %d: %v", name, pauseAfter(attempt), attempt, r.settings.attempts, err)
 		select {
 		case <-ctx.Done():
 		case <-time.After(pauseAfter(attempt)):

@@ -6,6 +6,7 @@ import (
 
 	"sqoop/internal/merge"
 	"sqoop/internal/storage"
+	"sqoop/internal/warning"
 )
 
 // mayMerge reports whether there may be something to merge with, so that the mappers' files must be read back.
@@ -40,7 +41,7 @@ func (st *staging) mergeWithTarget(ctx context.Context, s *selection, imported *
 	}
 	if len(job.Old) == 0 {
 		if s.isPartial && st.Job != nil {
-			st.log.Warnf("%s holds no earlier data, and gets only the rows since the last value. For all rows, run 'sqoop job --set-last-value %s null'.",
+			st.log.Warnf(warning.NoEarlierData, "%s holds no earlier data, and gets only the rows since the last value. For all rows, run 'sqoop job --set-last-value %s null'.",
 				dir, st.Job.Name)
 		}
 		return imported.files, false, nil

@@ -10,6 +10,7 @@ import (
 	"sqoop/internal/format"
 	"sqoop/internal/format/field"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // javaTypes are those that --map-column-java takes, without their packages and in lower case.
@@ -49,7 +50,7 @@ func (r *run) describeOutput(source []record.Column) (out output, err error) {
 			return out, fmt.Errorf("--map-column-java gives %s the unknown type %s; use String, Integer, Long, Float, Double, Boolean, "+
 				"java.math.BigDecimal, java.sql.Date, java.sql.Time or java.sql.Timestamp", name, javaType)
 		case r.direct != nil:
-			r.log.Warnf("With --direct, %s keeps the server's text, as it does in Sqoop. Drop --direct to have it written as %s.", name, javaType)
+			r.log.Warnf(warning.NoEffect, "With --direct, %s keeps the server's text, as it does in Sqoop. Drop --direct to have it written as %s.", name, javaType)
 		case to == from, to == record.Timestamp && from == record.Instant:
 		case to == record.BigInt && (from.IsDated() || from == record.Time) && (r.Format == FormatAvro || r.Format == FormatParquet):
 			rules[i].Exact = false // which is Sqoop's long, of milliseconds

@@ -7,6 +7,7 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 	"sqoop/split"
 )
 
@@ -61,7 +62,7 @@ func (r *run) plan(ctx context.Context, s *selection, readers *readers) (_ *plan
 		if outside, err := count(ctx, conn, countWhere("(NOT ("+bounds+"))")); err != nil {
 			return nil, err
 		} else if outside > 0 {
-			r.log.Warnf("--boundary-query leaves out %d of the new rows, and no later run will import them.", outside)
+			r.log.Warnf(warning.OutsideBoundary, "--boundary-query leaves out %d of the new rows, and no later run will import them.", outside)
 		}
 	}
 	if r.Validate != "" && r.DryRun == nil {

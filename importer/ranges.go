@@ -7,6 +7,7 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 	"sqoop/split"
 )
 
@@ -41,7 +42,7 @@ func (r *run) cut(ctx context.Context, conn db.Conn, s *selection, divisible boo
 	if independent, err := s.hasRowsOutsideConditions(ctx, conn); err != nil {
 		return c.ranges, err
 	} else if independent {
-		c.log.Warnf("The query returns rows even when $CONDITIONS is false, so each mapper would write them. Using one mapper. For more, %s.", conditionsRemedy)
+		c.log.Warnf(warning.FewerMappers, "The query returns rows even when $CONDITIONS is false, so each mapper would write them. Using one mapper. For more, %s.", conditionsRemedy)
 		return c.ranges, nil
 	}
 	cuts, err := c.cuts(ctx, low, high)
@@ -125,7 +126,7 @@ func (c *cutter) closeEnds(low, high record.Value) {
 func (c *cutter) cuts(ctx context.Context, low, high record.Value) ([]string, error) {
 	kind := kinds[c.key.column.Type]
 	if c.SplitLimit > 0 && (kind == 0 || kind == split.Decimal || kind == split.Float) {
-		c.log.Warnf("--split-limit applies only to integers, dates and times, as in Sqoop, and %s is a %s.", c.key.inner, c.key.column.Type)
+		c.log.Warnf(warning.NoEffect, "--split-limit applies only to integers, dates and times, as in Sqoop, and %s is a %s.", c.key.inner, c.key.column.Type)
 	}
 	if kind != 0 && c.SplitStrategy == SplitEqual {
 		if low.IsNull() && high.IsNull() {
@@ -137,7 +138,7 @@ func (c *cutter) cuts(ctx context.Context, low, high record.Value) ([]string, er
 		}
 	}
 	if c.key.outer == "" {
-		c.log.Warnf("The query does not return %s, so its values can't be sampled. Using one mapper.", c.key.inner)
+		c.log.Warnf(warning.FewerMappers, "The query does not return %s, so its values can't be sampled. Using one mapper.", c.key.inner)
 		return nil, nil
 	}
 	c.ranges.Unordered = kind == 0

@@ -8,6 +8,7 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/logline"
+	"sqoop/internal/warning"
 )
 
 // readers hands the mappers their connections, inside the snapshot if there is one.
@@ -64,15 +65,15 @@ func (r *run) openSnapshot(ctx context.Context, s *selection, readers *readers) 
 	switch {
 	case !refused:
 	case !readers.required:
-		r.log.Warnf("The mappers can't share one snapshot, because %v. Rows that change during the import may be read at different moments. "+
+		r.log.Warnf(warning.NoSnapshot, "The mappers can't share one snapshot, because %v. Rows that change during the import may be read at different moments. "+
 			"--consistency required reads through one connection instead.", refusal)
 		return true, nil
 	case refusal.PerStatement:
-		r.log.Warnf("Reading everything in one statement, because %v.", refusal)
+		r.log.Warnf(warning.FewerMappers, "Reading everything in one statement, because %v.", refusal)
 		readers.limit = 1
 		return false, nil
 	default:
-		r.log.Warnf("Reading through one connection, because %v.", refusal)
+		r.log.Warnf(warning.FewerMappers, "Reading through one connection, because %v.", refusal)
 		readers.limit, request.Readers = 1, 1
 		snapshot, err = readers.spare.Share(ctx, request)
 	}
@@ -161,7 +162,7 @@ func (r *readers) loseSnapshot() error {
 	defer r.mu.Unlock()
 	if !r.lost {
 		r.lost = true
-		r.log.Warnf("The snapshot went with the lost connection, so the part that starts again is read at a later moment than the others. " +
+		r.log.Warnf(warning.SnapshotLost, "The snapshot went with the lost connection, so the part that starts again is read at a later moment than the others. "+
 			"--consistency required fails instead.")
 	}
 	return nil

@@ -5,15 +5,14 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"sqoop/internal/warning"
 )
 
 const jobSource = "mapreduce.ImportJobBase"
 
-// report logs the warnings, and then the lines that scripts read.
+// report logs the lines that scripts read.
 func (r *run) report(p *plan, parts []*part, total *part, counters []string) {
-	for _, warning := range total.losses.Warnings() {
-		r.log.Warnf("%s.", warning)
-	}
 	if p.isEqualSplit {
 		r.reportSkew(p, parts, total.rows)
 	}
@@ -50,7 +49,7 @@ func (r *run) reportSkew(p *plan, parts []*part, rows int64) {
 	const manyRows = 10_000
 	log := r.log.Infof
 	if rows >= manyRows {
-		log = r.log.Warnf
+		log = func(format string, args ...any) { r.log.Warnf(warning.UnevenSplit, format, args...) }
 	}
 	for i, part := range parts {
 		// Of two mappers, one always has most of the rows.

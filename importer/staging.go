@@ -39,6 +39,9 @@ func (st *staging) finish(ctx context.Context, s *selection, total *part) (_ int
 			return 0, err
 		}
 	}
+	if err := st.log.CheckStrict(); err != nil {
+		return 0, err
+	}
 	if files == nil {
 		return 0, st.journal.advance()
 	}

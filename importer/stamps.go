@@ -8,6 +8,7 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // Here a stamp is a time.Time in UTC that reads as the check column does: an instant, or some zone's wall time.
@@ -135,7 +136,7 @@ func (b *bounder) modified(ctx context.Context) (increment, error) {
 	}
 	latest := stamps[0].Add(roundingSlack)
 	if b.lower != nil && stampOf(b.lower).After(latest) {
-		b.log.Warnf("The last value %s is later than the server's clock. If that went backwards, or the value is meant in another time zone, "+
+		b.log.Warnf(warning.LastValueAhead, "The last value %s is later than the server's clock. If that went backwards, or the value is meant in another time zone, "+
 			"rows are being missed; give a lower last value.", b.start.Shown)
 	}
 	newest, err := b.greatest(ctx, b.between("<=", b.boundAt(latest)))
@@ -171,7 +172,7 @@ func (b *bounder) notBelowStart(stamp time.Time) *bound {
 }
 
 func (b *bounder) logOpenDay() {
-	b.log.Warnf("The rows of today wait for a run after midnight, since more may get the same date in %s.", b.CheckColumn)
+	b.log.Warnf(warning.RowsDeferred, "The rows of today wait for a run after midnight, since more may get the same date in %s.", b.CheckColumn)
 }
 
 // settleAppendedStamps lowers the greatest stamp to one that no later row can share. It returns nil if that leaves no rows.
@@ -185,7 +186,7 @@ func (b *bounder) settleAppendedStamps(ctx context.Context, greatest *bound) (*b
 	case err != nil || stamp.Before(safe):
 		return greatest, err
 	case stamp.After(r.stamp.Add(max(b.ruler.Tick-time.Second, clockChange))):
-		b.log.Warnf("The greatest %s, %s, lies in the future, so rows that get an earlier one from now on will be missed.", b.CheckColumn, b.show(greatest))
+		b.log.Warnf(warning.LastValueAhead, "The greatest %s, %s, lies in the future, so rows that get an earlier one from now on will be missed.", b.CheckColumn, b.show(greatest))
 		return greatest, nil
 	case b.ruler.Tick > time.Second:
 		b.logOpenDay()

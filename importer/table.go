@@ -10,6 +10,7 @@ import (
 	"sqoop/internal/preview"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
+	"sqoop/internal/warning"
 )
 
 // table is the sink of an import into Hive.
@@ -73,7 +74,7 @@ func (r *run) checkTable(ctx context.Context) error {
 	if err == nil {
 		t.close()
 	} else if !errors.Is(err, hive.ErrNotExactlyOnce) && ctx.Err() == nil {
-		r.log.Warnf("The job's Hive table will be checked when it runs: %v.", err)
+		r.log.Warnf(warning.HiveUnchecked, "The job's Hive table will be checked when it runs: %v.", err)
 		return nil
 	}
 	return err

@@ -20,6 +20,7 @@ import (
 	"sqoop/internal/format/field"
 	"sqoop/internal/record"
 	"sqoop/internal/storage/locate"
+	"sqoop/internal/warning"
 )
 
 // Verification counts the rows in which a target differs from its source.
@@ -135,11 +136,11 @@ func (v *verifier) findFiles(ctx context.Context, locator *locate.Locator) error
 	}
 	for _, f := range expected.Fields {
 		if field.Find(v.stored.Fields, f.Source.Name) < 0 {
-			v.log.Warnf("The files have no field for %s, so it counts as NULL there; --columns can leave it out.", f.Source.Name)
+			v.log.Warnf(warning.PartlyCompared, "The files have no field for %s, so it counts as NULL there; --columns can leave it out.", f.Source.Name)
 		}
 	}
 	if len(v.stored.Fields) > len(expected.Fields) && len(v.Columns) == 0 {
-		v.log.Warnf("The files have %d fields, of which only the database's %d are compared.", len(v.stored.Fields), len(expected.Fields))
+		v.log.Warnf(warning.PartlyCompared, "The files have %d fields, of which only the database's %d are compared.", len(v.stored.Fields), len(expected.Fields))
 	}
 	return nil
 }
@@ -150,7 +151,7 @@ func (v *verifier) setPendingApart(ctx context.Context, conn db.Conn) error {
 	v.statements = map[compare.Side]statement{compare.Expected: s.statement}
 	if v.Incremental == "" || v.Job == nil {
 		if v.LastValue != "" && v.Incremental != "" {
-			v.log.Warnf("All rows are compared, whatever --last-value is. If the target holds only some, select them with --where.")
+			v.log.Warnf(warning.NoEffect, "All rows are compared, whatever --last-value is. If the target holds only some, select them with --where.")
 		}
 		return nil
 	}
@@ -164,7 +165,7 @@ func (v *verifier) setPendingApart(ctx context.Context, conn db.Conn) error {
 	}
 	s.isReadTwice = true
 	if j.memo.Pending != nil {
-		v.log.Warnf("The job's last run was interrupted. If it had committed, its rows may show as extra until the next run.")
+		v.log.Warnf(warning.Recovered, "The job's last run was interrupted. If it had committed, its rows may show as extra until the next run.")
 	}
 	v.statements[map[IncrementalMode]compare.Side{IncrementalAppend: compare.Coming, IncrementalLastModified: compare.Pending}[v.Incremental]] = b.upTo(nil).statement
 	v.statements[compare.Expected] = s.narrowed("(NOT (" + b.beyondLower() + ") OR " + parenthesised(s.check.inner) + " IS NULL)").statement
@@ -221,9 +222,7 @@ func (v *verifier) readBoth(ctx context.Context) error {
 		defer v.readers.close()
 		parts, err := v.runMappers(ctx, p, v.readers, v.readPart)
 		if err == nil {
-			for _, warning := range sum(parts).losses.Warnings() {
-				v.log.Warnf("%s.", warning)
-			}
+			v.log.Warn(sum(parts).losses.Warnings()...)
 		}
 		return err
 	})

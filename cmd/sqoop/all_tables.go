@@ -11,6 +11,7 @@ import (
 	"sqoop/importer"
 	"sqoop/internal/args"
 	"sqoop/internal/preview"
+	"sqoop/internal/warning"
 )
 
 var importAllTablesTool = tool{
@@ -54,8 +55,10 @@ func runImportAllTables(ctx context.Context, in *invocation) error {
 		rows = append(rows, []string{table.Table, strconv.FormatInt(table.Rows, 10), humanize.Bytes(uint64(table.Bytes)), fmt.Sprintf("%.2f", table.Took.Seconds()), outcome})
 	}
 	if len(rows) == 1 {
-		in.log.Warnf("There are no tables to import. On PostgreSQL, end the command with -- --schema NAME if need be.")
-	} else if config.DryRun == nil {
+		in.log.Warnf(warning.NoTables, "There are no tables to import. On PostgreSQL, end the command with -- --schema NAME if need be.")
+		return in.log.CheckStrict()
+	}
+	if config.DryRun == nil {
 		fmt.Println(strings.Join(preview.Align(rows), "\n"))
 	}
 	if len(failed) > 0 {

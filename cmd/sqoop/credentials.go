@@ -15,12 +15,13 @@ import (
 
 	"sqoop/internal/storage/locate"
 	"sqoop/internal/textfile"
+	"sqoop/internal/warning"
 )
 
 // password takes the safest of the sources that were given.
 func (in *invocation) password(ctx context.Context) (string, error) {
 	if in.Has("password") && (in.job == nil || in.job.typedPassword) {
-		in.log.Warnf("Setting your password on the command-line is insecure. Consider using -P instead.")
+		in.log.Warnf(warning.Password, "Setting your password on the command-line is insecure. Consider using -P instead.")
 	}
 	switch {
 	case in.Has("password-file"):

@@ -8,6 +8,7 @@ import (
 
 	"sqoop/importer"
 	"sqoop/internal/format/text"
+	"sqoop/internal/warning"
 )
 
 var replacementEscape = regexp.MustCompile(`(?s)\\(.)`)
@@ -24,7 +25,7 @@ func (in *invocation) textFormat() (t importer.Text, err error) {
 			continue
 		}
 		if in.Has("mysql-delimiters") {
-			in.log.Warnf("--mysql-delimiters overrides --%s, as in Sqoop.", delimiter.flag)
+			in.log.Warnf(warning.NoEffect, "--mysql-delimiters overrides --%s, as in Sqoop.", delimiter.flag)
 		}
 		if *delimiter.into, err = in.Char(delimiter.flag); err != nil {
 			return t, err

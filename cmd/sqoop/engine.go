@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"sqoop/importer"
+	"sqoop/internal/warning"
 	"sqoop/internal/yarn"
 )
 
@@ -60,7 +61,7 @@ func (in *invocation) yarnConfig() (*importer.YARN, error) {
 func (in *invocation) staysLocal(reason string) error {
 	uses, err := in.usesYARN()
 	if uses && in.Has("engine") {
-		in.log.Warnf("--engine yarn has no effect: %s.", reason)
+		in.log.Warnf(warning.NoEffect, "--engine yarn has no effect: %s.", reason)
 	}
 	return err
 }

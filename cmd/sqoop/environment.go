@@ -12,6 +12,7 @@ import (
 
 	"sqoop/internal/hadoopconf"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // loadConfiguration layers Hadoop's files, Sqoop's, and the command line.
@@ -56,15 +57,18 @@ func (in *invocation) loadConfiguration() (hadoopconf.Conf, error) {
 	for _, property := range in.Values("D") {
 		key, value, ok := strings.Cut(property, "=")
 		if !ok {
-			in.log.Warnf("A -D has no = and so no effect. Write -D KEY=VALUE, without spaces.")
+			in.log.Warnf(warning.NoEffect, "A -D has no = and so no effect. Write -D KEY=VALUE, without spaces.")
 			continue
 		}
 		if key == "user.timezone" {
-			in.log.Warnf("-D user.timezone has no effect, as in Sqoop. Set TZ, or put it in -D mapreduce.map.java.opts.")
+			in.log.Warnf(warning.NoEffect, "-D user.timezone has no effect, as in Sqoop. Set TZ, or put it in -D mapreduce.map.java.opts.")
 		}
 		loader.Set(strings.TrimSpace(key), value)
 	}
-	for _, flag := range []string{"principal", "keytab"} {
+	if in.Has("strict") {
+		loader.Set(warning.StrictProperty, "true")
+	}
+	for _, flag := range []string{"principal", "keytab", "allow"} {
 		if in.Has(flag) {
 			loader.Set(in.flags.Property(flag), in.Value(flag))
 		}
@@ -135,7 +139,7 @@ func (in *invocation) localZone() *time.Location {
 	}
 	zone, err := record.LoadZone(cmp.Or(name, "UTC"))
 	if err != nil {
-		in.log.Warnf("Using UTC, because TZ is an %v.", err)
+		in.log.Warnf(warning.UnknownZone, "Using UTC, because TZ is an %v.", err)
 		return time.UTC
 	}
 	return zone

@@ -33,7 +33,8 @@ func checkExport(_ context.Context, in *invocation) error {
 
 func runExport(ctx context.Context, in *invocation) error {
 	config, err := in.exportConfig()
-	if in.logWarnings(); err == nil {
+	err = cmp.Or(err, in.checkWarnings())
+	if err == nil {
 		err = in.staysLocal("an export runs on this machine, where its connections commit together or not at all")
 	}
 	if err == nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"sqoop/importer"
+	"sqoop/internal/warning"
 )
 
 func hbaseConfDir() string {
@@ -31,7 +32,7 @@ func (in *invocation) hbaseConfig() (*importer.HBase, error) {
 		return nil, fmt.Errorf("--hbase-null-incremental-mode must be ignore or delete, not %q", mode)
 	}
 	if in.Has("hbase-bulkload") {
-		in.log.Warnf("--hbase-bulkload writes no HFiles here. The table gets the same cells through puts.")
+		in.log.Warnf(warning.NoEffect, "--hbase-bulkload writes no HFiles here. The table gets the same cells through puts.")
 	}
 	return config, nil
 }

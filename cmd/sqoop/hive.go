@@ -10,6 +10,7 @@ import (
 	"sqoop/hive"
 	"sqoop/importer"
 	"sqoop/internal/args"
+	"sqoop/internal/warning"
 )
 
 var createHiveTableTool = tool{
@@ -97,6 +98,6 @@ func (in *invocation) warnOfIdle(flags []string, why string) {
 		}
 	}
 	if len(given) > 0 {
-		in.log.Warnf("%s: no effect %s.", strings.Join(given, ", "), why)
+		in.log.Warnf(warning.NoEffect, "%s: no effect %s.", strings.Join(given, ", "), why)
 	}
 }

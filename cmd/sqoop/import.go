@@ -11,6 +11,7 @@ import (
 
 	"sqoop/importer"
 	"sqoop/internal/args"
+	"sqoop/internal/warning"
 )
 
 var importTool = tool{
@@ -35,7 +36,8 @@ func checkImport(ctx context.Context, in *invocation) error {
 // readyImportConfig also has the password.
 func (in *invocation) readyImportConfig(ctx context.Context) (importer.Config, error) {
 	config, err := in.importConfig()
-	if in.logWarnings(); err == nil {
+	err = cmp.Or(err, in.checkWarnings())
+	if err == nil {
 		config.Password, err = in.password(ctx)
 	}
 	return config, err
@@ -127,7 +129,7 @@ func (in *invocation) format() (format importer.Format) {
 		if in.Has(choice.flag) && winner == "" {
 			winner, format = choice.flag, choice.format
 		} else if in.Has(choice.flag) {
-			in.log.Warnf("--%s overrides --%s, as in Sqoop.", winner, choice.flag)
+			in.log.Warnf(warning.NoEffect, "--%s overrides --%s, as in Sqoop.", winner, choice.flag)
 		}
 	}
 	return format

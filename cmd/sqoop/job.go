@@ -13,6 +13,7 @@ import (
 	"sqoop/internal/args"
 	"sqoop/internal/metastore"
 	"sqoop/internal/suggest"
+	"sqoop/internal/warning"
 	"sqoop/jobstore"
 )
 
@@ -52,7 +53,7 @@ func runJob(ctx context.Context, in *invocation) error {
 	case in.Has("dry-run") && given[0] != "exec":
 		return fmt.Errorf("--dry-run applies to --exec, and not to --%s", given[0])
 	case len(in.Rest) > 0 && given[0] != "create" && given[0] != "exec":
-		in.log.Warnf("--%s takes nothing after --.", given[0])
+		in.log.Warnf(warning.NoEffect, "--%s takes nothing after --.", given[0])
 	}
 	if err := c.openStore(); err != nil {
 		return err
@@ -91,7 +92,7 @@ func (c *jobCommand) list(context.Context) error {
 		return err
 	}
 	if old := c.unmigrated(); len(names) == 0 && old != "" {
-		c.log.Warnf("To bring Apache Sqoop's jobs over, run 'sqoop job --migrate %s'.", old)
+		c.log.Warnf(warning.JobStore, "To bring Apache Sqoop's jobs over, run 'sqoop job --migrate %s'.", old)
 	}
 	fmt.Println("Available jobs:")
 	for _, name := range names {
@@ -139,7 +140,7 @@ func (c *jobCommand) locked(do func(jobstore.Job) error) error {
 func (c *jobCommand) delete(context.Context) error {
 	err := c.locked(func(jobstore.Job) error { return c.store.Delete(c.name) })
 	if errors.Is(err, jobstore.ErrNotFound) {
-		c.log.Warnf("%v.", err)
+		c.log.Warnf(warning.JobStore, "%v.", err)
 		return nil
 	}
 	return err

@@ -11,6 +11,7 @@ import (
 	"sqoop/internal/args"
 	"sqoop/internal/metastore"
 	"sqoop/internal/suggest"
+	"sqoop/internal/warning"
 	"sqoop/jobstore"
 )
 
@@ -63,7 +64,7 @@ func (c *jobCommand) create(ctx context.Context) error {
 		return err
 	}
 	if job.NeedsPassword {
-		c.log.Warnf("The password is not stored. When the job runs, it asks on a terminal. Elsewhere, %s.", passwordRemedy)
+		c.log.Warnf(warning.Password, "The password is not stored. When the job runs, it asks on a terminal. Elsewhere, %s.", passwordRemedy)
 	}
 	return nil
 }
@@ -111,7 +112,7 @@ func (c *jobCommand) migrate(context.Context) error {
 	var jobs []jobstore.Job
 	for _, old := range found {
 		if slices.Contains(existing, old.Name) {
-			c.log.Warnf("The job %s exists already, and is left as it is.", old.Name)
+			c.log.Warnf(warning.JobStore, "The job %s exists already, and is left as it is.", old.Name)
 			continue
 		}
 		job, err := c.convert(old)
@@ -152,9 +153,9 @@ func (c *jobCommand) convert(old metastore.Job) (jobstore.Job, error) {
 		err = t.flags.Check(old.Command)
 	}
 	if err != nil {
-		c.log.Warnf("The job %s is kept, but can't run: %v.", job.Name, err)
+		c.log.Warnf(warning.JobStore, "The job %s is kept, but can't run: %v.", job.Name, err)
 	} else if job.NeedsPassword {
-		c.log.Warnf("The job %s has no stored password. Under cron, %s.", job.Name, passwordRemedy)
+		c.log.Warnf(warning.Password, "The job %s has no stored password. Under cron, %s.", job.Name, passwordRemedy)
 	}
 	return job, nil
 }

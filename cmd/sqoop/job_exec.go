@@ -12,6 +12,7 @@ import (
 
 	"sqoop/importer"
 	"sqoop/internal/args"
+	"sqoop/internal/warning"
 	"sqoop/jobstore"
 )
 
@@ -58,7 +59,7 @@ func (c *jobCommand) exec(ctx context.Context) error {
 		}
 		err := c.runSaved(ctx, run)
 		if err := run.noteEnd(started, &c.report, err); err != nil {
-			c.log.Warnf("Could not add this run to the job's history: %v", err)
+			c.log.Warnf(warning.SideFile, "Could not add this run to the job's history: %v", err)
 		}
 		return err
 	})

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"sqoop/internal/warning"
 	"sqoop/jobstore"
 )
 
@@ -93,7 +94,7 @@ func (c *jobCommand) moveJobs(from *jobstore.Store) error {
 			return from.Delete(name)
 		})
 		if errors.Is(err, jobstore.ErrExists) {
-			c.log.Warnf("The job %s exists already, and is left as it is in both stores.", name)
+			c.log.Warnf(warning.JobStore, "The job %s exists already, and is left as it is in both stores.", name)
 		} else if err != nil {
 			return fmt.Errorf("%w; %d of %d jobs have been moved, and the same command moves the rest", err, len(moved), len(names))
 		}

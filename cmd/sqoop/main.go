@@ -18,6 +18,7 @@ import (
 	"sqoop/internal/args"
 	"sqoop/internal/logline"
 	"sqoop/internal/suggest"
+	"sqoop/internal/warning"
 )
 
 func main() { os.Exit(exitCode()) }
@@ -28,7 +29,7 @@ func exitCode() int {
 	err := a.run(interruptible(), os.Args)
 	// The work is done either way, and a scheduler that saw a failure would do it again.
 	if err := a.report.finish(err, a.handler.Warnings()); err != nil {
-		a.log.Warnf("%v.", err)
+		a.log.Warnf(warning.SideFile, "%v.", err)
 	}
 	if err != nil {
 		a.log.As(a.failureSource).Errorf("%s", oneLine(err))
@@ -67,7 +68,7 @@ type app struct {
 
 func newApp() *app {
 	a := &app{handler: &logline.Handler{}, failureSource: "sqoop.Sqoop"}
-	a.report = report{Version: reportVersion, Started: time.Now().Truncate(time.Millisecond), Warnings: []string{}}
+	a.report = report{Version: reportVersion, Started: time.Now().Truncate(time.Millisecond), Warnings: []string{}, WarningNames: []string{}}
 	a.handler.Redirect(os.Stderr)
 	a.logger = slog.New(a.handler)
 	a.log = logline.From(a.logger, "tool.BaseSqoopTool")

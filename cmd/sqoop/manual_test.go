@@ -11,6 +11,7 @@ import (
 
 	"sqoop/internal/args"
 	"sqoop/internal/testenv"
+	"sqoop/internal/warning"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated parts of docs/")
@@ -105,6 +106,18 @@ func TestGeneratedFlagStatus(t *testing.T) {
 		page += fmt.Sprintf("| %s | %s. It %s | %s |\n", strings.Join(flags[row], " "), row[0], row[1], row[2])
 	}
 	wantGenerated(t, "compatibility.md", page)
+}
+
+func TestGeneratedWarnings(t *testing.T) {
+	page := "\n| Name | Fails `--strict` | Meaning |\n|---|---|---|\n"
+	for _, kind := range warning.All() {
+		fails := "no"
+		if kind.IsLoss {
+			fails = "yes"
+		}
+		page += fmt.Sprintf("| `%s` | %s | %s |\n", kind.Name, fails, kind.Meaning)
+	}
+	wantGenerated(t, "warnings.md", page)
 }
 
 func TestEachToolHasHelpAndAManPage(t *testing.T) {

@@ -99,6 +99,9 @@ func (in *invocation) mergeInto(ctx context.Context, locator *locate.Locator, jo
 	if result, err = merge.Run(ctx, job); err != nil {
 		return result, err
 	}
+	if err := in.log.CheckStrict(); err != nil {
+		return result, err
+	}
 	return result, staging.Publish(ctx, result.Files)
 }
 

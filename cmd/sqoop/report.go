@@ -11,6 +11,7 @@ import (
 
 	"sqoop/importer"
 	"sqoop/internal/compare"
+	"sqoop/internal/logline"
 )
 
 const reportVersion = 1
@@ -28,6 +29,8 @@ type report struct {
 	Tables     []tableReport   `json:"tables,omitempty"`
 	Comparison *compare.Result `json:"comparison,omitempty"`
 	Warnings   []string        `json:"warnings"`
+	// WarningNames has the name of each of Warnings, in their order.
+	WarningNames []string `json:"warningNames"`
 
 	path      string
 	recovered *importer.Recovered
@@ -94,14 +97,17 @@ func (r *report) begin(path string) error {
 	return nil
 }
 
-func (r *report) finish(failure error, warnings []string) error {
+func (r *report) finish(failure error, warnings []logline.Logged) error {
 	if r.path == "" {
 		return nil
 	}
 	if r.end(time.Since(r.Started), failure); failure != nil {
 		r.LastValue = "" // the next run does not begin there
 	}
-	r.Warnings = append(r.Warnings, warnings...)
+	for _, w := range warnings {
+		r.Warnings = append(r.Warnings, w.Message)
+		r.WarningNames = append(r.WarningNames, w.Name)
+	}
 	return r.write()
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"sqoop/internal/args"
 	"sqoop/internal/hadoopconf"
+	"sqoop/internal/warning"
 )
 
 // tool is a command that takes Sqoop's arguments.
@@ -132,15 +133,24 @@ func (a *app) invoke(flags args.Tool, parsed *args.Parsed) (in *invocation, err 
 	}
 	in.logWarnings()
 	in.conf, err = in.loadConfiguration()
-	return in, err
+	if err != nil {
+		return in, err
+	}
+	return in, in.log.Enforce(in.conf)
 }
 
 // logWarnings logs those that have arisen since the last call.
 func (in *invocation) logWarnings() {
-	for _, warning := range in.Warnings {
-		in.log.Warnf("%s", warning)
+	for _, message := range in.Warnings {
+		in.log.Warnf(warning.Argument, "%s", message)
 	}
 	in.Warnings = nil
+}
+
+// checkWarnings logs the command line's warnings, and fails a strict run at them before it begins.
+func (in *invocation) checkWarnings() error {
+	in.logWarnings()
+	return in.log.CheckStrict()
 }
 
 // setting returns a flag's value, or else that of the property behind it.

@@ -185,6 +185,8 @@ var validating = Group{Title: "Validation", Flags: []Flag{
 var running = Group{Title: "The run", Flags: []Flag{
 	{Name: "dry-run", Help: "Print the plan, and change nothing"},
 	{Name: "report", Value: "FILE", Help: "Write the outcome as JSON to a local file, also after a failure"},
+	{Name: "strict", Property: "sqoop.strict", Help: "Fail, before anything is published, at a warning that a row or a value may be lost or changed"},
+	{Name: "allow", Value: "NAME,…", Property: "sqoop.allow", MayBeEmpty: true, Help: "Let these kinds of warning through --strict"},
 	{Name: "max-rows-per-second", Value: "N", Property: "sqoop.max.rows.per.second", Help: "Limit the load on the database, over all mappers"},
 	{Name: "mapreduce-job-name", Value: "NAME", Property: "mapreduce.job.name", MayBeEmpty: true,
 		Help: "What the connections are called (default: the saved job, or the table)"},

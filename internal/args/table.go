@@ -115,7 +115,7 @@ var Merge = Tool{Name: "merge", Groups: []Group{
 		{Name: "class-name", Value: "NAME", Help: "The class in that jar"},
 		{Name: "columns", Value: "A,B,…", Help: "In place of a jar, all columns of a text file, in order"},
 	}, delimiters...)},
-	running.only("dry-run", "report"), kerberos, general, generic, genericUnused,
+	running.only("dry-run", "report", "strict", "allow"), kerberos, general, generic, genericUnused,
 }}
 
 // Job is the flags of `sqoop job`.
@@ -131,7 +131,7 @@ var Job = Tool{Name: "job", Groups: []Group{
 		{Name: "accept-columns", Value: "NAME", Help: "Let the next run go on with the columns that it finds"},
 		{Name: "migrate", Value: "FILE", Help: "Copy the jobs from Apache Sqoop's metastore.db.script, or move those of another jobs.db"},
 	}},
-	jobStore, {Title: "With --exec", Flags: running.only("dry-run", "report", "max-rows-per-second").Flags},
+	jobStore, {Title: "With --exec", Flags: running.only("dry-run", "report", "strict", "allow", "max-rows-per-second").Flags},
 	kerberos, general, generic, genericUnused,
 }}
 

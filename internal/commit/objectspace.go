@@ -14,6 +14,7 @@ import (
 
 	"sqoop/internal/logline"
 	"sqoop/internal/storage"
+	"sqoop/internal/warning"
 )
 
 // These names, in run-OWNER, are a stored format.
@@ -64,7 +65,7 @@ func (s objectSpace) recover(ctx context.Context) error {
 			_ = s.store.Remove(path.Join(s.dir, entry.Name)) // its owner may be deleting it too
 		} else if isRun && s.isAbandoned(owner(id), path.Join(s.runDir(owner(id)), aliveName), stagingPatience) {
 			if err := s.giveUp(ctx, owner(id)); err != nil {
-				s.log.Warnf("Could not delete what an interrupted run staged: %v", err)
+				s.log.Warnf(warning.Cleanup, "Could not delete what an interrupted run staged: %v", err)
 			}
 		}
 	}
@@ -180,9 +181,9 @@ func (s objectSpace) takeOver(held leaseRecord, version string) error {
 	if held.Plan == nil {
 		return lock.release()
 	}
-	s.log.Warnf("Finishing the commit that %s began in %s.", held.Owner.describe(), s.store.URI(s.target))
+	s.log.Warnf(warning.Recovered, "Finishing the commit that %s began in %s.", held.Owner.describe(), s.store.URI(s.target))
 	if err = s.finish(lock, held.Plan); errors.Is(err, errUndone) {
-		s.log.Warnf("%v.", err)
+		s.log.Warnf(warning.Recovered, "%v.", err)
 		return nil
 	}
 	return err

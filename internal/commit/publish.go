@@ -8,6 +8,7 @@ import (
 	"path"
 
 	"sqoop/internal/storage"
+	"sqoop/internal/warning"
 )
 
 const successMarker = "_SUCCESS"
@@ -31,7 +32,7 @@ func (r *renamer) Publish(ctx context.Context, files []File) error {
 	}
 	switch {
 	case committed:
-		r.Log.Warnf("The data is published, though a step after that failed: %v", err)
+		r.Log.Warnf(warning.AfterCommit, "The data is published, though a step after that failed: %v", err)
 		return nil
 	case errors.Is(undoErr, fs.ErrNotExist):
 		return fmt.Errorf("cannot publish to %s: another run took this one for dead, or the staging directory was deleted; check the target, and run it again", r.Target)

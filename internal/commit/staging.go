@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"sqoop/internal/storage"
+	"sqoop/internal/warning"
 )
 
 // renamer is a Run on a file system whose rename is atomic.
@@ -67,7 +68,7 @@ func (r *renamer) Close() {
 	if r.claim != nil {
 		r.claim.stop()
 		if err := r.staging.discard(r.staging.runDir(r.claim.owner)); err != nil {
-			r.Log.Warnf("Could not clear the staging directory; the next run will: %v", err)
+			r.Log.Warnf(warning.Cleanup, "Could not clear the staging directory; the next run will: %v", err)
 		}
 		r.claim = nil
 		r.staging.removeIfEmpty()
@@ -113,7 +114,7 @@ func (r *renamer) stageFrom(home workspace, target *storage.Info) error {
 		}
 	}
 	if r.TempRoot.FS != nil && r.staging.dir == home.dir {
-		r.Log.Warnf("Files can't be renamed from %s to %s, so they are staged in %s instead.", r.TempRoot, r.Target, r.fs.URI(home.dir))
+		r.Log.Warnf(warning.StagedElsewhere, "Files can't be renamed from %s to %s, so they are staged in %s instead.", r.TempRoot, r.Target, r.fs.URI(home.dir))
 	}
 	owner := newOwner()
 	dir := path.Join(r.staging.runDir(owner), string(owner))

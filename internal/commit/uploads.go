@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"sqoop/internal/storage"
+	"sqoop/internal/warning"
 )
 
 // uploader is a Run on an object store. Its files are uploads to their final names, which stay open until the commit.
@@ -199,6 +200,6 @@ func (u *uploader) Close() {
 		return
 	}
 	if err := u.space.abortUploads(u.owner); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		u.Log.Warnf("Could not clear the staging directory; the next run will: %v", err)
+		u.Log.Warnf(warning.Cleanup, "Could not clear the staging directory; the next run will: %v", err)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"sqoop/internal/logline"
 	"sqoop/internal/storage"
+	"sqoop/internal/warning"
 )
 
 // These names are a stored format: a later release must recover what this one left.
@@ -69,7 +70,7 @@ func (w workspace) recover(ctx context.Context) error {
 			_ = w.fs.RemoveAll(dir) // its owner may be deleting it too
 		} else if isRun && w.isAbandoned(owner(id), path.Join(dir, id), stagingPatience) {
 			if err := w.discard(dir); err != nil {
-				w.log.Warnf("Could not delete what an interrupted run staged: %v", err)
+				w.log.Warnf(warning.Cleanup, "Could not delete what an interrupted run staged: %v", err)
 			}
 		}
 	}
@@ -137,7 +138,7 @@ func (w workspace) takeOver(ctx context.Context, holder owner) error {
 	defer newClaim(w.fs, me, mine).stop()
 	committed, err := w.settle(ctx, mine)
 	if err == nil && !committed {
-		w.log.Warnf("Rolled back the unfinished changes that %s made to %s.", holder.describe(), w.fs.URI(w.target))
+		w.log.Warnf(warning.Recovered, "Rolled back the unfinished changes that %s made to %s.", holder.describe(), w.fs.URI(w.target))
 	}
 	return err
 }
@@ -181,7 +182,7 @@ func (w workspace) release(claimDir, marker string) error {
 		return err
 	}
 	if err := w.fs.Sync(w.dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		w.log.Warnf("The data is published, but may not survive a power failure: %v", err)
+		w.log.Warnf(warning.AfterCommit, "The data is published, but may not survive a power failure: %v", err)
 	}
 	if marker == "" {
 		w.empty(released)
@@ -209,7 +210,7 @@ func (w workspace) newTrashName() string { return path.Join(w.dir, trashPrefix+s
 
 func (w workspace) empty(trash string) {
 	if err := w.fs.RemoveAll(trash); err != nil {
-		w.log.Warnf("Could not delete data that is no longer needed: %v", err)
+		w.log.Warnf(warning.Cleanup, "Could not delete data that is no longer needed: %v", err)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"sqoop/internal/logline"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // Ruler writes the SQL that measures a check column.
@@ -159,7 +160,7 @@ func Sleep(ctx context.Context, pause time.Duration) error {
 
 // WarnOfReplica says what no grant can mend.
 func WarnOfReplica(log logline.Logger) {
-	log.Warnf("This server is a replica, or read-only, and can't see the writers on its primary. " +
+	log.Warnf(warning.Replica, "This server is a replica, or read-only, and can't see the writers on its primary. "+
 		"A row that commits there late, or has not arrived yet, may be missed. Connect to the primary to rule that out.")
 }
 

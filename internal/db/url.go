@@ -14,6 +14,7 @@ import (
 
 	"sqoop/internal/logline"
 	"sqoop/internal/suggest"
+	"sqoop/internal/warning"
 )
 
 // URL is a parsed JDBC URL. It may hold a password anywhere, so no error quotes a part that was not understood.
@@ -171,9 +172,9 @@ func (u URL) WarnOfUnknown(log logline.Logger, known string) {
 		switch p := u.params[key]; {
 		case slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, key) }):
 		case p.spelling == "":
-			log.Warnf("A URL parameter after the password is unknown, and has no effect. Write an & in a password as %%26.")
+			log.Warnf(warning.NoEffect, "A URL parameter after the password is unknown, and has no effect. Write an & in a password as %%26.")
 		default:
-			log.Warnf("The URL parameter %s is unknown, and has no effect%s.", p.spelling, suggest.Hint(p.spelling, names))
+			log.Warnf(warning.NoEffect, "The URL parameter %s is unknown, and has no effect%s.", p.spelling, suggest.Hint(p.spelling, names))
 		}
 	}
 }

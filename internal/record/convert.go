@@ -6,12 +6,18 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"sqoop/internal/warning"
 )
 
 // Converter changes one value that is not NULL, in place.
 type Converter func(*Value) error
 
-var lostDigits = Loss{"lost digits in the conversion to a float", "--map-column-java with java.math.BigDecimal or String keeps them"}
+var lostDigits = Loss{
+	Kind:   warning.LostDigits,
+	What:   "lost digits in the conversion to a float",
+	Remedy: "--map-column-java with java.math.BigDecimal or String keeps them",
+}
 
 // NewConverter returns what turns the column's values into another type, or nil if no such conversion exists.
 // A value with no exact counterpart is an error. Floats are approximate by nature, so they are only counted.

@@ -157,7 +157,7 @@ func TestLossesAreSummedIntoOneWarning(t *testing.T) {
 		}
 		total.Add(&mapper)
 	}
-	if warnings := total.Warnings(); len(warnings) != 1 || !strings.HasPrefix(warnings[0], "3 values in columns a, b lost digits") {
-		t.Fatalf("got %q", warnings)
+	if warnings := total.Warnings(); len(warnings) != 1 || !strings.HasPrefix(warnings[0].Message, "3 values in columns a, b lost digits") {
+		t.Fatalf("got %v", warnings)
 	}
 }

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"strings"
 
+	"sqoop/internal/warning"
 	"sqoop/internal/wire"
 )
 
 // Loss is a way in which Sqoop's formats fail to keep a value.
 type Loss struct {
+	Kind warning.Kind
 	// What completes "3 values in column c …", in a tense that also suits one value.
 	What string
 	// Remedy names the flag that avoids the loss.
@@ -66,7 +68,7 @@ func (t *Tally) GobDecode(encoded []byte) error {
 }
 
 // Warnings returns one sentence for each kind of loss that occurred.
-func (t *Tally) Warnings() []string {
+func (t *Tally) Warnings() []warning.Warning {
 	var order []Loss
 	totals, columns, seen := map[Loss]int64{}, map[Loss][]string{}, map[count]bool{}
 	for _, c := range t.counts {
@@ -82,10 +84,11 @@ func (t *Tally) Warnings() []string {
 			columns[c.loss] = append(columns[c.loss], c.column)
 		}
 	}
-	warnings := make([]string, len(order))
+	warnings := make([]warning.Warning, len(order))
 	for i, loss := range order {
-		warnings[i] = fmt.Sprintf("%d %s in %s %s %s; %s", totals[loss], plural("value", totals[loss]),
+		message := fmt.Sprintf("%d %s in %s %s %s; %s.", totals[loss], plural("value", totals[loss]),
 			plural("column", int64(len(columns[loss]))), strings.Join(columns[loss], ", "), loss.What, loss.Remedy)
+		warnings[i] = warning.Warning{Kind: loss.Kind, Message: message}
 	}
 	return warnings
 }
@@ -98,4 +101,8 @@ func plural(noun string, n int64) string {
 }
 
 // WideBoolean is the loss that every format shares.
-var WideBoolean = Loss{"held neither 0 nor 1, and became true", "--exact-types, or tinyInt1isBit=false in the URL, keeps the number"}
+var WideBoolean = Loss{
+	Kind:   warning.WideBoolean,
+	What:   "held neither 0 nor 1, and became true",
+	Remedy: "--exact-types, or tinyInt1isBit=false in the URL, keeps the number",
+}

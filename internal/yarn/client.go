@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"sqoop/internal/kerberos"
+	"sqoop/internal/warning"
 	"sqoop/internal/wire"
 )
 
@@ -171,6 +172,6 @@ func (cl *client) end() {
 		cl.Log.Infof("Killed application %s", cl.application())
 	} else if cl.isSubmitted {
 		cl.Log.Debugf("%s", output)
-		cl.Log.Warnf("Could not kill the application (%v); it can write nothing more, and 'yarn application -kill %s' ends it.", err, cl.application())
+		cl.Log.Warnf(warning.Cleanup, "Could not kill the application (%v); it can write nothing more, and 'yarn application -kill %s' ends it.", err, cl.application())
 	}
 }

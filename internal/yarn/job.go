@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"sqoop/internal/storage"
+	"sqoop/internal/warning"
 )
 
 // Job is work for several tasks.
@@ -59,7 +60,7 @@ func (c *Cluster) Run(ctx context.Context, job Job) (Outcome, error) {
 		}
 		stopBeating()
 		if err := dir.remove(); err != nil {
-			c.Log.Warnf("Could not remove %s; a later run will: %v", dir, err)
+			c.Log.Warnf(warning.Cleanup, "Could not remove %s; a later run will: %v", dir, err)
 		}
 	})
 	luggage := map[string]string{binaryFile: c.Binary}
@@ -130,7 +131,7 @@ func (w *watcher) readNotes(ctx context.Context) error {
 		if w.lastFailure = fmt.Errorf("%s (%s)", text, n.attempt); n.kind == noteFatal {
 			return w.lastFailure
 		}
-		w.Log.Warnf("%v.", w.lastFailure)
+		w.Log.Warnf(warning.Retried, "%v.", w.lastFailure)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // Now also finds the clocks' offsets. That of a time without one is its distance from our own clock, to the nearest quarter of an hour.
@@ -89,7 +90,7 @@ func (c *conn) Settle(ctx context.Context, request db.SettleRequest) (db.Horizon
 		remedy += ", or set " + holdBackKey + " above the longest transaction"
 	}
 	c.warnOnce.Do(func() {
-		request.Log.Warnf("Open writers can't be seen through JDBC, so a row that commits late may be missed. %s.", remedy)
+		request.Log.Warnf(warning.UnseenWriters, "Open writers can't be seen through JDBC, so a row that commits late may be missed. %s.", remedy)
 	})
 	return db.Horizon{}, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // stopTimeout bounds the work of stopping a query.
@@ -106,7 +107,7 @@ func (s *source) connectTo(ctx context.Context, address string) (*conn, error) {
 	c.wire = wire.(driverConn)
 	if s.tls.expected && !secured {
 		s.tls.warning.Do(func() {
-			s.log.Warnf("The server offers no TLS, so the connection is not encrypted. To refuse that, add sslMode=REQUIRED to the URL.")
+			s.log.Warnf(warning.NoTLS, "The server offers no TLS, so the connection is not encrypted. To refuse that, add sslMode=REQUIRED to the URL.")
 		})
 	}
 	if err := c.prepareSession(ctx); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // Settle need not mind a transaction that has yet to write, since a stamp is its statement's start.
@@ -44,7 +45,7 @@ func (c *conn) Settle(ctx context.Context, request db.SettleRequest) (horizon db
 		return horizon, err
 	}
 	if len(running) > 0 && !request.IsStamped {
-		request.Log.Warnf("Going on without %s, which names another table. Any id that it has drawn here, as through a trigger, may be missed.", db.Describe(running))
+		request.Log.Warnf(warning.UnseenWriters, "Going on without %s, which names another table. Any id that it has drawn here, as through a trigger, may be missed.", db.Describe(running))
 	}
 	return db.HorizonOf(running), c.awaitUncommitted(ctx, waiter)
 }

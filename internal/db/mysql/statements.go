@@ -10,6 +10,7 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // writingStatement captures the schema and the table, where they directly follow the verb.
@@ -30,7 +31,7 @@ func (c *conn) awaitStatements(ctx context.Context, waiter *db.Waiter, isMariaDB
 		if isMariaDB {
 			grant = "PROCESS"
 		}
-		waiter.Log.Warnf("The account sees other sessions' uncommitted rows, but not their running statements, "+
+		waiter.Log.Warnf(warning.UnseenWriters, "The account sees other sessions' uncommitted rows, but not their running statements, "+
 			"so a row whose statement is held up may be missed. Grant the account %s.", grant)
 	}
 	queryID := "0"

@@ -9,11 +9,20 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 var (
-	zeroDateNulled  = record.Loss{What: "held a zero date and became NULL", Remedy: "--map-column-java COLUMN=String keeps zero dates"}
-	zeroDateRounded = record.Loss{What: "held a zero date and became 0001-01-01", Remedy: zeroDateNulled.Remedy}
+	zeroDateNulled = record.Loss{
+		Kind:   warning.ZeroDate,
+		What:   "held a zero date and became NULL",
+		Remedy: "--map-column-java COLUMN=String keeps zero dates",
+	}
+	zeroDateRounded = record.Loss{
+		Kind:   warning.ZeroDate,
+		What:   "held a zero date and became 0001-01-01",
+		Remedy: zeroDateNulled.Remedy,
+	}
 )
 
 // newAdjuster returns what a column's values need after the driver, which for most is nothing.

@@ -8,6 +8,7 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // sourcesQuery lists the tables on which this session has a lock, and the sequences that fill their columns.
@@ -106,10 +107,10 @@ func warnOfUnseen(request db.SettleRequest, unseen []db.Writer) {
 	switch {
 	case len(unseen) == 0:
 	case request.IsStamped:
-		request.Log.Warnf("The account can't see when %s began, so any row that it still writes here may be missed. Grant the account pg_read_all_stats.",
+		request.Log.Warnf(warning.UnseenWriters, "The account can't see when %s began, so any row that it still writes here may be missed. Grant the account pg_read_all_stats.",
 			db.Describe(unseen))
 	default:
-		request.Log.Warnf("A sequence that other tables share is in use by %s, so any row that it still writes here may be missed.", db.Describe(unseen))
+		request.Log.Warnf(warning.UnseenWriters, "A sequence that other tables share is in use by %s, so any row that it still writes here may be missed.", db.Describe(unseen))
 	}
 }
 
@@ -126,7 +127,7 @@ func (c *conn) findSources(ctx context.Context, request db.SettleRequest) (map[s
 	for _, row := range rows {
 		id := row[0].String()
 		if cache := row[4].String(); row[3].String() == request.CheckName && cache != "1" {
-			request.Log.Warnf("The sequence %s hands out %s ids at a time, so a row may get a low id late and be missed. Run ALTER SEQUENCE %[1]s CACHE 1.",
+			request.Log.Warnf(warning.CachedSequence, "The sequence %s hands out %s ids at a time, so a row may get a low id late and be missed. Run ALTER SEQUENCE %[1]s CACHE 1.",
 				row[1].String(), cache)
 		}
 		if row[3].String() == "" || !request.IsStamped {

@@ -10,6 +10,7 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // Settle has no need to wait for ids: there is one writer at a time, and its ids are above the committed ones.
@@ -30,11 +31,11 @@ func (c *conn) Settle(ctx context.Context, request db.SettleRequest) (db.Horizon
 			return nil, err
 		})
 		if len(unseen) > 0 {
-			request.Log.Warnf("Another program keeps a write to %s open, and SQLite does not say to which table. Its rows may be missed.", c.path)
+			request.Log.Warnf(warning.UnseenWriters, "Another program keeps a write to %s open, and SQLite does not say to which table. Its rows may be missed.", c.path)
 		}
 	}
 	if err != nil && ctx.Err() == nil {
-		request.Log.Warnf("Open writers can't be seen, so their rows may be missed: %v. Give this user write permission on %s.", err, c.path)
+		request.Log.Warnf(warning.UnseenWriters, "Open writers can't be seen, so their rows may be missed: %v. Give this user write permission on %s.", err, c.path)
 	}
 	return db.Horizon{}, context.Cause(ctx)
 }

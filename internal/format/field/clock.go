@@ -5,13 +5,24 @@ import (
 	"time"
 
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 var (
-	lostMicros  = record.Loss{What: "lost microseconds, since Sqoop's types hold milliseconds", Remedy: "--exact-types keeps them"}
-	lostInAvro  = record.Loss{What: "lost microseconds, since Hive's timestamps in Avro hold milliseconds", Remedy: "--as-parquetfile keeps them"}
+	lostMicros = record.Loss{
+		Kind:   warning.LostFraction,
+		What:   "lost microseconds, since Sqoop's types hold milliseconds",
+		Remedy: "--exact-types keeps them",
+	}
+	lostInAvro = record.Loss{
+		Kind:   warning.LostFraction,
+		What:   "lost microseconds, since Hive's timestamps in Avro hold milliseconds",
+		Remedy: "--as-parquetfile keeps them",
+	}
 	skippedHour = record.Loss{
-		What: "fell in an hour that the local clock skipped, and will read back an hour later", Remedy: "run with TZ=UTC, which skips none",
+		Kind:   warning.SkippedTime,
+		What:   "fell in an hour that the local clock skipped, and will read back an hour later",
+		Remedy: "run with TZ=UTC, which skips none",
 	}
 )
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // printer appends the text of a value that is not NULL.
@@ -16,8 +17,16 @@ type printer func(dst []byte, v *record.Value) []byte
 const printedAlphabet = "0123456789+-.: abcdefinty" + "BCEIN"
 
 var (
-	lostTimeFraction = record.Loss{What: "lost a fraction of a second, which Sqoop's text for a TIME lacks", Remedy: "--exact-types keeps it"}
-	repeatedHour     = record.Loss{What: "fell in an hour that the local clock showed twice", Remedy: "run with TZ=UTC, or keep the offset with --map-column-java COLUMN=String"}
+	lostTimeFraction = record.Loss{
+		Kind:   warning.LostFraction,
+		What:   "lost a fraction of a second, which Sqoop's text for a TIME lacks",
+		Remedy: "--exact-types keeps it",
+	}
+	repeatedHour = record.Loss{
+		Kind:   warning.RepeatedHour,
+		What:   "fell in an hour that the local clock showed twice",
+		Remedy: "run with TZ=UTC, or keep the offset with --map-column-java COLUMN=String",
+	}
 )
 
 // ToString returns what turns a column's values into the strings that a text file would hold.

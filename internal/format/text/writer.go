@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // flushSize keeps the buffer in the processor's cache, and system calls rare.
@@ -15,14 +16,20 @@ const flushSize = 256 << 10
 
 var (
 	bareDelimiter = record.Loss{
+		Kind:   warning.BareDelimiter,
 		What:   "held a delimiter, a quote or a line break that a reader will misread",
 		Remedy: `add --escaped-by '\\' and --optionally-enclosed-by '"', or use --fields-terminated-by '\001' with --hive-drop-import-delims`,
 	}
 	bareInHive = record.Loss{
+		Kind:   warning.BareDelimiter,
 		What:   "held a delimiter or a line break, so Hive will misread their rows",
 		Remedy: "add --hive-drop-import-delims, or import into a new table with --exact-types or --as-parquetfile",
 	}
-	lookedNull = record.Loss{What: "had the same text as NULL", Remedy: `choose another --null-string, such as '\\N'`}
+	lookedNull = record.Loss{
+		Kind:   warning.LooksNull,
+		What:   "had the same text as NULL",
+		Remedy: `choose another --null-string, such as '\\N'`,
+	}
 )
 
 // Writer writes one file.

@@ -28,7 +28,11 @@ func write(o Options, columns []record.Column, shortcut bool, rows ...[]record.V
 		_ = w.Write(row)
 	}
 	_ = w.Close()
-	return out.String(), tally.Warnings()
+	var messages []string
+	for _, w := range tally.Warnings() {
+		messages = append(messages, w.Message)
+	}
+	return out.String(), messages
 }
 
 func TestFields(t *testing.T) {

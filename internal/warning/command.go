@@ -1,0 +1,13 @@
+package warning
+
+// Warnings of the command line, the connection, and the run as a whole.
+var (
+	NoEffect    = notice("no-effect", "A flag, a property or a URL parameter has no effect, or another overrides it")
+	Argument    = notice("argument", "An argument was read as it was meant, and not as it was written")
+	Password    = notice("password", "A password is on the command line, or a job has none stored")
+	NoTLS       = notice("no-tls", "The connection to the database is not encrypted")
+	Retried     = notice("retried", "A step failed, and is tried again")
+	Cleanup     = notice("cleanup", "Something that the run no longer needs could not be removed")
+	SideFile    = notice("side-file", "A report, a generated class or a job's history could not be written")
+	UnknownZone = loss("unknown-zone", "`TZ` names no known zone, so times are taken as UTC")
+)

@@ -1,0 +1,11 @@
+package warning
+
+// Warnings of exports.
+var (
+	NoRows        = notice("no-rows", "The input holds no rows")
+	NoRollback    = loss("no-rollback", "The table has no transactions, so a failure can't be undone")
+	NoUniqueKey   = notice("no-unique-key", "No unique index has the columns of `--update-key`, so one connection writes")
+	RowsDiscarded = loss("rows-discarded", "The server kept fewer rows than it was sent")
+	RowsUnmatched = loss("rows-unmatched", "Records matched no row to update")
+	ZeroID        = loss("zero-id", "An id of 0 made MySQL draw a new one")
+)
