@@ -1,7 +1,6 @@
 package main
 
 import (
-	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -129,12 +128,10 @@ func TestKillAtEachStepOfAJobAndOfItsRecovery(t *testing.T) {
 	// The recovery's steps depend on the protocol or on the mode, so one of each has them all.
 	eachRig(t, []string{"append"}, []rigPlace{{files: "local"}, {files: "s3"}}, killAtEachStep)
 	eachRig(t, []string{"merge", "plain append"}, []rigPlace{{files: "local"}}, killAtEachStep)
-	once := func(_ *testing.T, r *crashRig) { r.killAtEachStep(*exhaustive) }
+	once := func(_ *testing.T, r *crashRig) { r.killAtEachStep(testenv.Exhaustive()) }
 	eachRig(t, []string{"append"}, []rigPlace{{files: "hdfs"}, {"local", testenv.MariaDB}, {"local", testenv.Postgres}}, once)
 	eachRig(t, []string{"merge", "plain append"}, []rigPlace{{files: "hdfs"}, {files: "s3"}}, once)
 }
-
-var exhaustive = flag.Bool("exhaustive", false, "kill each recovery of a job in every mode on every file system, and secure YARN and HBase too")
 
 func killAtEachStep(t *testing.T, r *crashRig) {
 	if recoveries := r.killAtEachStep(true); recoveries < 20 {

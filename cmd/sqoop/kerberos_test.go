@@ -20,7 +20,7 @@ const admin, asETL = "KRB5CCNAME=$K/admin.cache ", "--keytab $K/etl.keytab "
 func TestAKerberisedCluster(t *testing.T) {
 	t.Parallel()
 	servers := []string{"kerberos", "hdfs", "hive"}
-	if *exhaustive {
+	if testenv.Exhaustive() {
 		servers = append(servers, "yarn", "hbase")
 	}
 	cluster, d := testenv.PrivateCluster(t, servers...), testenv.NewDatabase(t, testenv.Postgres)
@@ -35,7 +35,7 @@ func TestAKerberisedCluster(t *testing.T) {
 		{"YARN", testSecuredYARN}, {"HBase", testSecuredHBase},
 		{"protected calls", testProtectedCalls}, // last, since it changes the cluster
 	} {
-		if !*exhaustive && (c.name == "YARN" || c.name == "HBase") {
+		if !testenv.Exhaustive() && (c.name == "YARN" || c.name == "HBase") {
 			continue
 		}
 		t.Run(c.name, func(t *testing.T) {

@@ -31,6 +31,9 @@ func Need(t testing.TB, variable string) string {
 	return ""
 }
 
+// Exhaustive reports whether to run what `make test` leaves out for time. `make test-all` asks for that.
+func Exhaustive() bool { return os.Getenv("SQOOP_TEST_EXHAUSTIVE") != "" }
+
 // Path returns a path in the repository.
 func Path(elements ...string) string {
 	_, thisFile, _, _ := runtime.Caller(0)
