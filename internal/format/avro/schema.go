@@ -33,6 +33,7 @@ type logicalType struct {
 	Logical   string `json:"logicalType"`
 	Precision int    `json:"precision,omitempty"`
 	Scale     *int   `json:"scale,omitempty"`
+	MaxLength int    `json:"maxLength,omitempty"`
 }
 
 var avroTypes = map[record.Type]any{
@@ -69,16 +70,24 @@ func SchemaJSON(s field.Schema) []byte {
 	schema := recordSchema{Type: "record", Name: RecordName(s), Doc: "Sqoop import of " + table, TableName: table}
 	schema.Namespace, _ = s.SplitClass()
 	for _, f := range s.Fields {
-		t := avroTypes[f.Type]
-		if f.Type == record.Decimal {
-			t = logicalType{Type: "bytes", Logical: "decimal", Precision: f.Precision, Scale: &f.Scale}
-		}
-		if s.IsHiveTimestamp(f) {
-			t = logicalType{Type: "long", Logical: "timestamp-millis"}
-		}
 		jdbcType := cmp.Or(f.JDBCType, strconv.Itoa(cmp.Or(jdbcTypesByName[f.Source.SQLType], jdbcTypes[f.Source.Type])))
-		schema.Fields = append(schema.Fields, fieldSchema{Name: f.Name, Type: [2]any{"null", t}, ColumnName: f.Source.Name, SQLType: jdbcType})
+		schema.Fields = append(schema.Fields, fieldSchema{Name: f.Name, Type: [2]any{"null", typeOf(s, f)}, ColumnName: f.Source.Name, SQLType: jdbcType})
 	}
 	text, _ := json.Marshal(schema) // strings and numbers can't fail
 	return text
+}
+
+// typeOf is the declaration of a field's values.
+func typeOf(s field.Schema, f field.Field) any {
+	switch {
+	case f.Type == record.Decimal:
+		return logicalType{Type: "bytes", Logical: "decimal", Precision: f.Precision, Scale: &f.Scale}
+	case s.IsHiveTimestamp(f):
+		return logicalType{Type: "long", Logical: "timestamp-millis"}
+	case f.Type == record.String && f.Length > 0 && f.IsPadded:
+		return logicalType{Type: "string", Logical: "char", MaxLength: f.Length}
+	case f.Type == record.String && f.Length > 0:
+		return logicalType{Type: "string", Logical: "varchar", MaxLength: f.Length}
+	}
+	return avroTypes[f.Type]
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,6 +19,7 @@ type declaration struct {
 	Type, Name, Namespace  string
 	LogicalType, TableName string
 	Precision, Scale, Size int
+	MaxLength              any // Hive takes a number, or its digits in a string
 	Symbols                []string
 	Fields                 []struct {
 		Name, ColumnName string
@@ -142,6 +144,10 @@ func (c *column) interpret(d declaration) {
 	case d.LogicalType == "decimal" && c.Type == record.Binary && d.Precision >= max(d.Scale, 1) && d.Scale >= 0 && d.Scale <= field.MaxScale:
 		c.Type, c.Precision, c.Scale = record.Decimal, d.Precision, d.Scale
 		c.finish = func(v *record.Value) error { return decoder.Decimal(v, v.Bytes, d.Scale) }
+	case d.Type == "string" && (d.LogicalType == "char" || d.LogicalType == "varchar"):
+		if length, err := strconv.Atoi(fmt.Sprint(d.MaxLength)); err == nil && length > 0 {
+			c.Length, c.IsPadded = length, d.LogicalType == "char"
+		}
 	case d.Type == "int" && !isCount:
 		if d.LogicalType == "date" {
 			c.Type = record.Date

@@ -14,6 +14,10 @@ type Field struct {
 	Source record.Column
 	// JDBCType is what a file noted of the column that the field first came from, to be noted again in a copy.
 	JDBCType string
+	// Length is the most characters of a String that is Hive's VARCHAR or, if IsPadded, its CHAR. Otherwise it is 0.
+	// Hive reads such a column of an Avro file only if the file's own schema declares it.
+	Length   int
+	IsPadded bool
 }
 
 // Schema describes a file's records.
