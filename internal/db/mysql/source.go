@@ -94,20 +94,19 @@ func Open(options db.Options) (db.Source, error) {
 	// The driver's own booleans would turn every value above 1 into true before we could count it.
 	params.Fail(s.config.Apply(mysql.TinyInt1IsBool(false), mysql.EnableCompression(params.Bool("useCompression", false))))
 	s.tls = readTLS(params)
-	s.readSession(params, flags, options.Zone)
+	s.readSession(params, flags, options.Zone, options.Writes)
 	options.URL.WarnOfUnknown(options.Log, knownParams)
 	return s, params.Err()
 }
 
 // readSession decides the session's settings, and the zone that TIMESTAMP values are taken to be in.
-func (s *source) readSession(params *db.Params, flags map[string]string, clientZone *time.Location) {
+func (s *source) readSession(params *db.Params, flags map[string]string, clientZone *time.Location, writes bool) {
 	text := func(value string) string { return s.Literal(record.String, value) }
 	names := "SET NAMES utf8mb4"
 	if collation := params.Param("connectionCollation"); strings.HasPrefix(collation, "utf8mb4_") {
 		names += " COLLATE " + text(collation)
 	}
-	// A mapper may stall on its file system, and an idle connection may hold a snapshot, for longer than the defaults allow.
-	settings := names + ", net_write_timeout = 86400, wait_timeout = 2147483, sql_auto_is_null = 0, " + noSelectLimit
+	settings := names + ", " + sessionDefaults
 	zone := params.Param("connectionTimeZone", "serverTimezone")
 	if _, keepsZone := flags["skip-tz-utc"]; s.direct && !keepsZone {
 		settings += ", time_zone = '+00:00'"
@@ -120,10 +119,7 @@ func (s *source) readSession(params *db.Params, flags map[string]string, clientZ
 	if charset := flags["default-character-set"]; s.direct && charset != "" && !strings.HasPrefix(charset, "utf8") {
 		settings += ", character_set_results = " + text(charset)
 	}
-	s.setup = []string{settings}
-	if variables := params.Param("sessionVariables"); variables != "" {
-		s.setup = append(s.setup, "SET "+strings.ReplaceAll(variables, ";", ","))
-	}
+	s.setup = sessionSetup(settings, params.Param("sessionVariables"), writes)
 	if zone == localZone || s.direct || !params.Bool("preserveInstants", true) {
 		return
 	}

@@ -58,6 +58,8 @@ func (c *conn) begin(ctx context.Context, statement string) error {
 	}
 	settings := []string{
 		set("DateStyle", "ISO"), set("IntervalStyle", "postgres"), set("bytea_output", "hex"), set("extra_float_digits", "3"),
+		// Under other values, an array's NULL becomes a word, and a GIN index returns only some of its rows.
+		set("array_nulls", "on"), set("gin_fuzzy_search_limit", "0"),
 		// A snapshot's holder idles, and a mapper's statement lasts, for the whole import.
 		`(SELECT count(pg_catalog.set_config(name, '0', true)) FROM pg_catalog.pg_settings
 			WHERE name IN ('statement_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout'))`,
