@@ -13,7 +13,7 @@ start_jdbc() {
   launch derby "${java[@]}" -Dderby.system.home="$STATE/derby" -Dderby.system.durability=test \
     org.apache.derby.drda.NetworkServerControl start -h 127.0.0.1 -p "$derby" -noSecurityManager
   launch h2 "${java[@]}" -Dh2.bindAddress=127.0.0.1 org.h2.tools.Server -tcp -tcpPort "$h2" -ifNotExists -baseDir "$STATE/h2"
-  quietly javac -d "$STATE/h2" "$REPO/testdata/jdbc/Console.java"
+  quietly javac -d "$STATE/h2" "$REPO"/testdata/jdbc/*.java
   listens derby "$derby"
   listens h2 "$h2"
   publish JDBC_JARS "$JDBC_JARS"

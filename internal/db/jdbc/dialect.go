@@ -23,6 +23,8 @@ type dialect struct {
 	longestName  int
 	// zoneKey, if set, is the property that gives the zone in place of the machine's. Its default is GMT.
 	zoneKey string
+	// hasNoZones is set if no type or session has a zone. Java then gets a fixed offset, whose clock skips no time.
+	hasNoZones bool
 
 	// keepsCase is set where Sqoop quotes a table's name, so that the spelling as given comes first.
 	keepsCase, hasBrackets, listsSchemas bool

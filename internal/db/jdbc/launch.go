@@ -31,7 +31,7 @@ func (s *source) running(ctx context.Context) (_ *process, err error) {
 	}
 	arguments := []string{
 		"-XX:+UseSerialGC", "-Xms80m", "-Xmn64m", "-XX:-UsePerfData", "-XX:MaxMetaspaceSize=256m", "-XX:ReservedCodeCacheSize=64m", "-XX:ErrorFile=/dev/null",
-		"-Duser.timezone=" + javaZone(s.Zone()), "-Dderby.stream.error.field=java.lang.System.err",
+		"-Duser.timezone=" + s.javaZone(), "-Dderby.stream.error.field=java.lang.System.err",
 		"-cp", strings.Join(append([]string{s.helperJar}, s.classPath()...), ":"), "sqoop.Helper",
 	}
 	if heap := s.Properties.String(heapKey, ""); heap != "" {
@@ -45,8 +45,9 @@ func (s *source) classPath() []string {
 	return slices.DeleteFunc(filepath.SplitList(s.Properties.String(ClassPathKey, "")), func(entry string) bool { return entry == "" })
 }
 
-func javaZone(zone *time.Location) string {
-	if _, err := time.LoadLocation(zone.String()); err != nil || zone == time.Local {
+func (s *source) javaZone() string {
+	zone := s.Zone()
+	if _, err := time.LoadLocation(zone.String()); err != nil || zone == time.Local || s.hasNoZones {
 		return time.Now().In(zone).Format("GMT-07:00")
 	}
 	return zone.String()

@@ -28,7 +28,7 @@ var vendors = map[string]*dialect{
 	"db2": {
 		driverName: "IBM's db2jcc4.jar", connectorFlags: schemaFlag, nameProperty: "clientProgramName", longestName: 12,
 		defaults:     map[string]string{"retrieveMessagesFromServerOnGetMessage": "true"},
-		listsSchemas: true, literal: db2Literal, clocks: "SELECT CURRENT TIMESTAMP FROM SYSIBM.SYSDUMMY1", oneRow: "SYSIBM.SYSDUMMY1",
+		listsSchemas: true, hasNoZones: true, literal: db2Literal, clocks: "SELECT CURRENT TIMESTAMP FROM SYSIBM.SYSDUMMY1", oneRow: "SYSIBM.SYSDUMMY1",
 	},
 	"derby": {driverName: "Derby's jars", connectorFlags: schemaFlag, listsSchemas: true, clocks: "VALUES CURRENT_TIMESTAMP"},
 	"h2":    {connectorFlags: schemaFlag, binding: h2Binding, hasVersions: true},

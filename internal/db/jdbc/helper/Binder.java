@@ -10,6 +10,7 @@ import java.time.ZoneOffset;
 /** Gives a request's values to a statement. */
 final class Binder {
   private final OldTimes oldTimes = new OldTimes();
+  private final ClockGaps gaps = new ClockGaps();
   private boolean isOld;
 
   /** A null is followed by the kind that it stands for. */
@@ -78,7 +79,9 @@ final class Binder {
   }
 
   private void bindMoment(PreparedStatement statement, int parameter, byte kind, LocalDateTime wall) throws SQLException {
-    if (!isOld) {
+    // A calendar in UTC is the one way that JDBC promises for a time that the local clock skipped.
+    boolean needsCalendar = kind == Kind.TIMESTAMP && gaps.isSkipped(wall);
+    if (!isOld && !needsCalendar) {
       try {
         statement.setObject(parameter, kind == Kind.DATE ? wall.toLocalDate() : kind == Kind.TIME ? wall.toLocalTime()
             : kind == Kind.TIMESTAMP ? wall : wall.atOffset(ZoneOffset.UTC));
@@ -86,7 +89,7 @@ final class Binder {
         isOld = true;
       }
     }
-    if (isOld) {
+    if (isOld || needsCalendar) {
       oldTimes.bind(statement, parameter, kind, wall);
     }
   }

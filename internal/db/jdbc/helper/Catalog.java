@@ -16,7 +16,8 @@ final class Catalog {
     reply.string(about.getIdentifierQuoteString()).flag(about.storesUpperCaseIdentifiers()).flag(about.storesLowerCaseIdentifiers());
     reply.flag(about.supportsTransactions()).string(connection.getCatalog());
     try {
-      reply.string(connection.getSchema());
+      String schema = connection.getSchema();
+      reply.string(schema == null ? null : schema.replaceAll(" +$", "")); // DB2 pads it to eight characters.
     } catch (SQLException | AbstractMethodError beforeJava7) {
       reply.nothing();
     }

@@ -17,6 +17,7 @@ final class Rows {
 
   private final ResultSet rows;
   private final OldTimes oldTimes = new OldTimes();
+  private final ClockGaps gaps = new ClockGaps();
   /** Marks the columns for which the driver knows nothing of java.time. */
   private final boolean[] isOld;
   private SQLException pending;
@@ -124,6 +125,9 @@ final class Rows {
     }
     if (isOld[column]) {
       value = oldTimes.read(rows, kind, column);
+    }
+    if (value instanceof LocalDateTime) {
+      value = gaps.confirm((LocalDateTime) value, rows, column, oldTimes);
     }
     if (value == null) {
       reply.nothing();
