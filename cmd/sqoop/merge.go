@@ -43,8 +43,7 @@ func runMerge(ctx context.Context, in *invocation) error {
 	var recordErr, codecErr error
 	job.Record, recordErr = in.mergeRecord()
 	job.Codec, codecErr = in.mergeCodec()
-	in.logWarnings()
-	if err := cmp.Or(checkMerge(ctx, in), recordErr, codecErr); err != nil {
+	if err := cmp.Or(checkMerge(ctx, in), recordErr, codecErr, in.checkWarnings()); err != nil {
 		return err
 	}
 	locator := locate.New(ctx, in.conf, hadoopUser())

@@ -150,6 +150,9 @@ func (in *invocation) logWarnings() {
 // checkWarnings logs the command line's warnings, and fails a strict run at them before it begins.
 func (in *invocation) checkWarnings() error {
 	in.logWarnings()
+	if err := in.checkProperties(); err != nil {
+		return err
+	}
 	return in.log.CheckStrict()
 }
 

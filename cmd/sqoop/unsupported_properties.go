@@ -1,0 +1,80 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"sqoop/internal/warning"
+)
+
+// refusedProperties choose other rows, or write them in another way, so a run that ignored them would be wrong.
+// Each maps to its remedy.
+var refusedProperties = map[string]string{
+	"oraoop.import.partitions":          "select the rows with --where, or with --query and a PARTITION clause",
+	"oraoop.import.consistent.read.scn": "use --query with AS OF SCN",
+	"oraoop.import.omit.lobs.and.long":  "name the other columns in --columns",
+	"oraoop.column.limit":               "name the columns in --columns",
+	"oraoop.export.merge":               "use --update-mode allowinsert",
+	"oraoop.update.key.extra.columns":   "add the columns to --update-key",
+	"oraoop.template.table":             "create the table first, with sqoop eval",
+	"oraoop.drop.table":                 "empty the table first, with sqoop eval",
+	"oraoop.partitioned":                "create the table first, with sqoop eval",
+	"pgbulkload.filter":                 "use --call with a procedure",
+	"pgbulkload.null.string":            "use --input-null-string and --input-null-non-string",
+	"mapreduce.input.pathFilter.class":  "choose the files with a glob",
+	"mapred.input.pathFilter.class":     "choose the files with a glob",
+	"textinputformat.record.delimiter":  "use --lines-terminated-by",
+}
+
+// oraoopTuning starts the names of the Oracle connector's properties that only tune or log it.
+var oraoopTuning = []string{
+	"block.allocation", "chunk.method", "datachunk.", "desired.num.mappers", "disabled", "export.oracle.parallelization.enabled",
+	"import.hint", "jar", "jdbc.url.verbatim", "locations", "logging.level", "min.", "no.logging", "oracle.append.values.hint.usage",
+	"oracle.rac.service.name", "profiling.enabled", "report.session.statistics", "table.import.where.clause.location",
+	"table.storage.clause", "temporary.table.storage.clause",
+}
+
+// checkProperties refuses a property that is known to change the data, and warns of one that may.
+func (in *invocation) checkProperties() error {
+	for _, key := range slices.Sorted(maps.Keys(in.conf)) {
+		remedy, isRefused := refusedProperties[key]
+		name, isOraoop := strings.CutPrefix(key, "oraoop.")
+		if !isRefused && !isOraoop || !in.asksFor(key) {
+			continue
+		}
+		if isRefused {
+			return fmt.Errorf("the property %s is not supported, and the data would be wrong without it; remove it, and %s", key, remedy)
+		}
+		isTuning := slices.ContainsFunc(oraoopTuning, func(start string) bool { return strings.HasPrefix(name, start) })
+		if !isTuning && in.isOracle() {
+			in.log.Warnf(warning.IgnoredProperty, "The property %s has no effect, so the data may differ from what Sqoop's connector for Oracle gives. Remove it.", key)
+		}
+	}
+	return nil
+}
+
+// asksFor reports whether a property is switched on, and is meant for this command.
+func (in *invocation) asksFor(key string) bool {
+	switch strings.ToLower(strings.TrimSpace(in.conf[key])) {
+	case "false", "0":
+		return false
+	case "":
+		// A line break is a delimiter, and is ours already.
+		return false
+	}
+	isGiven := slices.ContainsFunc(in.Values("D"), func(property string) bool { return strings.HasPrefix(strings.TrimSpace(property), key+"=") })
+	if !strings.HasPrefix(key, "oraoop.") {
+		return isGiven || in.flags.Name != "import" && in.flags.Name != "import-all-tables"
+	}
+	if strings.EqualFold(in.conf.String("oraoop.disabled", ""), "true") {
+		return false
+	}
+	// A site's file also serves its commands for other databases.
+	return isGiven || in.isOracle()
+}
+
+func (in *invocation) isOracle() bool {
+	return strings.HasPrefix(strings.ToLower(in.Value("connect")), "jdbc:oracle:")
+}
