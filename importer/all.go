@@ -101,6 +101,7 @@ func (a *allTables) sort(listed []db.Listed, excluded []string) (results []Table
 			a.log.Warnf(warning.UnknownTable, "--exclude-tables names %s, which is not a table%s.", name, suggest.Hint(name, record.Names(names)))
 		}
 	}
+	a.handlePartitions(listed, results)
 	owners, isOneTarget := map[string]string{}, a.Hive != nil && a.Hive.Table != "" || a.HBase != nil
 	for i, table := range listed {
 		result, target := &results[i], asFileName(table.Name)

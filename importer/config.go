@@ -23,6 +23,8 @@ type Config struct {
 	// Either Table or Query is set. Columns and Where narrow a Table, and a Query holds $CONDITIONS.
 	Table, Where, Query string
 	Columns             []string
+	// SkipPartitions makes RunAll leave out a table whose rows and columns all come with its parent.
+	SkipPartitions bool
 	// JavaTypes gives columns other types, by Java's names for them.
 	JavaTypes map[string]string
 

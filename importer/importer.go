@@ -152,6 +152,9 @@ func (r *run) execute(ctx context.Context, locator *locate.Locator, readers *rea
 	defer readers.close()
 	selection, err := r.describe(ctx, conn)
 	if err == nil {
+		err = r.warnOfHiddenRows(ctx, conn, selection)
+	}
+	if err == nil {
 		err = journal.checkColumns(selection.output.format)
 	}
 	if err == nil {

@@ -128,18 +128,22 @@ func (r *run) describeTable(ctx context.Context, conn db.Conn) (*selection, erro
 	if err != nil {
 		return nil, err
 	}
-	s := &selection{table: table, available: table.Columns, where: everything}
+	available, err := r.withInvisible(ctx, conn, table, r.Columns)
+	if err != nil {
+		return nil, err
+	}
+	s := &selection{table: table, available: available, where: everything}
 	names := r.Columns
 	if len(names) == 0 {
 		names = record.Names(table.Columns)
 	}
 	quoted := make([]string, len(names))
 	for i, name := range names {
-		found := record.Find(table.Columns, name)
+		found := record.Find(available, name)
 		if found < 0 {
 			return nil, errNoColumn("--columns", name, table.Columns)
 		}
-		s.columns, quoted[i] = append(s.columns, table.Columns[found]), r.source.Quote(table.Columns[found].Name)
+		s.columns, quoted[i] = append(s.columns, available[found]), r.source.Quote(available[found].Name)
 	}
 	head := "SELECT " + strings.Join(quoted, ", ") + " FROM " + table.SQL + " WHERE "
 	if where := trimSQL(r.Where); where != "" {

@@ -90,6 +90,9 @@ func (v *verifier) prepare(ctx context.Context, locator *locate.Locator, key []s
 	if v.selection, err = v.describe(ctx, conn); err != nil {
 		return err
 	}
+	if err := v.warnOfHiddenRows(ctx, conn, v.selection); err != nil {
+		return err
+	}
 	out := &v.selection.output
 	if err := v.sink.shape(ctx, v.selection); err != nil {
 		return err

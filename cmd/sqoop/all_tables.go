@@ -35,6 +35,7 @@ func runImportAllTables(ctx context.Context, in *invocation) error {
 	if err != nil {
 		return err
 	}
+	config.SkipPartitions = in.Has("skip-partitions")
 	display := in.showProgress()
 	config.Progress = display.update
 	tables, err := importer.RunAll(ctx, config, in.List("exclude-tables"))

@@ -105,6 +105,9 @@ func runEval(ctx context.Context, in *invocation) error {
 		return err
 	}
 	return in.withConnection(ctx, true, func(conn db.Conn) error {
+		if err := db.WarnOfHiddenRows(ctx, conn, strings.TrimRight(in.Value("query"), "; \t\r\n"), in.log); err != nil {
+			return err
+		}
 		table := &resultTable{out: bufio.NewWriter(os.Stdout), log: in.log.As("tool.EvalSqlTool")}
 		if err := conn.Execute(ctx, in.Value("query"), table); err != nil {
 			_ = table.out.Flush()

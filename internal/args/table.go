@@ -14,6 +14,7 @@ var ImportAllTables = Tool{Name: "import-all-tables", Groups: slices.Concat([]Gr
 	connection,
 	{Title: "What to read", Flags: append([]Flag{
 		{Name: "exclude-tables", Value: "A,B,…", Help: "Leave these tables out", MayBeEmpty: true},
+		{Name: "skip-partitions", Help: "Leave out PostgreSQL's partitions and inheriting tables, whose rows come with their parent"},
 	}, selecting.only("map-column-java").Flags...)},
 	splitting.without("split-by", "boundary-query"), targeting.without("target-dir"), formats, recordClass.without("class-name", "jar-file"),
 	delimiting, hiveImport, hiveTable, hcatalog, hiveAccess, validating, running,

@@ -7,6 +7,15 @@ type Listed struct {
 	Name string
 	// Bytes is the server's estimate, or -1 if it has none, as for a view.
 	Bytes int64
+	// Ancestors are the listed tables whose rows include this one's.
+	Ancestors []Ancestor
+}
+
+// Ancestor is a table that another is a partition of, or inherits from.
+type Ancestor struct {
+	Name string
+	// HasAllColumns is false if the other table has more.
+	HasAllColumns bool
 }
 
 // Heading names a result's column. Width is what a JDBC driver gives as its display size.

@@ -24,6 +24,8 @@ type count struct {
 	loss   Loss
 	column string
 	n      int64
+	// example is set for a loss that can be put down to no column.
+	example string
 }
 
 // Counter returns the number for a row loop to increment. A nil Tally gives one that nobody reads.
@@ -33,6 +35,11 @@ func (t *Tally) Counter(column string, loss Loss) *int64 {
 	}
 	t.counts = append(t.counts, &count{loss: loss, column: column})
 	return &t.counts[len(t.counts)-1].n
+}
+
+// Note counts a loss whose column is not known. Its What is a whole clause, which the first example follows.
+func (t *Tally) Note(loss Loss, example string) {
+	t.counts = append(t.counts, &count{loss: loss, n: 1, example: example})
 }
 
 // Add takes over the losses that other counted.
@@ -46,15 +53,16 @@ func (t *Tally) Add(other *Tally) {
 
 // portableCount is a count for another process.
 type portableCount struct {
-	Loss   Loss
-	Column string
-	N      int64
+	Loss    Loss
+	Column  string
+	N       int64
+	Example string
 }
 
 func (t Tally) GobEncode() ([]byte, error) {
 	counts := make([]portableCount, len(t.counts))
 	for i, c := range t.counts {
-		counts[i] = portableCount{c.loss, c.column, c.n}
+		counts[i] = portableCount{Loss: c.loss, Column: c.column, N: c.n, Example: c.example}
 	}
 	return wire.Pack(counts)
 }
@@ -62,7 +70,7 @@ func (t Tally) GobEncode() ([]byte, error) {
 func (t *Tally) GobDecode(encoded []byte) error {
 	counts, err := wire.Unpack[[]portableCount](encoded)
 	for _, c := range counts {
-		t.counts = append(t.counts, &count{c.Loss, c.Column, c.N})
+		t.counts = append(t.counts, &count{loss: c.Loss, column: c.Column, n: c.N, example: c.Example})
 	}
 	return err
 }
@@ -70,6 +78,7 @@ func (t *Tally) GobDecode(encoded []byte) error {
 // Warnings returns one sentence for each kind of loss that occurred.
 func (t *Tally) Warnings() []warning.Warning {
 	var order []Loss
+	examples := map[Loss]string{}
 	totals, columns, seen := map[Loss]int64{}, map[Loss][]string{}, map[count]bool{}
 	for _, c := range t.counts {
 		if c.n == 0 {
@@ -77,6 +86,7 @@ func (t *Tally) Warnings() []warning.Warning {
 		}
 		if totals[c.loss] == 0 {
 			order = append(order, c.loss)
+			examples[c.loss] = c.example
 		}
 		totals[c.loss] += c.n
 		if key := (count{loss: c.loss, column: c.column}); !seen[key] {
@@ -88,6 +98,9 @@ func (t *Tally) Warnings() []warning.Warning {
 	for i, loss := range order {
 		message := fmt.Sprintf("%d %s in %s %s %s; %s.", totals[loss], plural("value", totals[loss]),
 			plural("column", int64(len(columns[loss]))), strings.Join(columns[loss], ", "), loss.What, loss.Remedy)
+		if example := examples[loss]; example != "" {
+			message = fmt.Sprintf("%s (%s; at least %d %s); %s.", loss.What, example, totals[loss], plural("time", totals[loss]), loss.Remedy)
+		}
 		warnings[i] = warning.Warning{Kind: loss.Kind, Message: message}
 	}
 	return warnings

@@ -38,7 +38,11 @@ func (c *conn) list(ctx context.Context, what string, n name) (entries []entry, 
 	err = c.fetchStrings(ctx, len(columns), func(row []record.Value) error {
 		e := entry{}
 		for i, column := range columns {
-			e[strings.ToUpper(column.label)] = row[i].String()
+			label := strings.ToUpper(column.label)
+			e[label] = row[i].String()
+			if strings.HasSuffix(label, "_SCHEM") {
+				e[label] = strings.TrimRight(e[label], " ") // DB2 pads a schema's name to eight characters
+			}
 		}
 		procedure, _, _ := strings.Cut(e["PROCEDURE_NAME"], ";") // after which SQL Server puts a number
 		if what == "schemas" || !differs(e["TABLE_NAME"]+procedure, n.object) && !differs(e["TABLE_SCHEM"]+e["PROCEDURE_SCHEM"], n.schema) {
@@ -182,7 +186,7 @@ func (c *conn) Tables(ctx context.Context) (tables []db.Listed, err error) {
 		}
 	}
 	slices.SortFunc(tables, func(a, b db.Listed) int { return strings.Compare(a.Name, b.Name) })
-	return slices.Compact(tables), err
+	return slices.CompactFunc(tables, func(a, b db.Listed) bool { return a.Name == b.Name }), err
 }
 
 func (c *conn) Databases(ctx context.Context) (names []string, err error) {

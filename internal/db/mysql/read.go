@@ -46,7 +46,8 @@ func (c *conn) Read(ctx context.Context, query db.Query, each func([]record.Valu
 	for i, f := range fields {
 		columns[i] = f.Column
 	}
-	readErr, ownErr := c.readRows(rows, fields, query, columns, each)
+	changes := c.newChangeCheck(query, fields)
+	readErr, ownErr := c.readRows(rows, changes, columns, each)
 	if ownErr != nil {
 		c.abandon(ctx, rows)
 		return nil, ownErr
@@ -54,17 +55,21 @@ func (c *conn) Read(ctx context.Context, query db.Query, each func([]record.Valu
 	if closeErr := rows.Close(); errors.Is(readErr, io.EOF) {
 		readErr = closeErr
 	}
-	return columns, c.explain(ctx, readErr)
+	if readErr != nil {
+		return columns, c.explain(ctx, readErr)
+	}
+	return columns, changes.finish(ctx)
 }
 
 // readRows returns either the driver's error, which is io.EOF at the end, or one from our side.
-func (c *conn) readRows(rows driver.Rows, fields []field, query db.Query, columns []record.Column, each func([]record.Value) error) (readErr, ownErr error) {
+func (c *conn) readRows(rows driver.Rows, changes *changeCheck, columns []record.Column, each func([]record.Value) error) (readErr, ownErr error) {
+	query, fields := changes.query, changes.fields
 	if err := query.CheckColumns(columns); err != nil {
 		return nil, err
 	}
 	adjusters := make([]record.Converter, len(fields))
 	for i, f := range fields {
-		adjusters[i] = c.newAdjuster(f, query, i)
+		adjusters[i] = changes.watch(i, c.newAdjuster(f, query, i))
 	}
 	received, row := make([]driver.Value, len(fields)), make([]record.Value, len(fields))
 	for {
@@ -94,6 +99,7 @@ func (c *conn) readRows(rows driver.Rows, fields []field, query db.Query, column
 				}
 			}
 		}
+		changes.see(row)
 		if err := each(row); err != nil {
 			return nil, err
 		}

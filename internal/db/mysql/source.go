@@ -44,6 +44,8 @@ const (
 	zeroDateFails  = "EXCEPTION"
 )
 
+const unicodeCharset = "utf8mb4"
+
 type source struct {
 	config    *mysql.Config
 	addresses []string
@@ -58,6 +60,8 @@ type source struct {
 	loadsLocal    bool
 	hexBlobs      bool
 	timestampZone string
+	// resultCharset is the one in which the server sends text.
+	resultCharset string
 	log           logline.Logger
 	tls           *tlsWish
 }
@@ -116,8 +120,10 @@ func (s *source) readSession(params *db.Params, flags map[string]string, clientZ
 		}
 		settings += ", time_zone = " + text(sessionZoneName(zone))
 	}
+	s.resultCharset = unicodeCharset
 	if charset := flags["default-character-set"]; s.direct && charset != "" && !strings.HasPrefix(charset, "utf8") {
 		settings += ", character_set_results = " + text(charset)
+		s.resultCharset = strings.ToLower(charset)
 	}
 	s.setup = sessionSetup(settings, params.Param("sessionVariables"), writes)
 	if zone == localZone || s.direct || !params.Bool("preserveInstants", true) {

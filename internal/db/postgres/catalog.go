@@ -105,11 +105,15 @@ func (c *conn) Tables(ctx context.Context) ([]db.Listed, error) {
 			return nil, cmp.Or(err, fmt.Errorf("the schema %s does not exist in the database %s; check its letter case", c.schema, c.config.Database))
 		}
 	}
-	return db.ListedTables(db.Rows(ctx, c, `SELECT relname, CASE WHEN relkind = 'r' AND c.oid NOT IN (
+	tables, err := db.ListedTables(db.Rows(ctx, c, `SELECT relname, CASE WHEN relkind = 'r' AND c.oid NOT IN (
 			SELECT relation FROM pg_catalog.pg_locks WHERE mode = 'AccessExclusiveLock' AND relation IS NOT NULL
 		) THEN pg_catalog.pg_table_size(c.oid) END
 		FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
 		WHERE relkind IN ('r', 'p') AND nspname = `+schema+" ORDER BY 1"))
+	if err != nil {
+		return nil, err
+	}
+	return tables, c.addAncestors(ctx, tables, schema)
 }
 
 func (c *conn) Databases(ctx context.Context) ([]string, error) {

@@ -1,0 +1,38 @@
+package importer
+
+import (
+	"context"
+
+	"sqoop/internal/db"
+	"sqoop/internal/record"
+)
+
+// withInvisible adds the named columns that SELECT * leaves out, such as MySQL's invisible ones and SQLite's rowid.
+func (r *run) withInvisible(ctx context.Context, conn db.Conn, table *db.Table, names []string) ([]record.Column, error) {
+	columns := table.Columns
+	for _, name := range names {
+		if record.Find(columns, name) >= 0 {
+			continue
+		}
+		// Bare, a word can be a constant or the table itself. After the table's name, it can be a function.
+		quoted := r.source.Quote(record.Unquote(name))
+		found, err := conn.Describe(ctx, "SELECT "+quoted+", "+table.SQL+"."+quoted+" FROM "+table.SQL+" WHERE "+nothing)
+		if err != nil && (ctx.Err() != nil || mayPass(err)) {
+			return nil, err
+		}
+		if err != nil {
+			break // The caller reports the name, and lists the columns.
+		}
+		found[0].Name = record.Unquote(name)
+		columns = append(columns[:len(columns):len(columns)], found[0])
+	}
+	return columns, nil
+}
+
+// warnOfHiddenRows warns if the account may see only some of the selected rows.
+func (r *run) warnOfHiddenRows(ctx context.Context, conn db.Conn, s *selection) error {
+	if borrowed, isLent := conn.(lent); isLent {
+		conn = borrowed.Conn
+	}
+	return db.WarnOfHiddenRows(ctx, conn, s.statement.with(everything), r.log)
+}

@@ -1,0 +1,216 @@
+package mysql
+
+import (
+	"bytes"
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"sqoop/internal/db"
+	"sqoop/internal/record"
+	"sqoop/internal/warning"
+)
+
+// changeCheck finds the values that the server changed before it sent them, for which it raises no error.
+type changeCheck struct {
+	*conn
+	query  db.Query
+	fields []field
+	// unmarked lists the columns of text that have had no question mark yet, and marked those that have.
+	unmarked, marked []int
+	// instants counts the values of each TIMESTAMP column that is converted from the URL's zone.
+	instants map[int]*int64
+}
+
+func (c *conn) newChangeCheck(query db.Query, fields []field) *changeCheck {
+	check := &changeCheck{conn: c, query: query, fields: fields, instants: map[int]*int64{}}
+	if query.Tally == nil {
+		return check
+	}
+	for i, f := range fields {
+		if f.Type == record.String {
+			check.unmarked = append(check.unmarked, i)
+		}
+	}
+	return check
+}
+
+// watch returns adjust, which may be nil, with a count of the column's instants.
+func (k *changeCheck) watch(column int, adjust record.Converter) record.Converter {
+	if k.query.Tally == nil || k.fields[column].Type != record.Instant || k.query.WantsText(column) || adjust == nil {
+		return adjust
+	}
+	count := new(int64)
+	k.instants[column] = count
+	return func(v *record.Value) error {
+		*count++
+		return adjust(v)
+	}
+}
+
+// see notes the columns in which the server may have put a question mark for a character.
+func (k *changeCheck) see(row []record.Value) {
+	for at := len(k.unmarked) - 1; at >= 0; at-- {
+		if v := &row[k.unmarked[at]]; v.Form == record.FormBytes && bytes.IndexByte(v.Bytes, '?') >= 0 {
+			k.marked = append(k.marked, k.unmarked[at])
+			k.unmarked = slices.Delete(k.unmarked, at, at+1)
+		}
+	}
+}
+
+// finish must directly follow the query, whose warnings the next statement clears.
+func (k *changeCheck) finish(ctx context.Context) error {
+	if k.query.Tally == nil {
+		return nil
+	}
+	if err := k.countWarnings(ctx); err != nil {
+		return err
+	}
+	if err := k.countUnmapped(ctx); err != nil {
+		return err
+	}
+	return k.countShifted(ctx)
+}
+
+// statementWarnings concern how a statement is written or planned, and not its values.
+var statementWarnings = []int64{
+	1287, 1681, 3719, 3720, 3778, 4079, 4095, // deprecated syntax and character sets
+	1592,       // the binary log's format
+	1739, 3170, // an index that can't be used
+	1064, 3126, 3128, // an optimizer hint that is ignored
+}
+
+func (k *changeCheck) countWarnings(ctx context.Context) error {
+	// Not prepared, which would clear the warnings.
+	rows, err := k.wire.QueryContext(ctx, "SHOW WARNINGS", nil)
+	if err != nil {
+		return k.explain(ctx, err)
+	}
+	defer rows.Close()
+	row := make([]driver.Value, 3)
+	for {
+		if err := rows.Next(row); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return k.explain(ctx, err)
+		}
+		if digits, isText := row[1].([]byte); isText {
+			row[1] = string(digits)
+		}
+		number, _ := strconv.ParseInt(fmt.Sprint(row[1]), 10, 64)
+		if fmt.Sprintf("%s", row[0]) == "Note" || slices.Contains(statementWarnings, number) {
+			continue
+		}
+		k.query.Tally.Note(record.Loss{
+			Kind:   warning.ServerWarning,
+			What:   fmt.Sprintf("The server may have cut or changed values, since it gave warning %d", number),
+			Remedy: "run the query in its client, and see SHOW WARNINGS",
+		}, fmt.Sprintf("%.200s", row[2]))
+	}
+}
+
+var (
+	unmappedCharacter = record.Loss{
+		Kind:   warning.UnmappedCharacter,
+		What:   "held a character that the server could not convert, and sent as a question mark",
+		Remedy: "CAST(column AS BINARY) in a --query keeps its bytes",
+	}
+	uncheckedMarks = record.Loss{
+		Kind:   warning.UnmappedCharacter,
+		What:   "A question mark may stand for a character that the server could not convert, and the query can't be checked as a subquery",
+		Remedy: "give its columns distinct names",
+	}
+)
+
+// wholeCharsets are those of which Unicode has every character.
+var wholeCharsets = []string{"utf8mb4", "utf8mb3", "utf8", "utf16", "utf16le", "utf32", "ucs2", "latin1", "binary"}
+
+// countUnmapped reads the rows again, but only if a column in another character set has sent a question mark.
+func (k *changeCheck) countUnmapped(ctx context.Context) error {
+	if len(k.marked) == 0 || k.resultCharset == "binary" {
+		return nil
+	}
+	slices.Sort(k.marked)
+	from := " FROM (" + k.query.SQL + "\n) t1"
+	var selected []string
+	for _, column := range k.marked {
+		selected = append(selected, "CHARSET(MAX("+k.Quote(k.fields[column].Name)+"))")
+	}
+	charsets, err := db.Row(ctx, k.conn, "SELECT "+strings.Join(selected, ", ")+from+" WHERE 1 = 0")
+	if err != nil {
+		if !k.Alive() || ctx.Err() != nil {
+			return err
+		}
+		k.query.Tally.Note(uncheckedMarks, k.fields[k.marked[0]].Name)
+		return nil
+	}
+
+	var suspects, sums []string
+	for i, column := range k.marked {
+		charset := charsets[i].String()
+		if k.resultCharset == unicodeCharset && slices.Contains(wholeCharsets, charset) || charset == k.resultCharset {
+			continue
+		}
+		stored := k.Quote(k.fields[column].Name)
+		sent := "CONVERT(" + stored + " USING " + k.Quote(k.resultCharset) + ")"
+		suspects = append(suspects, k.fields[column].Name)
+		sums = append(sums, fmt.Sprintf("COUNT(CASE WHEN %s > %s THEN 1 END)", questionMarksIn(sent), questionMarksIn(stored)))
+	}
+	if len(suspects) == 0 {
+		return nil
+	}
+	counts, err := db.Row(ctx, k.conn, "SELECT "+strings.Join(sums, ", ")+from)
+	if err != nil {
+		return fmt.Errorf("cannot check the question marks in %s: %w", strings.Join(suspects, ", "), err)
+	}
+	for i, name := range suspects {
+		*k.query.Tally.Counter(name, unmappedCharacter), _ = counts[i].Int64()
+	}
+	return nil
+}
+
+func questionMarksIn(text string) string {
+	return fmt.Sprintf("CHAR_LENGTH(%[1]s) - CHAR_LENGTH(REPLACE(%[1]s, '?', ''))", text)
+}
+
+// countShifted compares the URL's zone with the session's, in both seasons.
+func (k *changeCheck) countShifted(ctx context.Context) error {
+	if len(k.instants) == 0 {
+		return nil
+	}
+	now := time.Now()
+	moments := []time.Time{now, now.AddDate(0, -4, 0), now.AddDate(0, -8, 0)}
+	var selected []string
+	for _, moment := range moments {
+		selected = append(selected, fmt.Sprintf("CAST(FROM_UNIXTIME(%d) AS CHAR)", moment.Unix()))
+	}
+	shown, err := db.Row(ctx, k.conn, "SELECT "+strings.Join(selected, ", "))
+	if err != nil {
+		return err
+	}
+	isSame := true
+	for i, moment := range moments {
+		isSame = isSame && strings.HasPrefix(shown[i].String(), moment.In(k.zone).Format(time.DateTime))
+	}
+	if isSame {
+		return nil
+	}
+	shifted := record.Loss{
+		Kind: warning.ServerTimeZone,
+		What: fmt.Sprintf("counted as times in %s, which the URL's serverTimezone names, though the session shows another zone's", k.zone),
+		Remedy: "add preserveInstants=false to the URL for the session's times, as Connector/J 5.1 gave them, " +
+			"or forceConnectionTimeZoneToSession=true for the true instants",
+	}
+	for column, f := range k.fields {
+		if count := k.instants[column]; count != nil {
+			*k.query.Tally.Counter(f.Name, shifted) = *count
+		}
+	}
+	return nil
+}
