@@ -124,6 +124,9 @@ func (l *Load) lookUp(ctx context.Context) (err error) {
 	case l.existing != nil && l.existing.IsView:
 		return fmt.Errorf("%s is a view; name a table", l.name)
 	case l.existing != nil && l.Missing != Recreate:
+		if err := checkNotForeign(l.existing); err != nil {
+			return err
+		}
 		l.table, l.dir = l.existing, l.existing.Location
 	default:
 		parent, err := l.catalog.DatabaseLocation(ctx, l.name.Database)
@@ -187,7 +190,8 @@ func (l *Load) checkKind() error {
 		return fmt.Errorf("the Hive table %s %s, so it %w by --merge-key, which rewrites files; merge into %s", l.name, l.indirect, ErrNotExactlyOnce, remedy)
 	case l.indirect != "" && l.IsJournaled && !l.Overwrite:
 		return fmt.Errorf("the Hive table %s %s, so it %w: after a crash, nobody could tell whether its INSERT had committed; "+
-			"an incremental job needs --hive-overwrite, or %s", l.name, l.indirect, ErrNotExactlyOnce, remedy)
+			"load %s, or give each run a partition of its own and add --hive-overwrite, "+
+			"which deletes all earlier rows of the table or the partition that it names", l.name, l.indirect, ErrNotExactlyOnce, remedy)
 	case l.indirect != "" && l.server == nil:
 		return fmt.Errorf("the Hive table %s %s, so it can't take our files as they are; give a working --hs2-url, and HiveServer2 will load it", l.name, l.indirect)
 	case l.indirect != "":

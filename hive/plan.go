@@ -163,7 +163,8 @@ func names(columns []catalog.Column) string {
 
 // bindColumns goes by name, except for a Hive import's text, whose fields have only their places.
 func (p *planner) bindColumns() {
-	byPlace := !p.ByName && (p.Kind == format.Text || p.table.Parameters["parquet.column.index.access"] == "true")
+	hasOnlyPlaces := p.Kind == format.Text || readsByPlace(p.table, &p.table.Storage, p.Properties)
+	byPlace := !p.ByName && hasOnlyPlaces
 	var renamed, empty []string
 	for i, column := range p.table.Columns {
 		source := findSource(p.sources, column.Name)
@@ -175,7 +176,7 @@ func (p *planner) bindColumns() {
 		case source < 0:
 			empty = append(empty, column.Name)
 		}
-		if b := p.bind(source, column, p.Kind); source >= 0 || p.Kind == format.Text {
+		if b := p.bind(source, column, p.Kind); source >= 0 || hasOnlyPlaces {
 			p.layout.columns = append(p.layout.columns, b)
 		}
 	}

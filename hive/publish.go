@@ -153,6 +153,7 @@ func (l *Load) move(ctx context.Context, table *catalog.Table, d Delivery) error
 	}
 	var files []commit.File
 	var partitions [][]string
+	var cleared storage.Location
 	for _, partition := range slices.Sorted(maps.Keys(d.Files)) {
 		values := slices.Concat(l.static, partitionValues(partition))
 		if len(values) == 0 {
@@ -167,12 +168,20 @@ func (l *Load) move(ctx context.Context, table *catalog.Table, d Delivery) error
 				return err
 			}
 			d.Staging.Clear(dir.Path)
+			if cleared.FS == nil && holdsData(dir) {
+				cleared = dir
+			}
 		}
 		for _, file := range d.Files[partition] {
 			file.Dir = dir.Path
 			files = append(files, file)
 		}
 		partitions = append(partitions, values)
+	}
+	if cleared.FS != nil && (l.Overwrite || l.Missing == Recreate) {
+		if err := l.useTrash(ctx, table, cleared, d); err != nil {
+			return err
+		}
 	}
 	if err := d.Staging.Publish(ctx, files); err != nil {
 		return err

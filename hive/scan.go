@@ -7,11 +7,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"sqoop/internal/catalog"
-	"sqoop/internal/format/text"
 	"sqoop/internal/record"
 	"sqoop/internal/warning"
 )
@@ -21,16 +19,8 @@ type Scan struct {
 	*Load
 	// wanted holds the values of the partition keys that were given.
 	wanted map[string]string
-}
-
-// Partition is a directory of files that are read alike.
-type Partition struct {
-	Dir           string
-	Columns, Keys []record.Column
-	// Values are those of the Keys, as text.
-	Values      []record.Value
-	Text        text.Options
-	HeaderLines int64
+	// warnedOf lists the table's settings that a warning has named.
+	warnedOf []string
 }
 
 // OpenScan finds the table.
@@ -55,6 +45,9 @@ func (s *Scan) findTable(ctx context.Context) (err error) {
 	}
 	if s.table == nil {
 		return fmt.Errorf("the Hive table %s does not exist; check its name and --hcatalog-database", s.name)
+	}
+	if err := checkNotForeign(s.table); err != nil {
+		return err
 	}
 	for i, name := range s.PartitionKeys {
 		at := slices.IndexFunc(s.table.PartitionKeys, func(key catalog.Column) bool { return key.Name == plainName(name) })
@@ -108,22 +101,9 @@ func (s *Scan) Partitions(ctx context.Context) (partitions []Partition, err erro
 		s.Log.Warnf(warning.NoRows, "No partition of %s has those values, so there are no rows.", s.name)
 	}
 	for _, one := range found {
-		footers, _ := textSetting(s.table, &one.Storage, "skip.footer.line.count")
-		if kindOf(one.Format) == "" || strings.Trim(footers, "0") != "" {
-			return nil, fmt.Errorf("the files in %s can be read only by Hive; give --hs2-url", one.Location)
-		}
-		p := Partition{Dir: one.Location, Keys: asText(s.table.PartitionKeys)}
-		for _, column := range s.table.Columns {
-			t, _ := parseType(column.Type)
-			p.Columns = append(p.Columns, record.Column{Name: column.Name, Type: cmp.Or(t.Type, record.String)})
-		}
-		p.Text, _ = textOf(s.table, &one.Storage)
-		headers, _ := textSetting(s.table, &one.Storage, "skip.header.line.count")
-		p.HeaderLines, _ = strconv.ParseInt(headers, 10, 64)
-		for _, value := range one.Values {
-			if p.Values = append(p.Values, record.Text(value)); value == s.nullKey() {
-				p.Values[len(p.Values)-1].SetNull()
-			}
+		p, err := s.describe(one)
+		if err != nil {
+			return nil, err
 		}
 		partitions = append(partitions, p)
 	}

@@ -9,6 +9,8 @@ import (
 
 	"sqoop/internal/catalog"
 	"sqoop/internal/format/text"
+	"sqoop/internal/hadoopconf"
+	"sqoop/internal/record"
 )
 
 // LazySimpleSerDe's settings.
@@ -16,6 +18,10 @@ const (
 	fieldDelimiter, lineDelimiter, escapeDelimiter = "field.delim", "line.delim", "escape.delim"
 	oldFieldDelimiter                              = "serialization.format"
 	nullFormat, escapesLineEnds                    = "serialization.null.format", "serialization.escape.crlf"
+	encoding, timestampFormats                     = "serialization.encoding", "timestamp.formats"
+	headerCount, footerCount                       = "skip.header.line.count", "skip.footer.line.count"
+	recordDelimiter                                = "textinputformat.record.delimiter"
+	decodesBase64                                  = "hive.serialization.decode.binary.as.base64"
 	hiveNull                                       = `\N`
 )
 
@@ -97,18 +103,40 @@ func textOf(t *catalog.Table, storage *catalog.Storage) (o text.Options, declare
 	return o, declaresNull
 }
 
+func isUTF8(encoding string) bool {
+	return encoding == "" || strings.EqualFold(strings.ReplaceAll(encoding, "-", ""), "utf8")
+}
+
+// oddText names a setting under which Hive's text is not the one that we read and write, or returns "".
+func oddText(t *catalog.Table, storage *catalog.Storage, site hadoopconf.Conf) string {
+	if value, _ := textSetting(t, storage, recordDelimiter); value != "" && value != "\n" {
+		return fmt.Sprintf("its rows end in %q, by %s", value, recordDelimiter)
+	}
+	value, isSet := textSetting(t, storage, decodesBase64)
+	if !isSet {
+		value = site.String(decodesBase64, "")
+	}
+	if strings.EqualFold(value, "false") && hasType(t.Columns, record.Binary) {
+		return "its binary values are not in base64, by " + decodesBase64
+	}
+	return ""
+}
+
 // chooseText returns the text to write, and the ways in which the table would misread what the flags ask for.
 func (l *Load) chooseText(t *catalog.Table, w TextWish, isExact bool) (o text.Options, differences []string) {
 	o, declaresNull := textOf(t, &t.Storage)
 	o.ReplaceHiveDelimiters, o.HiveReplacement = w.ReplaceHiveDelimiters, w.HiveReplacement
 	differ := func(format string, args ...any) { differences = append(differences, fmt.Sprintf(format, args...)) }
-	for _, name := range []string{"skip.header.line.count", "skip.footer.line.count"} {
+	for _, name := range []string{headerCount, footerCount} {
 		if value, _ := textSetting(t, &t.Storage, name); strings.Trim(value, "0") != "" {
 			differ("it has %s=%s, and would skip rows of each file", name, value)
 		}
 	}
-	if value, _ := textSetting(t, &t.Storage, "serialization.encoding"); value != "" && !strings.EqualFold(strings.ReplaceAll(value, "-", ""), "utf8") {
+	if value, _ := textSetting(t, &t.Storage, encoding); !isUTF8(value) {
 		differ("its text is in %s, and ours in UTF-8", value)
+	}
+	if reason := oddText(t, &t.Storage, l.Properties); reason != "" {
+		differ("%s", reason)
 	}
 	if l.ByName || l.indirect != "" {
 		return o, differences

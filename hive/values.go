@@ -2,6 +2,7 @@ package hive
 
 import (
 	"cmp"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -46,9 +47,11 @@ func (b binding) delivered() record.Column {
 
 func (b binding) field() field.Field {
 	f := field.Field{Column: b.to.Column, Source: b.delivered()}
-	if b.kind == format.Text {
+	if b.kind == format.Text || b.to.Type == "" {
 		f.Column = f.Source
 	}
+	f.Length = b.to.length
+	f.IsPadded = strings.HasPrefix(b.to.name, "char")
 	f.Name = b.column
 	return f
 }

@@ -112,7 +112,11 @@ func (t *table) open(ctx context.Context) (err error) {
 		Config: *t.Hive, SourceTable: t.Table, Kind: t.format.Kind, Merges: t.merges, IsJournaled: t.Job != nil && t.Incremental != "",
 		Properties: t.Properties, User: t.locator.User(), Log: t.log.As(hiveSource),
 	}
-	request.Overwrite = request.Overwrite && !t.merges
+	if request.Overwrite && t.merges {
+		request.Overwrite = false
+		request.Log.Warnf(warning.NoEffect, "--hive-overwrite has no effect beside --merge-key: the table keeps every row whose key is not imported. "+
+			"To replace all its rows, leave out --merge-key.")
+	}
 	if request.Location != "" {
 		dir, err := t.locator.Locate(request.Location)
 		if err != nil {

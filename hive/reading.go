@@ -1,0 +1,214 @@
+package hive
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sqoop/internal/catalog"
+	"sqoop/internal/format"
+	"sqoop/internal/format/field"
+	"sqoop/internal/format/text"
+	"sqoop/internal/hadoopconf"
+	"sqoop/internal/record"
+	"sqoop/internal/warning"
+)
+
+// Partition is a directory of files that are read alike. Outside Hive, it has only a Dir.
+type Partition struct {
+	Dir           string
+	Columns, Keys []record.Column
+	// Values are those of the Keys, as text.
+	Values      []record.Value
+	Text        text.Options
+	HeaderLines int64
+
+	kind format.Kind
+	// byPlace is set if Hive ignores the names of the files' fields.
+	byPlace bool
+}
+
+// NameFields gives a file's fields the names of the columns that Hive reads from them, and no name to the others.
+// It refuses a file from which Hive would read no value.
+func (p Partition) NameFields(kind format.Kind, fields []field.Field) ([]field.Field, error) {
+	if p.kind == "" {
+		return fields, nil
+	}
+	if kind != p.kind {
+		return nil, fmt.Errorf("it holds %s, and Hive reads it as %s; move it out of the table, or correct the table's format", kind, p.kind)
+	}
+	named := slices.Clone(fields)
+	var unread []string
+	for i, f := range fields {
+		column := slices.IndexFunc(p.Columns, func(c record.Column) bool { return strings.EqualFold(c.Name, f.Name) })
+		if p.byPlace {
+			column = i
+		}
+		name := ""
+		if column >= 0 && column < len(p.Columns) {
+			name = p.Columns[column].Name
+		} else {
+			unread = append(unread, f.Name)
+		}
+		named[i].Name = name
+		named[i].Source.Name = name
+	}
+	if len(unread) == len(fields) {
+		return nil, fmt.Errorf("none of its fields (%.200s) is a column of the Hive table (%.200s), so every value would be NULL; "+
+			"rename the columns or, for Parquet, set %s=true on the table to match them by place",
+			strings.Join(unread, ", "), strings.Join(record.Names(p.Columns), ", "), indexAccess)
+	}
+	return named, nil
+}
+
+const indexAccess = "parquet.column.index.access"
+
+// readsByPlace reports whether Hive ignores the names in a table's Parquet files. A site may set that for all tables.
+func readsByPlace(t *catalog.Table, storage *catalog.Storage, site hadoopconf.Conf) bool {
+	value, isSet := textSetting(t, storage, indexAccess)
+	if !isSet {
+		value = site.String(indexAccess, "")
+	}
+	return kindOf(storage.Format) == format.Parquet && isTrue(value)
+}
+
+// describe says how a partition's files are read, or refuses those that we would read otherwise than Hive.
+func (s *Scan) describe(found catalog.Partition) (Partition, error) {
+	storage := &found.Storage
+	if reason := s.unreadable(storage); reason != "" {
+		return Partition{}, fmt.Errorf("the files in %s can be read only by Hive, since %s; give --hs2-url", found.Location, reason)
+	}
+	s.warnOfSettings(storage)
+
+	p := Partition{
+		Dir:     found.Location,
+		Keys:    asText(s.table.PartitionKeys),
+		kind:    kindOf(found.Format),
+		byPlace: readsByPlace(s.table, storage, s.Properties),
+	}
+	for _, column := range s.table.Columns {
+		t, _ := parseType(column.Type)
+		p.Columns = append(p.Columns, record.Column{Name: column.Name, Type: cmp.Or(t.Type, record.String)})
+	}
+	p.Text, _ = textOf(s.table, storage)
+	p.HeaderLines, _ = s.headerLines(storage) // unreadable has checked it
+	for _, given := range found.Values {
+		value := record.Text(given)
+		if given == s.nullKey() {
+			value.SetNull()
+		}
+		p.Values = append(p.Values, value)
+	}
+	return p, nil
+}
+
+func (s *Scan) headerLines(storage *catalog.Storage) (int64, error) {
+	count, _ := textSetting(s.table, storage, headerCount)
+	return strconv.ParseInt(cmp.Or(count, "0"), 10, 64)
+}
+
+// unreadable completes "since …", or is empty for files that we read as Hive does.
+func (s *Scan) unreadable(storage *catalog.Storage) string {
+	setting := func(name string) string {
+		value, _ := textSetting(s.table, storage, name)
+		return value
+	}
+	kind := kindOf(storage.Format)
+	headers, headerErr := s.headerLines(storage)
+	switch {
+	case kind == "":
+		return "they are for " + storage.ShortName() + " and " + storage.Input
+	case strings.Trim(setting(footerCount), "0") != "":
+		return "the table has " + footerCount
+	case headerErr != nil, headers != 0 && kind != format.Text:
+		return "the table has " + headerCount + "=" + setting(headerCount)
+	case setting("avro.schema.url") != "", setting("avro.schema.literal") != "":
+		return "they have an Avro schema of their own"
+	case kind == format.Text:
+		return oddText(s.table, storage, s.Properties)
+	case !readsByPlace(s.table, storage, s.Properties) && !namesAgree(s.table.Columns, storage.Columns):
+		return fmt.Sprintf("their partition names its columns otherwise than the table (%.200s)", names(storage.Columns))
+	}
+	return ""
+}
+
+// namesAgree allows for columns that were added or removed at the end.
+func namesAgree(a, b []catalog.Column) bool {
+	shared := min(len(a), len(b))
+	return slices.EqualFunc(a[:shared], b[:shared], func(x, y catalog.Column) bool { return x.Name == y.Name })
+}
+
+// knownSettings are those that we follow, refuse or warn of by name, and those that change nothing that Hive reads from a flat row.
+var knownSettings = []string{
+	fieldDelimiter, oldFieldDelimiter, lineDelimiter, escapeDelimiter, nullFormat, escapesLineEnds, encoding, timestampFormats,
+	headerCount, footerCount, recordDelimiter, decodesBase64, indexAccess,
+	"collection.delim", "colelction.delim", "mapkey.delim", "quote.delim", "serialization.lib", "serialization.ddl", // the misspelling is Hive's
+	"hive.serialization.extend.nesting.levels", "hive.serialization.extend.additional.nesting.levels",
+	"serialization.last.column.takes.rest",                                           // a line with more fields is refused
+	"path", "compression", "mergeSchema", "parquet.compression", "avro.output.codec", // Spark's, and the writers'
+}
+
+// warnOfSettings names, once each, those that may make Hive read other values than we do.
+func (s *Scan) warnOfSettings(storage *catalog.Storage) {
+	var ignored []string
+	for _, name := range slices.Sorted(maps.Keys(storage.SerDeParameters)) {
+		if !slices.Contains(knownSettings, name) {
+			ignored = append(ignored, name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.table.Parameters)) {
+		if strings.Contains(name, "serialization.") && !slices.Contains(knownSettings, name) {
+			ignored = append(ignored, name)
+		}
+	}
+	if kindOf(storage.Format) == format.Text {
+		if value, _ := textSetting(s.table, storage, encoding); !isUTF8(value) {
+			ignored = append(ignored, encoding)
+		}
+		if value, _ := textSetting(s.table, storage, timestampFormats); value != "" && hasType(s.table.Columns, record.Timestamp) {
+			ignored = append(ignored, timestampFormats)
+		}
+	}
+	for _, name := range ignored {
+		if !slices.Contains(s.warnedOf, name) {
+			s.warnedOf = append(s.warnedOf, name)
+			s.Log.Warnf(warning.HiveSetting, "The Hive table %s has the setting %s, which is not followed, so Hive may read other values from its files. "+
+				"With --hs2-url, an export has Hive read them.", s.name, name)
+		}
+	}
+}
+
+func hasType(columns []catalog.Column, wanted record.Type) bool {
+	return slices.ContainsFunc(columns, func(column catalog.Column) bool {
+		t, _ := parseType(column.Type)
+		return t.Type == wanted
+	})
+}
+
+// foreignFormat names the program whose own log says which of a table's files count, if Hive has no reader for that log.
+func foreignFormat(t *catalog.Table) string {
+	if t.Parameters["storage_handler"] != "" || strings.HasPrefix(t.Input, "org.apache.hudi.") {
+		return ""
+	}
+	if kind := t.Parameters["table_type"]; strings.EqualFold(kind, "iceberg") || strings.EqualFold(kind, "delta") || t.Parameters["metadata_location"] != "" {
+		return cmp.Or(strings.ToLower(kind), "iceberg")
+	}
+	// Spark gives a table that Hive can't read a SerDe that only holds the place.
+	provider := strings.ToLower(t.Parameters["spark.sql.sources.provider"])
+	shortName := provider[strings.LastIndexByte(provider, '.')+1:]
+	if provider == "hive" || strings.Contains(strings.ToLower(t.ShortName()), shortName) {
+		return ""
+	}
+	return provider
+}
+
+func checkNotForeign(t *catalog.Table) error {
+	if name := foreignFormat(t); name != "" {
+		return fmt.Errorf("%s is a table in the format %s, which Hive only lists: its rows are not those of the files in its directory; "+
+			"have Spark copy between it and a plain Parquet table", t.Name, name)
+	}
+	return nil
+}

@@ -1,0 +1,78 @@
+package locate
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"strconv"
+
+	"sqoop/internal/storage"
+	"sqoop/internal/storage/hdfs"
+)
+
+// Trash makes and returns the directory to which Hadoop would move what is deleted at a location, or "" if the trash is off.
+// The error for an object store, where nothing can be moved, is errors.ErrUnsupported.
+func (l *Locator) Trash(at storage.Location) (string, error) {
+	setting := l.conf.String("fs.trash.interval", "0")
+	minutes, err := strconv.ParseFloat(setting, 64)
+	if err != nil {
+		return "", fmt.Errorf("property fs.trash.interval is %q; it must be a number of minutes", setting)
+	}
+	isOn := minutes > 0
+
+	scheme, authority, _ := splitURI(at.String())
+	if cluster, isHDFS := l.open[scheme+"://"+authority].(*hdfs.FS); isHDFS {
+		return l.trashOnHDFS(cluster, at.Path, isOn)
+	}
+	if !isOn {
+		return "", nil
+	}
+	if scheme != "file" {
+		return "", errors.ErrUnsupported
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", err
+	}
+	trash := path.Join(home, ".Trash", "Current")
+	return trash, os.MkdirAll(trash, 0o700)
+}
+
+func (l *Locator) trashOnHDFS(cluster *hdfs.FS, name string, isOnHere bool) (string, error) {
+	if !isOnHere {
+		isOn, err := cluster.KeepsTrash()
+		if !isOn {
+			return "", err
+		}
+	}
+	zone, err := encryptionZone(cluster, name)
+	if err != nil {
+		return "", err
+	}
+	trash := path.Join(l.hdfsHome(), ".Trash", "Current")
+	if zone != "" {
+		// No file can be moved out of its zone, so each zone has a trash of its own.
+		trash = path.Join(zone, ".Trash", l.user, "Current")
+	}
+	return trash, cluster.MkdirPrivate(trash)
+}
+
+// encryptionZone returns the highest encrypted directory at or above name, or "".
+func encryptionZone(fsys storage.FS, name string) (zone string, err error) {
+	for dir := name; dir != "/"; dir = path.Dir(dir) {
+		info, err := fsys.Stat(dir)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return "", err
+		}
+		if info.Volume == 0 {
+			break
+		}
+		zone = dir
+	}
+	return zone, nil
+}
