@@ -26,6 +26,8 @@ func TestTheServersWarningsAreReported(t *testing.T) {
 
 		concat.URL = "?sessionVariables=group_concat_max_len=10"
 		testenv.WantText(t, run(t, d, concat).log, "warning 1260", "GROUP_CONCAT", "[server-warning]")
+		concat.URL += ",max_error_count=0"
+		testenv.WantText(t, run(t, d, concat).log, "max_error_count", "[server-warning]")
 
 		o = run(t, d, importer.Config{Query: "SELECT id, CAST(s AS SIGNED) n FROM t WHERE $CONDITIONS", SplitBy: "id", Mappers: 2})
 		if strings.Count(o.log, "warning 1292") != 1 {

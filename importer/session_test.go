@@ -12,11 +12,12 @@ func TestTheURLCannotUndoTheSettingsThatKeepRows(t *testing.T) {
 	testenv.Each(t, mysqls, func(t *testing.T, d *testenv.Database) {
 		d.SQL("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
 		o := run(t, d, importer.Config{
-			URL:     "?sessionVariables=autocommit=0,completion_type=1,sql_select_limit=1,max_error_count=0,div_precision_increment=7",
-			Query:   "SELECT id, @@autocommit + 0 a, @@completion_type c, @@max_error_count e, @@div_precision_increment d FROM t WHERE $CONDITIONS",
-			Mappers: 1,
+			Username: d.NewAccount("SELECT", "t"),
+			URL:      "?sessionVariables=autocommit=0,completion_type=1,sql_select_limit=1,div_precision_increment=7",
+			Query:    "SELECT id, @@autocommit + 0 a, @@completion_type c, @@div_precision_increment d FROM t WHERE $CONDITIONS",
+			Mappers:  1,
 		})
-		o.want(t, "1,1,NO_CHAIN,64,7", "2,1,NO_CHAIN,64,7")
+		o.want(t, "1,1,NO_CHAIN,7", "2,1,NO_CHAIN,7")
 	})
 }
 

@@ -3,12 +3,8 @@ package mysql
 import (
 	"bytes"
 	"context"
-	"database/sql/driver"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -86,33 +82,30 @@ var statementWarnings = []int64{
 	1064, 3126, 3128, // an optimizer hint that is ignored
 }
 
+var unlistedWarnings = record.Loss{
+	Kind:   warning.ServerWarning,
+	What:   "The server may have cut or changed values, since it gave more warnings than it lists",
+	Remedy: "raise its max_error_count to see them",
+}
+
 func (k *changeCheck) countWarnings(ctx context.Context) error {
-	// Not prepared, which would clear the warnings.
-	rows, err := k.wire.QueryContext(ctx, "SHOW WARNINGS", nil)
-	if err != nil {
-		return k.explain(ctx, err)
-	}
-	defer rows.Close()
-	row := make([]driver.Value, 3)
-	for {
-		if err := rows.Next(row); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return k.explain(ctx, err)
-		}
-		if digits, isText := row[1].([]byte); isText {
-			row[1] = string(digits)
-		}
-		number, _ := strconv.ParseInt(fmt.Sprint(row[1]), 10, 64)
-		if fmt.Sprintf("%s", row[0]) == "Note" || slices.Contains(statementWarnings, number) {
+	warnings, unlisted, err := k.lastWarnings(ctx)
+	isReported := false
+	for _, w := range warnings {
+		if w.isNote || slices.Contains(statementWarnings, w.number) {
 			continue
 		}
+		isReported = true
 		k.query.Tally.Note(record.Loss{
 			Kind:   warning.ServerWarning,
-			What:   fmt.Sprintf("The server may have cut or changed values, since it gave warning %d", number),
+			What:   fmt.Sprintf("The server may have cut or changed values, since it gave warning %d", w.number),
 			Remedy: "run the query in its client, and see SHOW WARNINGS",
-		}, fmt.Sprintf("%.200s", row[2]))
+		}, fmt.Sprintf("%.200s", w.message))
 	}
+	if unlisted > 0 && !isReported {
+		k.query.Tally.Note(unlistedWarnings, fmt.Sprintf("%d more", unlisted))
+	}
+	return err
 }
 
 var (

@@ -15,8 +15,7 @@ const sessionDefaults = sessionNeeds +
 
 // sessionNeeds are the settings without which rows would be lost or changed, so nothing may replace them.
 // Without autocommit, or with a COMMIT that chains, all of a connection's statements would see the moment of its first.
-// With max_error_count = 0, the server would keep its warnings to itself.
-const sessionNeeds = "autocommit = 1, completion_type = 0, sql_auto_is_null = 0, max_error_count = 64, " + noSelectLimit
+const sessionNeeds = "autocommit = 1, completion_type = 0, sql_auto_is_null = 0, " + noSelectLimit
 
 // sessionSetup returns the statements that each connection starts with. settings begin with SET.
 func sessionSetup(settings, urlVariables string, writes bool) []string {
