@@ -4,6 +4,7 @@ package format
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -64,6 +65,10 @@ type Spec struct {
 	Text text.Options
 	// RowGroupBytes bounds a Parquet row group. It has a default.
 	RowGroupBytes int64
+	// Unlabelled, if set, is the calendar in which to read a file that does not tell its own.
+	Unlabelled *field.Calendar
+	// InHiveTable reads the dates and timestamps of such a file as Hive does, unless Unlabelled is set.
+	InHiveTable bool
 }
 
 // Extension ends the file's name.
@@ -86,7 +91,7 @@ func (s Spec) NewWriter(out io.Writer, tally *record.Tally) (Writer, error) {
 		return avro.NewWriter(out, s.Schema, s.Codec, s.Zone, tally)
 	case Parquet:
 		options := parquet.Options{Codec: s.Codec, RowGroupBytes: s.RowGroupBytes, AvroSchema: avro.SchemaJSON(s.Schema)}
-		if s.HiveZone != "" {
+		if s.HiveZone != "" || slices.ContainsFunc(s.Fields, s.IsHiveTimestamp) {
 			options.AvroSchema = nil // it has no type for INT96
 		}
 		return parquet.NewWriter(out, s.Schema, options, s.Zone, tally), nil

@@ -22,8 +22,9 @@ func (s Spec) GobEncode() ([]byte, error) {
 	return wire.Pack(portableSpec{s.Kind, s.Codec, s.Schema, record.NewPortableZone(s.Zone), s.Text, s.RowGroupBytes})
 }
 
+// GobDecode leaves out how to read others' files, since the other process only writes.
 func (s *Spec) GobDecode(encoded []byte) error {
 	p, err := wire.Unpack[portableSpec](encoded)
-	*s = Spec{p.Kind, p.Codec, p.Schema, p.Zone.Load(), p.Text, p.RowGroupBytes}
+	*s = Spec{p.Kind, p.Codec, p.Schema, p.Zone.Load(), p.Text, p.RowGroupBytes, nil, false}
 	return err
 }

@@ -12,10 +12,11 @@ import (
 	_ "time/tzdata" // a static binary can't count on the machine's zone files
 )
 
-// javaZones are the three-letter ids that Java accepts and the zone database lacks.
+// javaZones are the short ids that Java accepts and the zone database lacks.
 var javaZones = map[string]string{
 	"AET": "Australia/Sydney", "BET": "America/Sao_Paulo", "CST": "America/Chicago", "CTT": "Asia/Shanghai",
 	"ECT": "Europe/Paris", "IST": "Asia/Kolkata", "JST": "Asia/Tokyo", "PST": "America/Los_Angeles",
+	"UT": "UTC", "Z": "UTC",
 }
 
 var fixedZone = regexp.MustCompile(`^(?:GMT|UTC|UT)?([+-])([01]?\d)(?::?([0-5]\d))?$`)

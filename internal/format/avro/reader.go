@@ -49,9 +49,13 @@ func NewReader(in io.Reader) (*Reader, error) {
 		return nil, err
 	}
 	r.Schema, r.columns, err = parseSchema([]byte(metadata["avro.schema"]))
+	if err != nil {
+		return nil, err
+	}
 	r.Schema.HiveZone = metadata[field.HiveZoneKey]
+	setCalendars(r.Schema, metadata)
 	r.codec, r.row = newBlockCodec(r.Codec), make([]record.Value, len(r.columns))
-	return r, err
+	return r, nil
 }
 
 func (r *Reader) readHeader() (map[string]string, error) {
@@ -80,7 +84,7 @@ func (r *Reader) readHeader() (map[string]string, error) {
 			if err := r.readSized(); err != nil {
 				return nil, err
 			}
-			if key == "avro.schema" || key == "avro.codec" || key == field.HiveZoneKey {
+			if key == "avro.schema" || key == "avro.codec" || field.IsLabel(key) {
 				metadata[key] = string(r.stored)
 			}
 		}

@@ -55,6 +55,9 @@ var (
 	jdbcTypesByName = map[string]int{"smallint": 5, "numeric": 2, "char": 1, "bytea": -2, "binary": -2, "blob": -4, "mediumblob": -4, "longblob": -4}
 )
 
+// SqoopsDoc starts the comment in a schema that Apache Sqoop or this program wrote.
+const SqoopsDoc = "Sqoop import of "
+
 // RecordName is the record's short name, and that of the schema's own file.
 func RecordName(s field.Schema) string {
 	if s.Table == "" {
@@ -67,7 +70,7 @@ func RecordName(s field.Schema) string {
 // SchemaJSON describes the records as Sqoop does: every field may be null, and keeps its column's name.
 func SchemaJSON(s field.Schema) []byte {
 	table := cmp.Or(s.Table, field.QueryName)
-	schema := recordSchema{Type: "record", Name: RecordName(s), Doc: "Sqoop import of " + table, TableName: table}
+	schema := recordSchema{Type: "record", Name: RecordName(s), Doc: SqoopsDoc + table, TableName: table}
 	schema.Namespace, _ = s.SplitClass()
 	for _, f := range s.Fields {
 		jdbcType := cmp.Or(f.JDBCType, strconv.Itoa(cmp.Or(jdbcTypesByName[f.Source.SQLType], jdbcTypes[f.Source.Type])))

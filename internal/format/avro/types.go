@@ -162,6 +162,7 @@ func (c *column) interpret(d declaration) {
 		c.Type, c.finish = record.Time, func(v *record.Value) error { return decoder.Time(v, v.Int, unit) }
 	case isCount && (kind == "timestamp" || kind == "local-timestamp"):
 		t := map[string]record.Type{"timestamp": record.Instant, "local-timestamp": record.Timestamp}[kind]
+		c.InHiveForm = d.LogicalType == "timestamp-millis"
 		c.Type, c.finish = t, func(v *record.Value) error { return decoder.Timestamp(v, t, v.Int, unit) }
 	}
 }

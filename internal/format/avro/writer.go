@@ -62,7 +62,7 @@ func NewWriter(out io.Writer, s field.Schema, c codec.Codec, zone *time.Location
 		}
 	}
 	notes := map[string][]byte{}
-	for key, value := range s.HiveMetadata() {
+	for key, value := range s.Labels() {
 		notes[key] = []byte(value)
 	}
 	options = append(options, ocf.WithMetadata(notes))

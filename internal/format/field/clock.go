@@ -24,6 +24,16 @@ var (
 		What:   "fell in an hour that the local clock skipped, and will read back an hour later",
 		Remedy: "run with TZ=UTC, which skips none",
 	}
+	skippedDay = record.Loss{
+		Kind:   warning.SkippedTime,
+		What:   "fell on a day that the local zone skipped, and will read back a day later",
+		Remedy: "run with TZ=UTC, which skips none",
+	}
+	skippedByHive = record.Loss{
+		Kind:   warning.SkippedTime,
+		What:   "fell between 1582-10-05 and 1582-10-14, which Hive's timestamps in Parquet lack, and will read back ten days later",
+		Remedy: "--map-column-hive with string keeps them",
+	}
 )
 
 // Clock turns dates and times into Java's, which count from 1970 in UTC and are meant on the local clock.
@@ -41,24 +51,55 @@ type Clock struct {
 // NewClock makes the clock of a zone.
 func NewClock(zone *time.Location) *Clock { return &Clock{zone: zone} }
 
-// unix returns the instant at which the clock showed wall, and false if it never did.
-func (c *Clock) unix(wall int64) (int64, bool) {
+// unix returns the instant at which the clock showed wall. If it never did, late is how many seconds more it shows then.
+func (c *Clock) unix(wall int64) (unix, late int64) {
 	day, _ := record.FloorDivide(wall, record.SecondsPerDay)
 	entry := &c.steady[uint64(day)%uint64(len(c.steady))]
 	if entry.known && entry.day == day {
-		return wall - int64(entry.offset), true
+		return wall - int64(entry.offset), 0
 	}
 	t := record.Moment{Wall: wall}.In(c.zone)
 	const margin = 2 * record.SecondsPerDay
 	if start, end := t.ZoneBounds(); (start.IsZero() || t.Unix()-start.Unix() > margin) && (end.IsZero() || end.Unix()-t.Unix() > margin) {
 		entry.day, entry.offset, entry.known = day, int32(wall-t.Unix()), true
 	}
-	return t.Unix(), record.MomentOf(t).Wall == wall
+	return t.Unix(), record.MomentOf(t).Wall - wall
+}
+
+// Placer puts one column's wall times on a clock, and counts those that the clock never showed.
+type Placer struct {
+	clock       *Clock
+	isDate      bool
+	hours, days *int64
+}
+
+// NewPlacer counts under the column's name.
+func (c *Clock) NewPlacer(column record.Column, tally *record.Tally) *Placer {
+	return &Placer{
+		clock:  c,
+		isDate: column.Type == record.Date,
+		hours:  tally.Counter(column.Name, skippedHour),
+		days:   tally.Counter(column.Name, skippedDay),
+	}
+}
+
+// Unix returns the seconds since 1970 in UTC.
+func (p *Placer) Unix(wall int64) int64 {
+	unix, late := p.clock.unix(wall)
+	switch {
+	case late == 0:
+	case p.isDate && late < record.SecondsPerDay: // a day whose midnight was skipped is still that day
+	case late > record.SecondsPerDay/2:
+		*p.days++
+	default:
+		*p.hours++
+	}
+	return unix
 }
 
 // Instants returns what gives the seconds and nanoseconds since 1970 of a column's values. A Time lies on that year's first day.
 func (c *Clock) Instants(source record.Column, tally *record.Tally) func(*record.Value) (int64, int, error) {
-	skipped, t := tally.Counter(source.Name, skippedHour), source.Type
+	t := source.Type
 	if t == record.Time {
 		midnight, _ := c.unix(0)
 		return func(v *record.Value) (int64, int, error) {
@@ -70,7 +111,7 @@ func (c *Clock) Instants(source record.Column, tally *record.Tally) func(*record
 			return midnight + seconds, int(nanos), nil
 		}
 	}
-	isDate := t == record.Date
+	placer := c.NewPlacer(source, tally)
 	return func(v *record.Value) (int64, int, error) {
 		m, ok := v.Moment(t)
 		if !ok {
@@ -79,11 +120,7 @@ func (c *Clock) Instants(source record.Column, tally *record.Tally) func(*record
 		if m.Zoned {
 			return m.Wall - int64(m.Offset), m.Nanos, nil
 		}
-		seconds, shown := c.unix(m.Wall)
-		if !shown && !isDate { // a day whose midnight was skipped is still that day
-			*skipped++
-		}
-		return seconds, m.Nanos, nil
+		return placer.Unix(m.Wall), m.Nanos, nil
 	}
 }
 
@@ -97,15 +134,24 @@ func (c *Clock) HiveMillis(source record.Column, tally *record.Tally) record.Con
 	return millis(c.Instants(source, tally), tally.Counter(source.Name, lostInAvro))
 }
 
-// Int96 returns what turns a column's values into the nanoseconds of a day in UTC and its Julian number.
-func (c *Clock) Int96(source record.Column, tally *record.Tally) record.Converter {
-	const julianEpoch = 2440588
-	instant, encoded := c.Instants(source, tally), make([]byte, 12)
+// Int96 returns what turns a column's values into the nanoseconds of a day in UTC, and that day's number.
+// Hive takes the number of an old day by the Julian calendar, and Impala does not.
+func (c *Clock) Int96(source record.Column, isJulian bool, tally *record.Tally) record.Converter {
+	const numberOfEpoch = 2440588
+	instant := c.Instants(source, tally)
+	skipped := tally.Counter(source.Name, skippedByHive)
+	encoded := make([]byte, 12)
 	return func(v *record.Value) error {
 		seconds, nanos, err := instant(v)
 		days, seconds := record.FloorDivide(seconds, record.SecondsPerDay)
+		if isJulian && days < record.FirstGregorianDay {
+			days = record.ToJulian(days)
+			if days >= record.FirstGregorianDay {
+				*skipped++
+			}
+		}
 		binary.LittleEndian.PutUint64(encoded, uint64(seconds*1e9+int64(nanos)))
-		binary.LittleEndian.PutUint32(encoded[8:], uint32(days+julianEpoch))
+		binary.LittleEndian.PutUint32(encoded[8:], uint32(days+numberOfEpoch))
 		v.SetBytes(encoded)
 		return err
 	}

@@ -18,6 +18,11 @@ type Field struct {
 	// Hive reads such a column of an Avro file only if the file's own schema declares it.
 	Length   int
 	IsPadded bool
+	// InHiveForm is set for a timestamp that a file stores as Hive does: as INT96, or in Avro as milliseconds.
+	InHiveForm bool
+	// Calendar is how the values count old times. A reader converts those of a dated type, so there it is Gregorian
+	// or Unknown. It leaves a long as it is, since that may be a mere number.
+	Calendar Calendar
 }
 
 // Schema describes a file's records.
@@ -30,20 +35,9 @@ type Schema struct {
 	HiveZone string
 }
 
-// HiveZoneKey is the name of HiveZone in a file's metadata.
-const HiveZoneKey = "writer.time.zone"
-
-// HiveMetadata keeps Hive from converting old dates to another calendar, or by other rules of the zone.
-func (s Schema) HiveMetadata() map[string]string {
-	if s.HiveZone == "" {
-		return nil
-	}
-	return map[string]string{HiveZoneKey: s.HiveZone, "writer.zone.conversion.legacy": "false", "writer.date.proleptic": "true", "writer.proleptic": "true"}
-}
-
 // IsHiveTimestamp reports whether a field is stored in that way.
 func (s Schema) IsHiveTimestamp(f Field) bool {
-	return s.HiveZone != "" && (f.Type == record.Timestamp || f.Type == record.Instant)
+	return (s.HiveZone != "" || f.InHiveForm) && (f.Type == record.Timestamp || f.Type == record.Instant)
 }
 
 // Columns lists the fields as a reader of the file sees them.

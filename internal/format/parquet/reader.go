@@ -53,14 +53,15 @@ func NewReader(file *io.SectionReader) (*Reader, error) {
 	elements := footer.Schema[1:]
 	r := &Reader{file: file, groups: footer.RowGroups, columns: make([]columnReader, len(elements)), row: make([]record.Value, len(elements))}
 	r.Schema = field.Schema{Class: footer.Schema[0].Name, Table: footer.Schema[0].Name}
+	origin := originOf(&footer)
 	for i := range elements {
 		e := &elements[i]
-		column, decode := interpret(e)
+		column, decode := interpret(e, origin.int96Type(i))
 		if decode == nil {
 			return nil, fmt.Errorf("its field %s is nested, or of a type that no column has; only flat records can be read", e.Name)
 		}
 		r.columns[i] = columnReader{Column: column, physical: e.Type.V, width: width(e), optional: e.RepetitionType.V == format.Optional, decode: decode}
-		r.Schema.Fields = append(r.Schema.Fields, field.Field{Column: column, Source: column})
+		r.Schema.Fields = append(r.Schema.Fields, field.Field{Column: column, Source: column, InHiveForm: e.Type.V == format.Int96})
 	}
 	var rows int64
 	for _, group := range r.groups {
@@ -71,14 +72,9 @@ func NewReader(file *io.SectionReader) (*Reader, error) {
 	if rows != footer.NumRows {
 		return nil, fmt.Errorf("its footer counts %d rows, and its row groups %d", footer.NumRows, rows)
 	}
-	for _, entry := range footer.KeyValueMetadata {
-		switch entry.Key {
-		case avroSchemaKey:
-			r.AvroSchema = []byte(entry.Value)
-		case field.HiveZoneKey:
-			r.Schema.HiveZone = entry.Value
-		}
-	}
+	r.AvroSchema = origin.avroSchema
+	r.Schema.HiveZone = origin.hiveZone(r.Schema.Fields)
+	origin.setCalendars(r.Schema.Fields)
 	r.Codec = writtenCodec(r.groups)
 	return r, nil
 }

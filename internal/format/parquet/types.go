@@ -32,8 +32,8 @@ func logicalType(e *format.SchemaElement) format.LogicalTypeValue {
 	}[e.ConvertedType.V]
 }
 
-// interpret has no decoder for a field that can't be a column.
-func interpret(e *format.SchemaElement) (record.Column, decoder) {
+// interpret has no decoder for a field that can't be a column. int96 is the type that such a field has in this file.
+func interpret(e *format.SchemaElement, int96 record.Type) (record.Column, decoder) {
 	c := record.Column{Name: e.Name}
 	if !e.Type.Valid || e.NumChildren.V > 0 || e.RepetitionType.V == format.Repeated || e.Type.V == format.FixedLenByteArray && e.TypeLength.V < 1 {
 		return c, nil
@@ -63,10 +63,10 @@ func interpret(e *format.SchemaElement) (record.Column, decoder) {
 			return nil
 		}
 	case format.Int96:
-		c.Type, decode = record.Instant, func(v *record.Value, plain []byte) error {
+		c.Type, decode = int96, func(v *record.Value, plain []byte) error {
 			const julianEpoch = 2440588
 			seconds, nanos := record.FloorDivide(integer(plain[:8]), 1e9)
-			return d.Moment(v, record.Instant, (integer(plain[8:])-julianEpoch)*record.SecondsPerDay+seconds, int(nanos))
+			return d.Moment(v, int96, (integer(plain[8:])-julianEpoch)*record.SecondsPerDay+seconds, int(nanos))
 		}
 	case format.Int32, format.Int64:
 		decode = interpretInteger(&c, e.Type.V == format.Int64, logical, d)

@@ -26,6 +26,9 @@ const (
 	defaultRowGroupBytes  = 32 << 20
 )
 
+// createdBy has a form that readers can parse. Otherwise they distrust the statistics.
+const createdBy = "sqoop version 1.4.7 (build go)"
+
 // Options are the choices that a file's schema leaves.
 type Options struct {
 	Codec codec.Codec
@@ -54,28 +57,35 @@ func NewWriter(out io.Writer, s field.Schema, o Options, zone *time.Location, ta
 	w.pages.compressor.Codec = codecs[o.Codec].form
 	_, name := s.SplitClass()
 	w.footer = format.FileMetaData{
-		Version: 1, CreatedBy: "sqoop version 1.4.7 (build go)", // readers distrust the statistics unless they can parse this
+		Version: 1, CreatedBy: createdBy,
 		Schema: []format.SchemaElement{{Name: name, NumChildren: thrift.New(int32(len(s.Fields)))}},
 	}
 	if o.AvroSchema != nil {
 		w.footer.KeyValueMetadata = []format.KeyValue{{Key: avroSchemaKey, Value: string(o.AvroSchema)}}
 	}
-	notes := s.HiveMetadata()
-	for _, key := range slices.Sorted(maps.Keys(notes)) {
-		w.footer.KeyValueMetadata = append(w.footer.KeyValueMetadata, format.KeyValue{Key: key, Value: notes[key]})
-	}
+	labels := s.Labels()
 	for i, encode := range field.Encoders(s.Fields, zone, tally) {
 		f := s.Fields[i]
 		element := schemaElement(f.Column)
 		if s.IsHiveTimestamp(f) {
 			element = format.SchemaElement{Name: f.Name, Type: thrift.New(format.Int96), RepetitionType: element.RepetitionType}
-			encode = field.NewClock(zone).Int96(f.Source, tally)
+		}
+		switch {
+		case f.InHiveForm && f.Type == record.Timestamp && s.HiveZone == "":
+			// A copy of Impala's wall times, which Hive too leaves alone in a file that parquet-mr did not write.
+			encode = field.NewClock(time.UTC).Int96(f.Source, false, tally)
+		case s.IsHiveTimestamp(f):
+			encode = field.NewClock(zone).Int96(f.Source, true, tally)
+			labels.AddJulianInt96()
 			// Hive heeds the zone only after this prefix, which Trino's files carry for the same reason.
-			w.footer.CreatedBy = "parquet-mr-sqoop version 1.4.7 (build go)"
+			w.footer.CreatedBy = "parquet-mr-" + createdBy
 		}
 		w.chunks[i] = newChunk(&element, encode, dictionariesBytes/len(s.Fields))
 		w.footer.Schema = append(w.footer.Schema, element)
 		w.footer.ColumnOrders = append(w.footer.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
+	}
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		w.footer.KeyValueMetadata = append(w.footer.KeyValueMetadata, format.KeyValue{Key: key, Value: labels[key]})
 	}
 	w.write([]byte(magic))
 	return w

@@ -2,6 +2,8 @@ package sequence
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -34,6 +36,8 @@ func IsFile(head []byte) bool {
 type Reader struct {
 	Class string
 	Codec codec.Codec
+	// Calendar is how the records count old times. A caller that knows may replace Unknown before it asks for Records.
+	Calendar field.Calendar
 
 	in     *bufio.Reader
 	sync   [16]byte
@@ -49,6 +53,9 @@ type Reader struct {
 func NewReader(in io.Reader) (*Reader, error) {
 	r := &Reader{in: bufio.NewReaderSize(in, 64<<10)}
 	err := r.readHeader()
+	if !bytes.HasSuffix(r.sync[:], []byte(gregorianMark)) {
+		r.Calendar = field.Unknown
+	}
 	r.lengthsExpander.Codec, r.valueExpander.Codec = r.Codec, r.Codec
 	return r, err
 }
@@ -198,7 +205,14 @@ func (r *Reader) NextText() ([]byte, error) {
 
 // Records returns what reads each row of a Sqoop class, and then io.EOF. The file does not tell the class's columns.
 func (r *Reader) Records(columns []record.Column, zone *time.Location) func() ([]record.Value, error) {
-	decoder := &recordDecoder{columns, zone, make([]field.Decoder, len(columns)), make([]record.Value, len(columns))}
+	decoder := &recordDecoder{
+		columns:  columns,
+		zone:     zone,
+		decoders: make([]field.Decoder, len(columns)),
+		row:      make([]record.Value, len(columns)),
+		calendar: r.Calendar,
+		java:     field.JavaRebaser(cmp.Or(zone, time.UTC)),
+	}
 	return func() ([]record.Value, error) {
 		value, err := r.next()
 		if err != nil {

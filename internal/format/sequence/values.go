@@ -91,6 +91,8 @@ type recordDecoder struct {
 	zone     *time.Location
 	decoders []field.Decoder
 	row      []record.Value
+	calendar field.Calendar
+	java     *field.Rebaser
 }
 
 func (r *recordDecoder) decode(value []byte) ([]record.Value, error) {
@@ -147,7 +149,14 @@ func (r *recordDecoder) decodeValue(in *cursor, t record.Type, d *field.Decoder,
 }
 
 func (r *recordDecoder) decodeTime(in *cursor, t record.Type, d *field.Decoder, v *record.Value) error {
-	instant := time.UnixMilli(in.int64()).In(r.zone)
+	millis := in.int64()
+	switch {
+	case r.calendar == field.Java && t != record.Time:
+		millis = r.java.Millis(millis)
+	case r.calendar.IsUnknown && t == record.Date:
+		millis, _ = r.java.DayMillis(millis)
+	}
+	instant := time.UnixMilli(millis).In(r.zone)
 	wall := record.MomentOf(instant)
 	switch t {
 	case record.Date:

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"io"
+	"slices"
 	"time"
 
 	"sqoop/internal/format/codec"
@@ -21,6 +22,9 @@ const (
 	syncEscape = "\xff\xff\xff\xff"
 	// A sync marker, at which a reader can start, follows each blockSize bytes of records.
 	blockSize = 256 << 10
+	// gregorianMark ends the sync marker of a file whose old days are Gregorian. The marker may be any bytes, so with
+	// the label there the header keeps Sqoop's layout.
+	gregorianMark = "Greg"
 )
 
 // Writer writes one file. With a codec it compresses blocks of records, as Sqoop does.
@@ -40,6 +44,9 @@ type Writer struct {
 func NewWriter(out io.Writer, s field.Schema, c codec.Codec, zone *time.Location, tally *record.Tally) (*Writer, error) {
 	w := &Writer{out: out, appenders: newAppenders(s.Fields, zone, tally), compressor: codec.Compressor{Codec: c}}
 	rand.Read(w.sync[:])
+	if !slices.ContainsFunc(s.Fields, func(f field.Field) bool { return f.Calendar != field.Gregorian }) {
+		copy(w.sync[len(w.sync)-len(gregorianMark):], gregorianMark)
+	}
 	header := writable.AppendText(writable.AppendText(append([]byte(magic), version), []byte(keyClass)), []byte(s.Class))
 	if c == codec.None {
 		header = append(header, 0, 0)
