@@ -59,11 +59,12 @@ func try(t *testing.T, d *testenv.Database, c importer.Config) (o outcome) {
 	handler.Redirect(&log)
 	c = complete(t, d, c)
 	c.Log = slog.New(handler)
+	before := surroundings(t, c.TargetDir)
 	result, err := importer.Run(t.Context(), c)
-	if o.result, o.err, o.log = result, err, log.String(); err != nil {
-		if left, _ := os.ReadDir(filepath.Dir(c.TargetDir)); len(left) > 0 && filepath.IsAbs(c.TargetDir) && !c.Append && !c.DeleteTargetDir &&
-			c.Incremental == "" && c.MergeKey == nil {
-			t.Errorf("the failed run left %v", left)
+	o = outcome{result: result, err: err, log: log.String()}
+	if err != nil {
+		if after := surroundings(t, c.TargetDir); !maps.Equal(after, before) {
+			t.Errorf("the failed run changed its target, or left something beside it: %v\nbefore %.500q\nafter  %.500q", err, before, after)
 		}
 		return o
 	}
@@ -87,6 +88,29 @@ func try(t *testing.T, d *testenv.Database, c importer.Config) (o outcome) {
 	}
 	o.rows = slices.Sorted(slices.Values(slices.Concat(o.parts...)))
 	return o
+}
+
+// surroundings is the tree of a local target and of its workspace, which a failed run must leave as it was in every mode.
+func surroundings(t *testing.T, target string) map[string]string {
+	t.Helper()
+	tree := map[string]string{}
+	if !filepath.IsAbs(target) {
+		return tree
+	}
+	for _, root := range []string{target, filepath.Join(filepath.Dir(target), "."+filepath.Base(target)+".sqoop")} {
+		if info, err := os.Stat(root); err != nil || !info.IsDir() {
+			continue
+		}
+		tree[root] = "/"
+		for name, content := range testenv.Tree(t, testenv.Locate(t, root)) {
+			tree[filepath.Join(root, name)] = content
+		}
+	}
+	siblings, _ := os.ReadDir(filepath.Dir(target)) // the parent may be missing too
+	for _, sibling := range siblings {
+		tree[sibling.Name()] = "beside"
+	}
+	return tree
 }
 
 func run(t *testing.T, d *testenv.Database, c importer.Config) outcome {

@@ -134,7 +134,11 @@ func (d *directory) begin(ctx context.Context, j *journal) (delivery, error) {
 }
 
 func (d *directory) publish(ctx context.Context, staging commit.Run, files staged, _ bool) error {
-	return d.explainRefusal(staging.Publish(ctx, files[""]))
+	err := staging.Publish(ctx, files[""])
+	if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) && !errors.Is(err, commit.ErrUnfinished) {
+		return errUnchanged(ctx)
+	}
+	return d.explainRefusal(err)
 }
 
 // explainRefusal gives the remedy for a target that exists.

@@ -14,20 +14,16 @@ type staging struct {
 	journal *journal
 }
 
-func (st *staging) outlet(ctx context.Context) (outlet, error) {
-	isReadBack, err := st.mayMerge(ctx)
-	if isReadBack {
-		return fileOutlet{st.commit.Scratch()}, err
+// outlet puts the files of a merge where they can be read back, which even its first run may do.
+func (st *staging) outlet(context.Context) (outlet, error) {
+	if st.merges {
+		return fileOutlet{st.commit.Scratch()}, nil
 	}
-	return fileOutlet{st.commit.Dir()}, err
+	return fileOutlet{st.commit.Dir()}, nil
 }
 
-func (st *staging) delegate(ctx context.Context) (commit.Delegation, error) {
-	isReadBack, err := st.mayMerge(ctx)
-	if err != nil {
-		return commit.Delegation{}, err
-	}
-	return st.commit.Delegate(isReadBack)
+func (st *staging) delegate(context.Context) (commit.Delegation, error) {
+	return st.commit.Delegate(st.merges)
 }
 
 func (st *staging) adopt(handovers []commit.Handover) error { return st.commit.Adopt(handovers) }
@@ -45,8 +41,11 @@ func (st *staging) finish(ctx context.Context, s *selection, total *part) (_ int
 	if files == nil {
 		return 0, st.journal.advance()
 	}
-	if err := st.target.publish(ctx, st.commit, files, isMerged); err != nil {
+	if err := context.Cause(ctx); err != nil {
 		return 0, err
+	}
+	if err := st.target.publish(ctx, st.commit, files, isMerged); err != nil {
+		return 0, publishError{err}
 	}
 	st.journal.finish()
 	return len(files.all()), nil

@@ -56,6 +56,9 @@ func Verify(ctx context.Context, config Config, key []string) (Verification, err
 		return Verification{}, err
 	}
 	defer v.comparison.Close()
+	if err := r.log.CheckStrict(); err != nil {
+		return Verification{}, err
+	}
 	r.log.As("tool.VerifyTool").Infof("Comparing %s with %s", cmp.Or(r.Table, "the query"), v.sink.path())
 	if err := v.readBoth(ctx); err != nil {
 		return Verification{}, cmp.Or(context.Cause(ctx), err)
@@ -64,7 +67,7 @@ func Verify(ctx context.Context, config Config, key []string) (Verification, err
 	// Both sides break alike, so only the count shows that a reader gets other rows than the database has.
 	result.BrokenLines, result.ExpectedRows = max(result.ExpectedRows-v.expected.Load(), 0), v.expected.Load()
 	result.PendingRows = v.later.Load()
-	return result, err
+	return result, cmp.Or(err, r.log.CheckStrict())
 }
 
 type verifier struct {

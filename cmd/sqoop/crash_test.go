@@ -145,6 +145,11 @@ func (r *crashRig) killAtEachStep(alsoInRecovery bool) (recoveries int) {
 		killed, log := r.runUntil(first)
 		// Such a run has said that it succeeded, and only its empty workspace is left to remove.
 		if !killed || strings.Contains(log, "Retrieved") {
+			// Staging, locking, publishing and releasing take more changes than this in every protocol.
+			const fewestSteps = 6
+			if first <= fewestSteps {
+				r.t.Fatalf("the run was killed at only %d steps\n%s", first-1, log)
+			}
 			break
 		}
 		wasPending := alsoInRecovery && r.isPending()

@@ -98,6 +98,7 @@ func (in *invocation) mergeInto(ctx context.Context, locator *locate.Locator, jo
 	if result, err = merge.Run(ctx, job); err != nil {
 		return result, err
 	}
+	in.log.Warn(result.Warnings...)
 	if err := in.log.CheckStrict(); err != nil {
 		return result, err
 	}

@@ -51,6 +51,9 @@ func runVerify(ctx context.Context, in *invocation) (err error) {
 	} else {
 		result, err = in.compareDatabase(ctx)
 	}
+	if err == nil {
+		err = in.log.CheckStrict()
+	}
 	if err != nil {
 		return fmt.Errorf("Verify failed: %w", err) //nolint:staticcheck // like Sqoop's words for an import
 	}

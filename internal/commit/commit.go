@@ -62,6 +62,7 @@ type Run interface {
 	// Verify checks that exactly the files that were written are staged. Publish does so too.
 	Verify(files []File) error
 	// Publish puts the staged files in the target. If it fails, the target is as it was, or the error says otherwise.
+	// Once the target starts to change, the end of ctx no longer stops it.
 	Publish(ctx context.Context, files []File) error
 	// Close removes whatever is still staged. What it can't remove, the next run does.
 	Close()
@@ -144,6 +145,12 @@ func (r *publication) checkTarget() (*storage.Info, error) {
 
 // ErrExists is the refusal of a target in the mode Create. The caller adds the remedy.
 var ErrExists = errors.New("already exists")
+
+// ErrUnfinished marks a failure after which some or all of the files may be in the target.
+var ErrUnfinished = errors.New("the commit is unfinished")
+
+// ErrUnrecovered marks a target that still has an earlier run's unfinished changes.
+var ErrUnrecovered = errors.New("cannot recover the interrupted run")
 
 func (r *publication) errExists() error {
 	//nolint:staticcheck // scripts match Hadoop's words

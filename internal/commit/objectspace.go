@@ -166,7 +166,7 @@ func (s objectSpace) awaitLock(ctx context.Context) error {
 		if err := s.takeOver(held, version); errors.Is(err, storage.ErrChanged) {
 			return held.Owner, nil // another run was quicker
 		} else if err != nil {
-			return "", fmt.Errorf("cannot recover the interrupted run in %s: %w", s.store.URI(s.dir), err)
+			return "", fmt.Errorf("%w in %s: %w", ErrUnrecovered, s.store.URI(s.dir), err)
 		}
 		return "", nil
 	})

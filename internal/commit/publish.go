@@ -35,9 +35,9 @@ func (r *renamer) Publish(ctx context.Context, files []File) error {
 		r.Log.Warnf(warning.AfterCommit, "The data is published, though a step after that failed: %v", err)
 		return nil
 	case errors.Is(undoErr, fs.ErrNotExist):
-		return fmt.Errorf("cannot publish to %s: another run took this one for dead, or the staging directory was deleted; check the target, and run it again", r.Target)
+		return fmt.Errorf("%w in %s: another run took this one for dead, or the staging directory was deleted; check the target, and run it again", ErrUnfinished, r.Target)
 	case undoErr != nil:
-		return fmt.Errorf("cannot publish to %s: %w; undoing that failed too, and the next run will do it", r.Target, err)
+		return fmt.Errorf("%w in %s: %w; the target may have the old data, the new data or a part of either, until the next run settles that", ErrUnfinished, r.Target, err)
 	}
 	return err
 }

@@ -102,7 +102,7 @@ func (u *uploader) Publish(ctx context.Context, files []File) error {
 	switch err = lock.update(plan); {
 	case errors.Is(err, storage.ErrChanged):
 		u.mayHaveCommitted = true
-		return fmt.Errorf("cannot publish to %s: another run took this one for dead; check the target, and run it again", u.Target)
+		return fmt.Errorf("%w in %s: another run took this one for dead; check the target, and run it again", ErrUnfinished, u.Target)
 	case err == nil:
 		err = u.space.finish(lock, plan)
 	}
@@ -114,9 +114,6 @@ func (u *uploader) Publish(ctx context.Context, files []File) error {
 	}
 	return nil
 }
-
-// ErrUnfinished marks a failure after which a part of the files may be in the target.
-var ErrUnfinished = errors.New("the commit is unfinished")
 
 // plan decides under the lock what the commit does.
 func (u *uploader) plan(files []File) (*uploadPlan, error) {

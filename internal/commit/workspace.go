@@ -114,7 +114,7 @@ func (w workspace) awaitLock(ctx context.Context) error {
 				return holder, err
 			}
 			if err := w.takeOver(ctx, holder); err != nil {
-				return "", fmt.Errorf("cannot recover the interrupted run in %s: %w", w.fs.URI(w.dir), err)
+				return "", fmt.Errorf("%w in %s: %w", ErrUnrecovered, w.fs.URI(w.dir), err)
 			}
 		}
 	})

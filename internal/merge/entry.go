@@ -7,11 +7,13 @@ type entry struct {
 	key            [2]uint64
 	rank, row      int64
 	file, checksum uint32
+	// identity is a hash of the rest of the primary key.
+	identity uint32
 }
 
 func (e entry) append(dst []byte) []byte {
 	dst = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, e.key[0]), e.key[1])
-	for _, n := range [...]int64{e.rank, e.row, int64(e.file), int64(e.checksum)} {
+	for _, n := range [...]int64{e.rank, e.row, int64(e.file), int64(e.checksum), int64(e.identity)} {
 		dst = binary.AppendVarint(dst, n)
 	}
 	return dst
@@ -19,11 +21,12 @@ func (e entry) append(dst []byte) []byte {
 
 func readEntry(data []byte) (e entry, rest []byte) {
 	e.key, rest = [2]uint64{binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint64(data[8:])}, data[16:]
-	var numbers [4]int64
+	var numbers [5]int64
 	for i := range numbers {
 		n, size := binary.Varint(rest)
 		numbers[i], rest = n, rest[size:]
 	}
 	e.rank, e.row, e.file, e.checksum = numbers[0], numbers[1], uint32(numbers[2]), uint32(numbers[3])
+	e.identity = uint32(numbers[4])
 	return e, rest
 }

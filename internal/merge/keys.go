@@ -6,14 +6,14 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/maphash"
-	"sync/atomic"
+	"sync"
 
 	"sqoop/internal/record"
 	"sqoop/internal/spill"
 )
 
 // findReplaced marks each row that another with its key replaces, and counts them.
-func (m *merger) findReplaced(ctx context.Context) (int64, error) {
+func (m *merger) findReplaced(ctx context.Context) (counts, error) {
 	spilled := &spill.Spill{}
 	defer spilled.Close()
 	seeds := [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
@@ -27,10 +27,14 @@ func (m *merger) findReplaced(ctx context.Context) (int64, error) {
 		k.out.Finish()
 		return nil
 	})
-	if err != nil {
-		return 0, err
+	if err == nil {
+		err = m.checkNewRows()
 	}
-	var replaced atomic.Int64
+	if err != nil {
+		return counts{}, err
+	}
+	var total counts
+	var adding sync.Mutex
 	err = spill.InParallel(ctx, spill.Buckets, func(_ context.Context, take func() (int, bool)) error {
 		c := &contest{inputs: m.inputs}
 		for bucket, ok := take(); ok; bucket, ok = take() {
@@ -38,10 +42,12 @@ func (m *merger) findReplaced(ctx context.Context) (int64, error) {
 				return err
 			}
 		}
-		replaced.Add(c.replaced)
+		adding.Lock()
+		defer adding.Unlock()
+		total.add(c.counts)
 		return nil
 	})
-	return replaced.Load(), err
+	return total, err
 }
 
 // keyReader turns rows into entries.
@@ -54,23 +60,36 @@ type keyReader struct {
 
 func (k *keyReader) readFile(ctx context.Context, index int) (err error) {
 	in := k.inputs[index]
-	isDecimal := make([]bool, len(k.keys))
-	for i, column := range k.keys {
-		f := k.spec.Fields[column]
+	// A count shows all that a look at the fields could.
+	isCounted := in.isNew && k.NewRows > 0 && !k.ChecksNew
+	isDecimal := make([]bool, len(k.spec.Fields))
+	for i, f := range k.spec.Fields {
 		source := record.Find(k.Record.Columns, f.Source.Name)
 		isDecimal[i] = f.Type == record.Decimal || source >= 0 && k.Record.Columns[source].Type == record.Decimal
 	}
 	in.rows, err = k.eachRow(ctx, in, func(c cursor, row int64) error {
+		if !isCounted && c.mayBePiece() {
+			in.suspects.add(row)
+		}
 		k.key = k.key[:0]
-		for i, column := range k.keys {
+		for _, column := range k.keys {
 			v := c.value(column)
 			if v.IsNull() {
-				return fmt.Errorf("record %d of %s has NULL in the merge key %s, so it can't be matched; choose a key that every row has",
-					row+1, in, k.spec.Fields[column].Source.Name)
+				return UnmatchableError{fmt.Errorf("record %d of %s has NULL in the merge key %s, so it can't be matched; choose a key that every row has",
+					row+1, in, k.spec.Fields[column].Source.Name)}
 			}
-			k.key = appendKey(k.key, v, isDecimal[i])
+			k.key = appendKey(k.key, v, isDecimal[column])
 		}
 		e := entry{key: [2]uint64{maphash.Bytes(k.seeds[0], k.key), maphash.Bytes(k.seeds[1], k.key)}, file: uint32(index), row: row}
+		if len(k.identity) > 0 {
+			k.key = k.key[:0]
+			for _, column := range k.identity {
+				if v := c.value(column); !v.IsNull() {
+					k.key = appendKey(k.key, v, isDecimal[column])
+				}
+			}
+			e.identity = uint32(maphash.Bytes(k.seeds[0], k.key))
+		}
 		if in.isNew && k.NewIsUnordered {
 			e.checksum = c.checksum()
 		}

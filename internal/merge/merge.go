@@ -18,6 +18,7 @@ import (
 	"sqoop/internal/hadoopconf"
 	"sqoop/internal/record"
 	"sqoop/internal/storage"
+	"sqoop/internal/warning"
 )
 
 // Job describes one merge.
@@ -29,6 +30,14 @@ type Job struct {
 	Newest string
 	// NewIsUnordered says that the order of New's rows means nothing, so that their content decides a tie.
 	NewIsUnordered bool
+	// NewRows, if set, is how many rows were written to New. Text that reads as another number is refused.
+	NewRows int64
+	// ChecksNew looks for pieces of rows in New as in Old, even though NewRows is set.
+	ChecksNew bool
+	// PrimaryKey, if known, tells the versions of one row from different rows that share Keys.
+	PrimaryKey []string
+	// LeavesUnique writes nothing if no row is replaced.
+	LeavesUnique bool
 	// Record is needed for text and SequenceFiles.
 	Record Record
 
@@ -43,7 +52,14 @@ type Result struct {
 	Files []commit.File
 	// Rows were written, and Replaced were left out.
 	Rows, Replaced int64
+	// Warnings count the rows and values that were lost.
+	Warnings []warning.Warning
 }
+
+// UnmatchableError is the refusal of a row whose key is missing or can't be trusted, which shows in the row itself.
+type UnmatchableError struct{ error }
+
+func (e UnmatchableError) Unwrap() error { return e.error }
 
 // String is the line for the log.
 func (r Result) String() string {
@@ -57,6 +73,7 @@ type input struct {
 	rows  int64
 	// replaced has a bit for each row.
 	replaced []uint64
+	suspects suspectRows
 }
 
 func (in *input) isReplaced(row int64) bool { return in.replaced[row/64]&(1<<(row%64)) != 0 }
@@ -64,13 +81,15 @@ func (in *input) isReplaced(row int64) bool { return in.replaced[row/64]&(1<<(ro
 // layout is what differs between text, whose records are copied as they are, and the formats with types.
 type layout interface {
 	open(file *format.Reader, isNew bool) (cursor, error)
-	newSink(out io.Writer) (sink, error)
+	newSink(out io.Writer, losses *record.Tally) (sink, error)
 }
 
 // cursor moves through one file's rows.
 type cursor interface {
 	// next returns io.EOF after the last row.
 	next() error
+	// mayBePiece reports whether the record looks like a piece of a row.
+	mayBePiece() bool
 	// value returns a column of the merged data set, and is valid until the next call.
 	value(column int) *record.Value
 	// checksum stands for the whole row.
@@ -90,6 +109,10 @@ type merger struct {
 	layout layout
 	keys   []int
 	newest int
+	// identity holds the primary key's columns that are no keys. It says all of a row's identity if knowsIdentity is set.
+	identity      []int
+	knowsIdentity bool
+	losses        record.Tally
 }
 
 // Describe checks the files' headers, and returns what Run would write.
@@ -114,15 +137,19 @@ func Run(ctx context.Context, job Job) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	replaced, err := m.findReplaced(ctx)
+	found, err := m.findReplaced(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Rows: -replaced, Replaced: replaced}
+	result := Result{Rows: -found.replaced, Replaced: found.replaced}
 	for _, in := range m.inputs {
 		result.Rows += in.rows
 	}
+	if m.LeavesUnique && found.replaced == 0 {
+		return result, nil
+	}
 	result.Files, err = m.copySurvivors(ctx, result.Rows)
+	result.Warnings = slices.Concat(m.collapseWarnings(found), m.suspectWarnings(), m.losses.Warnings())
 	return result, err
 }
 

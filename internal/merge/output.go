@@ -68,7 +68,7 @@ func (o *output) openFile(ctx context.Context) error {
 		return err
 	}
 	o.files, o.file, o.rowsInPart = append(o.files, commit.File{Name: name}), &storage.CountedFile{File: file}, 0
-	o.sink, err = o.layout.newSink(o.file)
+	o.sink, err = o.layout.newSink(o.file, &o.losses)
 	return err
 }
 

@@ -113,6 +113,7 @@ func (m *merger) findKeys() error {
 		m.keys = append(m.keys, i)
 	}
 	m.newest = m.findColumn(m.Newest)
+	m.findIdentity()
 	return nil
 }
 

@@ -22,10 +22,12 @@ type textLayout struct {
 	keyFields int
 	// toleratesExtra is set if a bare delimiter can only stand after the keys, and so can't move them.
 	toleratesExtra bool
+	// witnesses is empty if no record can be cut.
+	witnesses []witness
 }
 
 func newTextLayout(spec format.Spec, keys []int) *textLayout {
-	l := &textLayout{Spec: spec, columns: spec.Columns(), keys: keys}
+	l := &textLayout{Spec: spec, columns: spec.Columns(), keys: keys, witnesses: witnessesOf(spec)}
 	for _, key := range keys {
 		l.keyFields = max(l.keyFields, key+1)
 	}
@@ -42,7 +44,7 @@ type textSink struct {
 	stream io.Closer
 }
 
-func (l *textLayout) newSink(out io.Writer) (sink, error) {
+func (l *textLayout) newSink(out io.Writer, _ *record.Tally) (sink, error) {
 	stream, err := l.Codec.NewWriter(out)
 	return &textSink{bufio.NewWriterSize(stream, 256<<10), stream}, err
 }
@@ -73,7 +75,7 @@ func (c *textCursor) next() error {
 	}
 	if err == nil {
 		if err = c.checkWidth(scanner.Count()); err != nil {
-			err = scanner.Errorf("%w", err)
+			err = UnmatchableError{scanner.Errorf("%w", err)}
 		}
 	}
 	return c.file.Explain(err)
@@ -96,7 +98,7 @@ func (c *textCursor) checkWidth(count int) error {
 	case count == c.width:
 		return text.CheckCount(count, len(c.columns))
 	}
-	return fmt.Errorf("%w; an import with --escaped-by or --hive-drop-import-delims writes none", text.CheckCount(count, c.width))
+	return fmt.Errorf("%w; %s", text.CheckCount(count, c.width), cutRemedy)
 }
 
 func (c *textCursor) hasSoundKeys() bool {

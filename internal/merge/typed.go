@@ -11,7 +11,9 @@ import (
 // typedLayout matches each file's fields with the result's by name. One that a file lacks is NULL.
 type typedLayout struct{ format.Spec }
 
-func (l typedLayout) newSink(out io.Writer) (sink, error) { return l.NewWriter(out, nil) }
+func (l typedLayout) newSink(out io.Writer, losses *record.Tally) (sink, error) {
+	return l.NewWriter(out, losses)
+}
 
 func (l typedLayout) open(file *format.Reader, _ bool) (cursor, error) {
 	c := &typedCursor{file: file, places: make([]int, len(l.Fields)), merged: make([]record.Value, len(l.Fields))}
@@ -34,6 +36,8 @@ func (c *typedCursor) next() (err error) {
 	c.row, err = c.file.Next()
 	return err
 }
+
+func (*typedCursor) mayBePiece() bool { return false }
 
 func (c *typedCursor) value(column int) *record.Value {
 	if c.places[column] < 0 {
