@@ -26,6 +26,7 @@ require (
 	github.com/twmb/avro v1.11.0
 	github.com/vbauerster/mpb/v8 v8.17.0
 	go.etcd.io/bbolt v1.5.1
+	go.uber.org/goleak v1.3.0
 	golang.org/x/net v0.65.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.51.0

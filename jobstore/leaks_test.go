@@ -1,0 +1,9 @@
+package jobstore_test
+
+import (
+	"testing"
+
+	"sqoop/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.RunWithoutLeaks(m) }
