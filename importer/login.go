@@ -22,8 +22,8 @@ type login struct {
 	Properties         hadoopconf.Conf
 }
 
-// driverKey matches the properties that concern a JDBC driver.
-var driverKey = regexp.MustCompile(`^(sqoop\.jdbc\.|oracle\.|mapreduce\.map\.java\.opts$)`)
+// driverKey matches the properties that concern a connection or a JDBC driver.
+var driverKey = regexp.MustCompile(`^(sqoop\.(jdbc|stall)\.|oracle\.|mapreduce\.map\.java\.opts$)`)
 
 func (l login) open(zone *time.Location, log logline.Logger) (db.Source, error) {
 	url, err := db.ParseURL(l.URL, l.Params)

@@ -74,8 +74,11 @@ func (r *Readers[C]) Join(ctx context.Context) (Conn, error) {
 
 func (r *Readers[C]) Name() string { return r.Exported }
 
+// Close closes them all at once, since each that has stalled takes seconds.
 func (r *Readers[C]) Close() {
+	var closing sync.WaitGroup
 	for conn, ok := r.take(); ok; conn, ok = r.take() {
-		conn.Close()
+		closing.Go(conn.Close)
 	}
+	closing.Wait()
 }

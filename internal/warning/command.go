@@ -7,6 +7,7 @@ var (
 	Password    = notice("password", "A password is on the command line, or a job has none stored")
 	NoTLS       = notice("no-tls", "The connection to the database is not encrypted")
 	Retried     = notice("retried", "A step failed, and is tried again")
+	Silent      = notice("silent-connection", "A connection to the database has moved no byte for minutes")
 	Cleanup     = notice("cleanup", "Something that the run no longer needs could not be removed")
 	SideFile    = notice("side-file", "A report, a generated class or a job's history could not be written")
 	UnknownZone = loss("unknown-zone", "`TZ` names no known zone, so times are taken as UTC")

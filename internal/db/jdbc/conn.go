@@ -24,6 +24,10 @@ type conn struct {
 	keepsTransaction bool
 	// offsets are those of the server's clocks, once they have been read.
 	offsets []time.Duration
+
+	watch db.Watch
+	// dropped is closed when the watch gives the connection up.
+	dropped chan struct{}
 }
 
 // javaError is an exception.
@@ -55,6 +59,8 @@ const cancelPatience = 3 * time.Second
 
 func (c *conn) send(r request) {
 	c.unanswered++
+	c.watch.Enter()
+	defer c.watch.Leave()
 	c.session.send(r)
 }
 
@@ -67,12 +73,17 @@ func (c *conn) receive(ctx context.Context) (*reply, error) {
 		}
 		c.frame = nil
 	}
+	c.watch.Enter()
+	defer c.watch.Leave()
 	select {
 	case c.frame = <-c.session.replies:
 		c.unanswered--
+	case <-c.dropped:
+		c.isLost = true
+		return nil, c.watch.Err()
 	case <-c.session.ended:
 		c.isLost = true
-		return nil, c.session.err
+		return nil, cmp.Or(c.watch.Err(), c.session.err)
 	case <-ctx.Done():
 		c.isLost = true
 		return nil, context.Cause(ctx)
@@ -99,12 +110,14 @@ func (c *conn) do(ctx context.Context, name string) error {
 	return err
 }
 
+var errNoAnswer = errors.New("no answer in time; check --connect, and that the server runs")
+
 func (c *conn) connect(ctx context.Context) error {
 	if _, err := c.call(ctx, newRequest("system").pairs(c.systemProperties())); err != nil {
 		return err
 	}
 	// An embedded database may have much to recover.
-	patient, cancel := context.WithTimeoutCause(ctx, 4*db.ConnectTimeout, errors.New("no answer in time; check --connect, and that the server runs"))
+	patient, cancel := context.WithTimeoutCause(ctx, 4*db.ConnectTimeout, errNoAnswer)
 	defer cancel()
 	r, err := c.call(patient, newRequest("connect", c.Properties.String(DriverKey, ""), c.URL.Text).pairs(c.driverProperties()))
 	if err != nil {
@@ -164,7 +177,10 @@ func (c *conn) Close() {
 	if c.closed {
 		return
 	}
-	if c.closed = true; c.unanswered > 0 {
+	c.closed = true
+	c.watch.Stop()
+	c.dropped = nil // so that the driver gets its time to stop the statement
+	if c.unanswered > 0 {
 		c.session.send(newRequest("cancel"))
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), cancelPatience)

@@ -36,6 +36,18 @@ type conn struct {
 	address string
 	// id and server identify the session, so that another connection can stop its query.
 	id, server string
+	// version is what VERSION() returns.
+	version string
+	// isPooled is set behind a program that speaks the protocol itself, where id may not stay ours.
+	isPooled bool
+	// connected is a moment at which the session existed.
+	connected time.Time
+	// isAside is set for a connection that asks about another one. Nothing asks about it in turn.
+	isAside bool
+	// mayHoldLocks is set if the session may be in a transaction.
+	mayHoldLocks bool
+	isClosed     bool
+	watch        *db.Watch
 	// zone is the one that TIMESTAMP values are in, or nil if they are left unconverted.
 	zone  *time.Location
 	cause lastMessage
@@ -53,6 +65,12 @@ func (m *lastMessage) Print(parts ...any) {
 	if m.text == "" {
 		m.text = fmt.Sprint(parts[len(parts)-1])
 	}
+}
+
+func (m *lastMessage) clear() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.text = ""
 }
 
 func (m *lastMessage) or(err error) error {
@@ -84,37 +102,69 @@ func (s *source) connect(ctx context.Context) (c *conn, err error) {
 
 func (s *source) connectTo(ctx context.Context, address string) (*conn, error) {
 	c := &conn{source: s, address: address}
-	config, secured := s.config.Clone(), false
-	host, _, _ := net.SplitHostPort(address)
-	config.Addr, config.Logger = address, &c.cause
-	config.TLS, config.AllowFallbackToPlaintext = s.tls.config(host, func() { secured = true }), s.tls.mode == tlsPreferred
+	if err := c.open(ctx, address); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// reopen gives the connection a new session, in place of one that was lost.
+func (c *conn) reopen(ctx context.Context) error {
+	c.Close()
+	c.id = ""
+	c.cause.clear()
+	return c.open(ctx, c.address)
+}
+
+// open dials endpoint, which is c.address or what that name once resolved to.
+func (c *conn) open(ctx context.Context, endpoint string) error {
+	config, secured := c.config.Clone(), false
+	host, _, _ := net.SplitHostPort(c.address)
+	config.Addr, config.Logger = endpoint, &c.cause
+	config.TLS, config.AllowFallbackToPlaintext = c.tls.config(host, func() { secured = true }), c.tls.mode == tlsPreferred
 	// LDAP and PAM accounts need the password itself, which is safe only when TLS can't be left out.
 	config.AllowCleartextPasswords = config.TLS != nil && !config.AllowFallbackToPlaintext
+	c.watch = &db.Watch{}
+	greeting := &greeted{}
 	config.DialFunc = func(ctx context.Context, network, address string) (_ net.Conn, err error) {
-		c.socket, err = db.Dial(ctx, network, address, s.silence)
-		return c.socket, err
+		c.socket, err = db.Dial(ctx, network, address, c.silence)
+		if err != nil {
+			return nil, err
+		}
+		greeting.Conn = c.watch.Conn(c.socket)
+		return greeting, nil
 	}
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, config.Timeout)
 	defer cancel()
 	wire, err := connector.Connect(ctx)
 	if err != nil {
-		return nil, c.explainConnect(err)
+		return c.explainConnect(err)
 	}
 	c.wire = wire.(driverConn)
-	if s.tls.expected && !secured {
-		s.tls.warning.Do(func() {
-			s.log.Warnf(warning.NoTLS, "The server offers no TLS, so the connection is not encrypted. To refuse that, add sslMode=REQUIRED to the URL.")
+	c.connected = time.Now()
+	c.isClosed = false
+	if c.tls.expected && !secured {
+		c.tls.warning.Do(func() {
+			c.log.Warnf(warning.NoTLS, "The server offers no TLS, so the connection is not encrypted. To refuse that, add sslMode=REQUIRED to the URL.")
 		})
 	}
 	if err := c.prepareSession(ctx); err != nil {
 		c.Close()
-		return nil, err
+		if errors.Is(err, context.DeadlineExceeded) {
+			return c.explainConnect(err)
+		}
+		return err
 	}
-	return c, nil
+	if !c.isAside {
+		c.isPooled = !greeting.names(c.id)
+		c.mayHoldLocks = c.writes
+		c.watch.Start(c.patience, fmt.Sprintf("connection %s to MySQL at %s", c.id, c.address), c)
+	}
+	return nil
 }
 
 func (c *conn) prepareSession(ctx context.Context) error {
@@ -124,11 +174,12 @@ func (c *conn) prepareSession(ctx context.Context) error {
 		}
 	}
 	rows, _, err := db.Rows(ctx, c,
-		"SELECT CONNECTION_ID(), CONCAT_WS(':', @@hostname, @@port, @@server_id), IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone)")
+		"SELECT CONNECTION_ID(), CONCAT_WS(':', @@hostname, @@port, @@server_id), IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone), VERSION()")
 	if err != nil {
 		return err
 	}
 	c.id, c.server = rows[0][0].String(), rows[0][1].String()
+	c.version = rows[0][3].String()
 	switch c.timestampZone {
 	case "":
 	case serverZone:
@@ -160,27 +211,27 @@ func (c *conn) killQueryAtEndOf(ctx context.Context) (release func()) {
 	}
 }
 
-// killQuery stops the running statement from another connection. A closed socket alone leaves the server working.
-func (c *conn) killQuery() {
-	if c.id == "" {
+func (c *conn) Alive() bool { return c.wire.IsValid() && c.watch.Err() == nil }
+
+// Close makes sure that the session's locks go, which a closed socket does not if the network has stalled.
+func (c *conn) Close() {
+	if c.isClosed {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
-	defer cancel()
-	killer, err := c.connectTo(ctx, c.address)
-	if err != nil {
-		return
+	c.isClosed = true
+	c.watch.Stop()
+	isSettled := c.wire.IsValid()
+	if isSettled && c.mayHoldLocks {
+		ctx, cancel := context.WithTimeout(context.Background(), db.CloseTimeout)
+		defer cancel()
+		_, err := c.wire.ExecContext(ctx, "ROLLBACK", nil)
+		isSettled = err == nil
 	}
-	defer killer.Close()
-	// Behind a load balancer, the id may be a stranger's on another server.
-	if killer.server == c.server {
-		_ = killer.exec(ctx, "KILL QUERY "+c.id)
+	_ = c.wire.Close()
+	if !isSettled && c.watch.Err() == nil {
+		c.endSession()
 	}
 }
-
-func (c *conn) Alive() bool { return c.wire.IsValid() }
-
-func (c *conn) Close() { _ = c.wire.Close() }
 
 func (c *conn) HasRows(ctx context.Context, from string) (bool, error) {
 	return db.HasRowsByLimit(ctx, c, from)

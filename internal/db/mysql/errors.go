@@ -14,6 +14,7 @@ import (
 const (
 	tooManyConnections = 1040
 	databaseDenied     = 1044
+	tableNotLocked     = 1100
 	noSuchTable        = 1146
 	lockWaitTimeout    = 1205
 )
@@ -62,6 +63,9 @@ func (c *conn) explain(ctx context.Context, err error) error {
 		}
 	}
 	c.Close()
+	if stall := c.watch.Err(); stall != nil {
+		return stall
+	}
 	return fmt.Errorf("%w: %w", db.ErrConnectionLost, c.cause.or(err))
 }
 

@@ -2,37 +2,81 @@ package mysql
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
 	"sqoop/internal/db"
+	"sqoop/internal/warning"
 )
 
 const repeatableRead, beginSnapshot = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION WITH CONSISTENT SNAPSHOT"
 
 // Pin relies on a new transaction's ending the last.
 func (c *conn) Pin(ctx context.Context, table *db.Table) error {
-	if table.Unversioned != "" {
-		return &db.NoSnapshotError{Reason: table.Unversioned, PerStatement: true}
+	if err := c.checkVersioned(ctx, table, table.SQL); err != nil {
+		return err
 	}
 	if err := c.exec(ctx, repeatableRead); err != nil {
 		return err
 	}
+	return c.beginSnapshot(ctx)
+}
+
+func (c *conn) beginSnapshot(ctx context.Context) error {
+	c.mayHoldLocks = true
 	return c.exec(ctx, beginSnapshot)
 }
 
+// shareTries is how often the readers may fail to begin within the lock's time.
+const shareTries = 3
+
 // Share holds writers off with a read lock on the one table, just while the readers begin their transactions.
 func (c *conn) Share(ctx context.Context, request db.SnapshotRequest) (db.Snapshot, error) {
-	needsLock := request.Readers > 1
-	switch table := request.Table; {
-	case request.Listed != nil:
-		return nil, &db.NoSnapshotError{Reason: "MySQL shares a snapshot only under a lock, and none is taken on a whole database"}
-	case table != nil && table.Unversioned != "":
-		return nil, &db.NoSnapshotError{Reason: table.Unversioned, PerStatement: true}
-	case needsLock && (table == nil || table.IsView):
-		return nil, &db.NoSnapshotError{Reason: "MySQL shares a snapshot only under a table lock, and none is taken for a query or a view"}
+	if err := c.checkShareable(ctx, request); err != nil {
+		return nil, err
 	}
-	// They connect first, to keep the lock short, and to the server that holds it.
-	readers, err := db.OpenReaders(ctx, request.Readers, func(ctx context.Context) (*conn, error) {
+	for range shareTries {
+		readers, err := c.openReaders(ctx, request.Readers)
+		if err != nil {
+			return nil, err
+		}
+		err = c.beginTogether(ctx, readers, request)
+		if err == nil {
+			return readers, nil
+		}
+		readers.Close()
+		if !errors.Is(err, errLapsed) {
+			return nil, err
+		}
+		c.log.Warnf(warning.Retried, "The read lock on %s ended before all mappers had begun, because a connection stalled or was lost.", request.Table.SQL)
+	}
+	return nil, &db.NoSnapshotError{Reason: fmt.Sprintf("in %d tries, the connections did not begin within the %v for which we hold writers off", shareTries, lockedTime)}
+}
+
+func (c *conn) checkShareable(ctx context.Context, request db.SnapshotRequest) error {
+	table := request.Table
+	if request.Listed != nil {
+		return &db.NoSnapshotError{Reason: "MySQL shares a snapshot only under a lock, and none is taken on a whole database"}
+	}
+	if err := c.checkVersioned(ctx, table, request.SQL); err != nil {
+		return err
+	}
+	switch {
+	case request.Readers == 1:
+		return nil
+	case table == nil || table.IsView:
+		return &db.NoSnapshotError{Reason: "MySQL shares a snapshot only under a table lock, and none is taken for a query or a view"}
+	case strings.Contains(c.version, "TiDB"):
+		// It ignores LOCK TABLES or, with enable-table-lock, fails the writers that MySQL would have wait.
+		return &db.NoSnapshotError{Reason: "TiDB has no read lock under which connections could begin together"}
+	}
+	return nil
+}
+
+// openReaders connects before any lock is taken, to keep that short, and to the server that will hold it.
+func (c *conn) openReaders(ctx context.Context, count int) (*db.Readers[*conn], error) {
+	return db.OpenReaders(ctx, count, func(ctx context.Context) (*conn, error) {
 		reader, err := c.connectTo(ctx, c.address)
 		if err != nil {
 			return nil, err
@@ -43,50 +87,23 @@ func (c *conn) Share(ctx context.Context, request db.SnapshotRequest) (db.Snapsh
 		}
 		return reader, nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	begin := func() error {
-		return readers.Each(func(reader *conn) error {
-			if needsLock && reader.server != c.server {
-				return &db.NoSnapshotError{Reason: "the connections reached different servers"}
-			}
-			return reader.exec(ctx, beginSnapshot)
-		})
-	}
-	if needsLock {
-		err = c.withReadLock(ctx, request.Table, begin)
-	} else {
-		err = begin()
-	}
-	if err != nil {
-		readers.Close()
-		return nil, err
-	}
-	return readers, nil
 }
 
-func (c *conn) withReadLock(ctx context.Context, table *db.Table, do func() error) error {
-	if err := c.exec(ctx, "SET lock_wait_timeout = 1, innodb_lock_wait_timeout = 1"); err != nil {
-		return err
+func (c *conn) beginTogether(ctx context.Context, readers *db.Readers[*conn], request db.SnapshotRequest) error {
+	begin := func(ctx context.Context) error {
+		return readers.Each(func(reader *conn) error { return reader.beginSnapshot(ctx) })
 	}
-	err := c.exec(ctx, "LOCK TABLES "+table.SQL+" READ")
-	if err == nil {
-		// If the unlock fails, the lock may have gone early with its connection.
-		doErr := do()
-		if err := c.exec(ctx, "UNLOCK TABLES"); err != nil {
-			return err
+	if request.Readers == 1 {
+		return begin(ctx)
+	}
+	err := readers.Each(func(reader *conn) error {
+		if reader.server != c.server {
+			return &db.NoSnapshotError{Reason: "the connections reached different servers"}
 		}
-		return doErr
-	}
-	if c.exec(ctx, "SET lock_wait_timeout = DEFAULT, innodb_lock_wait_timeout = DEFAULT") != nil {
+		return nil
+	})
+	if err != nil {
 		return err
 	}
-	reason := fmt.Sprintf("%s can't be locked: %v", table.SQL, err)
-	if hasNumber(err, lockWaitTimeout) {
-		reason = fmt.Sprintf("writers kept %s busy for the second that its read lock waited", table.SQL)
-	} else if hasNumber(err, databaseDenied) {
-		reason = "the account lacks the LOCK TABLES grant"
-	}
-	return &db.NoSnapshotError{Reason: reason}
+	return c.withReadLock(ctx, request.Table, begin)
 }

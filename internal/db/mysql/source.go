@@ -50,6 +50,8 @@ type source struct {
 	config    *mysql.Config
 	addresses []string
 	silence   time.Duration
+	patience  db.Patience
+	writes    bool
 	// label starts a statement, since the process list does not show a connection's attributes.
 	label string
 	// setup is the statements that each connection starts with.
@@ -97,6 +99,10 @@ func Open(options db.Options) (db.Source, error) {
 	}
 	// The driver's own booleans would turn every value above 1 into true before we could count it.
 	params.Fail(s.config.Apply(mysql.TinyInt1IsBool(false), mysql.EnableCompression(params.Bool("useCompression", false))))
+	s.writes = options.Writes
+	if s.patience, err = options.Patience(); err != nil {
+		return nil, err
+	}
 	s.tls = readTLS(params)
 	s.readSession(params, flags, options.Zone, options.Writes)
 	options.URL.WarnOfUnknown(options.Log, knownParams)

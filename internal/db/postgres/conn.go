@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -21,6 +23,14 @@ type conn struct {
 	tap *rowTap
 	// isJoined is set inside an exported snapshot.
 	isJoined bool
+
+	socket net.Conn
+	watch  db.Watch
+	// greetedPID is the process id from the handshake.
+	greetedPID string
+	// backend is nil until the first transaction has begun. The watch reads it too.
+	backend          atomic.Pointer[backend]
+	isLost, isClosed bool
 }
 
 // READ COMMITTED matters: under a stricter default, a query that waited for a TRUNCATE would see no rows.
@@ -37,13 +47,15 @@ func (s *source) Connect(ctx context.Context) (db.Conn, error) {
 func (s *source) connect(ctx context.Context, begin string) (*conn, error) {
 	c, config := &conn{source: s}, s.config.Copy()
 	config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
-		c.tap = newRowTap(r)
-		return pgproto3.NewFrontend(c.tap, w)
+		// The socket itself is not watched, since the driver may leave a read of its own waiting there while we are idle.
+		c.tap = newRowTap(c.watch.Reader(r))
+		return pgproto3.NewFrontend(c.tap, c.watch.Writer(w))
 	}
 	var err error
 	if c.pg, err = pgconn.ConnectConfig(ctx, config); err != nil {
 		return nil, s.explainConnect(err)
 	}
+	c.startWatch()
 	if err := c.begin(ctx, begin); err != nil {
 		c.Close()
 		return nil, err
@@ -67,8 +79,13 @@ func (c *conn) begin(ctx context.Context, statement string) error {
 	if c.searchPath != "" {
 		settings = append(settings, set("search_path", c.searchPath))
 	}
-	if err := c.exec(ctx, statement+"; SELECT "+strings.Join(settings, ", ")); err != nil || c.zone == nil {
-		return err
+	results, err := c.pg.Exec(ctx, statement+"; SELECT "+backendColumns+", "+strings.Join(settings, ", ")).ReadAll()
+	if err != nil {
+		return c.explain(ctx, err)
+	}
+	c.noteBackend(results[len(results)-1].Rows[0])
+	if c.zone == nil {
+		return nil
 	}
 	// As with JDBC, the user's own SQL reads times in the client's zone. Values are converted from any offset.
 	if _, err := time.LoadLocation(c.zone.String()); err == nil && c.zone != time.Local {
@@ -105,11 +122,19 @@ func (*conn) SafeCuts(_ context.Context, _ record.Column, cuts []string) ([]stri
 	return cuts, nil
 }
 
-func (c *conn) Alive() bool { return !c.pg.IsClosed() && c.pg.TxStatus() == 'T' }
+func (c *conn) Alive() bool {
+	return !c.pg.IsClosed() && c.pg.TxStatus() == 'T' && c.watch.Err() == nil
+}
 
-// Close waits for the request that cancels an abandoned query, which the driver sends in the background.
+// Close makes sure that the session's locks go, which a closed socket does not if the network has stalled.
+// It waits for the request that cancels an abandoned query, which the driver sends in the background.
 func (c *conn) Close() {
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	if c.isClosed {
+		return
+	}
+	c.isClosed = true
+	c.watch.Stop()
+	ctx, cancel := context.WithTimeout(context.Background(), db.CloseTimeout)
 	defer cancel()
 	if !c.pg.IsClosed() {
 		_ = c.pg.Exec(ctx, "ROLLBACK").Close() // or the server logs a broken transaction
@@ -118,6 +143,9 @@ func (c *conn) Close() {
 	select {
 	case <-c.pg.CleanupDone():
 	case <-ctx.Done():
+	}
+	if (c.isLost || ctx.Err() != nil) && c.watch.Err() == nil {
+		c.Drop()
 	}
 }
 

@@ -55,10 +55,16 @@ func (c *conn) explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if server, ok := errors.AsType[*pgconn.PgError](err); ok {
+	if stall := c.watch.Err(); stall != nil {
+		return stall
+	}
+	server, isServers := errors.AsType[*pgconn.PgError](err)
+	if isServers {
 		err = serverError{server}
 	}
 	if c.pg.IsClosed() {
+		// Unless the server said so, only our end of the connection may be gone.
+		c.isLost = c.isLost || !isServers
 		return fmt.Errorf("%w: %w", db.ErrConnectionLost, err)
 	}
 	return err

@@ -29,7 +29,8 @@ const knownParams = `ssl sslmode sslrootcert sslcert sslkey sslpassword sslfacto
 const readerNames = "^sqoop($| (import|verify|codegen|create-hive-table|list-))"
 
 type source struct {
-	config *pgconn.Config
+	config   *pgconn.Config
+	patience db.Patience
 	// schema qualifies --table. searchPath applies to all SQL.
 	schema, searchPath string
 	// zone is nil where the server's default stays, as it does for psql.
@@ -55,6 +56,9 @@ func Open(options db.Options) (db.Source, error) {
 			CSV: true, OneStream: true,
 			True: cmp.Or(flags["boolean-true-string"], "TRUE"), False: cmp.Or(flags["boolean-false-string"], "FALSE"),
 		},
+	}
+	if s.patience, err = options.Patience(); err != nil {
+		return nil, err
 	}
 	if !options.Direct {
 		s.zone = options.Zone

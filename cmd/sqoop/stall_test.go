@@ -1,0 +1,235 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"sqoop/internal/testenv"
+)
+
+// stallRows is how many rows a stalled run has to move, with the ids from 1 on.
+const stallRows = 100
+
+const impatient = "-Dsqoop.stall.timeout.ms=500"
+
+// stalledTool is a command to stall.
+type stalledTool struct {
+	name, command string
+	isExport      bool
+	// landmarks are requests at which, and at whose replies, the sample always stalls.
+	landmarks func(d *testenv.Database) []string
+}
+
+var stalledTools = []stalledTool{
+	{
+		name: "import", command: "import %s --target-dir out",
+		landmarks: func(d *testenv.Database) []string {
+			return testenv.Pick(d, []string{"LOCK TABLES `", "CONSISTENT SNAPSHOT"}, []string{"SET TRANSACTION SNAPSHOT"}, nil)
+		},
+	},
+	{
+		name: "incremental", command: "import %s --target-dir out --incremental append --check-column id",
+		landmarks: func(*testenv.Database) []string { return nil },
+	},
+	{
+		name: "export", command: "export -Dsqoop.export.records.per.statement=30 %s --export-dir in", isExport: true,
+		// The byte beside it tells the statement from READ COMMITTED.
+		landmarks: func(d *testenv.Database) []string { return []string{testenv.Pick(d, "\x03COMMIT", "COMMIT\x00", "")} },
+	},
+}
+
+// stalledRun is one run of a tool on a table of its own, which an application writes to meanwhile.
+type stalledRun struct {
+	*shell
+	stalledTool
+	d     *testenv.Database
+	proxy *testenv.Staller
+}
+
+func newStalledRun(t *testing.T, engine string, tool stalledTool, stallsAt func(testenv.Message) bool) *stalledRun {
+	t.Helper()
+	r := &stalledRun{shell: newShell(t, "SQOOP_PASSWORD="+testenv.Password), stalledTool: tool, d: testenv.NewDatabase(t, engine)}
+	r.proxy = testenv.NewStaller(t, r.d, stallsAt)
+	create := testenv.Pick(r.d, "CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, v INT)", "CREATE TABLE t (id serial PRIMARY KEY, v int)", "")
+	if !tool.isExport {
+		r.d.SQL(create + "; INSERT INTO t (v) SELECT n FROM " + r.d.Series(stallRows))
+		return r
+	}
+	r.d.SQL(create)
+	var rows strings.Builder
+	for id := 1; id <= stallRows; id++ {
+		fmt.Fprintf(&rows, "%d,%[1]d\n", id)
+	}
+	testenv.Must(t, os.Mkdir(filepath.Join(r.dir, "in"), 0o700))
+	testenv.Must(t, os.WriteFile(filepath.Join(r.dir, "in", "part-m-00000"), []byte(rows.String()), 0o600))
+	return r
+}
+
+func (r *stalledRun) begin(properties, params string) *process {
+	arguments := fmt.Sprintf("%s --connect '%s%s' --username %s --table t -m 2", properties, r.proxy.URL, params, testenv.User)
+	return r.start("exec sqoop " + fmt.Sprintf(r.command, arguments))
+}
+
+// application is a session whose INSERT the server fails, and the test with it, if it waits for five seconds.
+func (r *stalledRun) application() (insert func()) {
+	session := r.d.Session()
+	session.Run(testenv.Pick(r.d, "SET lock_wait_timeout = 5, innodb_lock_wait_timeout = 5", "SET lock_timeout = '5s'", ""))
+	inserted := 0
+	return func() {
+		inserted++
+		if r.isExport {
+			session.Run(fmt.Sprintf("INSERT INTO t VALUES (-%d, 0)", inserted))
+		} else {
+			session.Run(fmt.Sprintf("INSERT INTO t (v) VALUES (%d)", stallRows+inserted))
+		}
+	}
+}
+
+// finish lets the application write until the run ends, and checks what that left.
+func (r *stalledRun) finish(p *process, insert func()) (succeeded bool) {
+	r.t.Helper()
+	ended := make(chan error, 1)
+	go func() { ended <- p.Wait() }()
+	testenv.Await(r.t, "the run ends by itself", func() bool {
+		insert()
+		return len(ended) > 0
+	})
+	succeeded = <-ended == nil
+	if !succeeded && (p.ProcessState.ExitCode() != 1 || !stallFailure.MatchString(p.log())) {
+		r.t.Errorf("%v, with no word of the connection:\n%s", p.ProcessState, p.log())
+	}
+	// The proxy still holds the stalled connection open, so this gets its lock only if the run has ended that session.
+	r.d.SQL(testenv.Pick(r.d, "SET lock_wait_timeout = 20; LOCK TABLES t WRITE", "SET lock_timeout = '20s'; BEGIN; LOCK TABLE t; COMMIT", ""))
+	if r.isExport {
+		r.checkTable(succeeded, p.log())
+	} else {
+		r.checkFiles(succeeded, p.log())
+	}
+	return succeeded
+}
+
+var stallFailure = regexp.MustCompile(` ERROR .*(lost the connection|no answer in)`)
+
+func (r *stalledRun) checkTable(succeeded bool, log string) {
+	r.t.Helper()
+	got := r.d.SQL("SELECT COUNT(*) FROM t WHERE id = v")
+	if succeeded && got != strconv.Itoa(stallRows) || !succeeded && got != "0" && !strings.Contains(log, "commit") {
+		r.t.Errorf("the table has %s of the rows after:\n%s", got, log)
+	}
+}
+
+// checkFiles wants the first rows of the table, and at least those that it had before the run.
+func (r *stalledRun) checkFiles(succeeded bool, log string) {
+	r.t.Helper()
+	names, err := filepath.Glob(filepath.Join(r.dir, "out", "part-*"))
+	testenv.Must(r.t, err)
+	var got, want []string
+	for _, name := range names {
+		content, err := os.ReadFile(name)
+		testenv.Must(r.t, err)
+		got = append(got, testenv.Lines(string(content))...)
+	}
+	if succeeded {
+		want = testenv.Lines(r.d.SQL(fmt.Sprintf("SELECT CONCAT(id, ',', v) FROM t ORDER BY id LIMIT %d", max(len(got), stallRows))))
+	}
+	slices.Sort(got)
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
+		r.t.Errorf("the files have %q after:\n%s", got, log)
+	}
+}
+
+// countSteps runs a tool without a stall, and returns the number of its messages, and its landmarks.
+func countSteps(t *testing.T, engine string, tool stalledTool) (steps int, landmarks []string) {
+	t.Helper()
+	r := newStalledRun(t, engine, tool, func(testenv.Message) bool { return false })
+	p := r.begin("", "")
+	if !r.finish(p, r.application()) || strings.Contains(p.log(), "silent") {
+		t.Fatalf("without a stall:\n%s", p.log())
+	}
+	steps, _ = r.proxy.Counts()
+	return steps, tool.landmarks(r.d)
+}
+
+func TestAStallAtAnyStepBlocksNoWriterAndEnds(t *testing.T) {
+	t.Parallel()
+	// The runs mostly wait, so more of them fit at once than there are processors.
+	slots := make(chan struct{}, 6)
+	var running sync.WaitGroup
+	defer running.Wait()
+	for _, engine := range testenv.Servers {
+		for _, tool := range stalledTools {
+			stall := func(place string, mustStall bool, stallsAt func(testenv.Message) bool) {
+				slots <- struct{}{}
+				running.Go(func() {
+					defer func() { <-slots }()
+					t.Run(engine+"/"+tool.name+"/"+place, func(t *testing.T) {
+						r := newStalledRun(t, engine, tool, testenv.Once(stallsAt))
+						insert := r.application()
+						p := r.begin(impatient, testenv.Pick(r.d, "&connectTimeout=5000", "&connectTimeout=5", ""))
+						succeeded := r.finish(p, insert)
+						// The number of steps varies a little, so the last ones may not come.
+						if _, stalls := r.proxy.Counts(); stalls == 0 && (mustStall || !succeeded) {
+							t.Errorf("nothing stalled:\n%s", p.log())
+						}
+					})
+				})
+			}
+			var steps int
+			var landmarks []string
+			t.Run(engine+"/"+tool.name+"/none", func(t *testing.T) { steps, landmarks = countSteps(t, engine, tool) })
+			for _, text := range landmarks {
+				stall("request "+text, true, func(m testenv.Message) bool { return m.Asks(text) })
+				stall("reply "+text, true, func(m testenv.Message) bool { return m.Answers(text) })
+			}
+			for step := 1; step <= steps; step++ {
+				if testenv.Exhaustive() || step == steps/2 || step == steps*3/4 {
+					stall(strconv.Itoa(step), step <= steps/2, func(m testenv.Message) bool { return m.Step == step })
+				}
+			}
+		}
+	}
+}
+
+func TestTheServerDropsTheReadLockOfAFrozenImport(t *testing.T) {
+	t.Parallel()
+	for _, engine := range []string{testenv.MariaDB, testenv.MySQL} {
+		t.Run(engine, func(t *testing.T) {
+			t.Parallel()
+			started, frozen := make(chan *process, 1), make(chan struct{})
+			var freeze sync.Once
+			r := newStalledRun(t, engine, stalledTools[0], func(m testenv.Message) bool {
+				if m.Answers("LOCK TABLES") {
+					freeze.Do(func() {
+						_ = (<-started).Process.Signal(syscall.SIGSTOP)
+						close(frozen)
+					})
+				}
+				return false
+			})
+			insert := r.application()
+			p := r.begin("", "")
+			started <- p
+			select {
+			case <-frozen:
+			case <-time.After(3 * time.Minute):
+				t.Fatalf("no lock was taken:\n%s", p.log())
+			}
+			insert()
+			testenv.Must(t, p.Process.Signal(syscall.SIGCONT))
+			if !r.finish(p, insert) {
+				t.Fatal(p.log())
+			}
+			testenv.WantText(t, p.log(), "ended before all mappers had begun")
+		})
+	}
+}

@@ -1,0 +1,235 @@
+package engines_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"net"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"sqoop/internal/db"
+	"sqoop/internal/db/engines"
+	"sqoop/internal/logline"
+	"sqoop/internal/record"
+	"sqoop/internal/testenv"
+)
+
+const stallTimeout = 400 * time.Millisecond
+
+// watched is a connection of little patience, and its log.
+type watched struct {
+	db.Conn
+	handler *logline.Handler
+}
+
+func connectWatched(t *testing.T, d *testenv.Database, url string, properties map[string]string) watched {
+	t.Helper()
+	parsed, err := db.ParseURL(url, nil)
+	testenv.Must(t, err)
+	w := watched{handler: &logline.Handler{}}
+	w.handler.Redirect(io.Discard)
+	options := db.Options{
+		URL: parsed, User: testenv.User, Password: testenv.Password, Zone: time.UTC, Writes: true, Label: "stall",
+		Properties: map[string]string{db.StallTimeoutKey: fmt.Sprint(stallTimeout.Milliseconds())}, Log: logline.From(slog.New(w.handler), "test"),
+	}
+	maps.Copy(options.Properties, d.Properties)
+	maps.Copy(options.Properties, properties)
+	source, err := engines.Open(options)
+	testenv.Must(t, err)
+	t.Cleanup(source.Close)
+	w.Conn, err = source.Connect(t.Context())
+	testenv.Must(t, err)
+	t.Cleanup(w.Close)
+	return w
+}
+
+func (w watched) warnings() string { return fmt.Sprint(w.handler.Warnings()) }
+
+// wantLoss runs a query that must fail in a way that a retry may mend.
+func (w watched) wantLoss(t *testing.T, sql string, texts ...string) {
+	t.Helper()
+	_, _, err := db.Rows(t.Context(), w, sql)
+	testenv.WantError(t, err, texts...)
+	if !errors.Is(err, db.ErrConnectionLost) || w.Alive() {
+		t.Errorf("the connection is not lost after: %v", err)
+	}
+}
+
+func eachAtOnce(t *testing.T, names []string, test func(t *testing.T, d *testenv.Database)) {
+	t.Helper()
+	t.Parallel()
+	for _, engine := range names {
+		t.Run(engine, func(t *testing.T) {
+			t.Parallel()
+			test(t, testenv.NewDatabase(t, engine))
+		})
+	}
+}
+
+// lockTable waits for every transaction that has used t.
+func lockTable(d *testenv.Database) string {
+	return testenv.Pick(d, "SET lock_wait_timeout = 60; LOCK TABLES t WRITE", "SET lock_timeout = '60s'; BEGIN; LOCK TABLE t", "")
+}
+
+// wantPatience checks that a connection waits for a lock for as long as it takes.
+func wantPatience(t *testing.T, d *testenv.Database, conn watched, verdict string) {
+	t.Helper()
+	holder := d.Session()
+	holder.Run(lockTable(d))
+	read := make(chan error, 1)
+	go func() {
+		_, _, err := db.Rows(t.Context(), conn, "SELECT * FROM t")
+		read <- err
+	}()
+	// The third warning comes after four times the timeout.
+	testenv.Await(t, "the server was asked several times", func() bool { return len(read) > 0 || strings.Count(conn.warnings(), verdict) >= 3 })
+	holder.Run(testenv.Pick(d, "UNLOCK TABLES", "COMMIT", ""))
+	testenv.Must(t, <-read)
+}
+
+func TestSlownessIsNoStall(t *testing.T) {
+	eachAtOnce(t, testenv.Servers, func(t *testing.T, d *testenv.Database) {
+		d.SQL("CREATE TABLE t (id INT)")
+		conn := connectWatched(t, d, d.URL, nil)
+		wantPatience(t, d, conn, "still working")
+		scalar(t, conn, testenv.Pick(d, "SELECT SLEEP(1)", "SELECT pg_sleep(1)", ""))
+
+		// Our own pause leaves the server waiting to write, as a stall would.
+		rows := 0
+		_, err := conn.Read(t.Context(), db.Query{SQL: "SELECT REPEAT('x', 100000) FROM " + d.Series(300)}, func([]record.Value) error {
+			if rows++; rows == 1 {
+				time.Sleep(3 * stallTimeout)
+			}
+			return nil
+		})
+		if err != nil || rows != 300 {
+			t.Errorf("%d rows, %v", rows, err)
+		}
+	})
+}
+
+func TestAStalledWriteEndsTheSession(t *testing.T) {
+	eachAtOnce(t, testenv.Servers, func(t *testing.T, d *testenv.Database) {
+		d.SQL("CREATE TABLE t (id INT)")
+		proxy := testenv.NewStaller(t, d, func(m testenv.Message) bool { return m.Carried > 1<<20 })
+		conn := connectWatched(t, d, proxy.URL, nil)
+		testenv.Must(t, conn.Pin(t.Context(), &db.Table{SQL: "t"}))
+		scalar(t, conn, "SELECT COUNT(*) FROM t")
+		// It is more than the sockets' buffers take.
+		conn.wantLoss(t, "SELECT '"+strings.Repeat("x", 15<<20)+"'", "has been silent", "has stalled")
+		d.SQL(lockTable(d))
+	})
+}
+
+func TestClosingAConnectionThatStalledWhileIdleEndsTheSession(t *testing.T) {
+	eachAtOnce(t, testenv.Servers, func(t *testing.T, d *testenv.Database) {
+		d.SQL("CREATE TABLE t (id INT)")
+		var isArmed atomic.Bool
+		proxy := testenv.NewStaller(t, d, func(testenv.Message) bool { return isArmed.Swap(false) })
+		conn := connectWatched(t, d, proxy.URL, nil)
+		testenv.Must(t, conn.Pin(t.Context(), &db.Table{SQL: "t"}))
+		scalar(t, conn, "SELECT COUNT(*) FROM t")
+		isArmed.Store(true)
+		conn.Close()
+		d.SQL(lockTable(d))
+	})
+}
+
+func TestAStallOfTheWholeNetworkEnds(t *testing.T) {
+	eachAtOnce(t, testenv.Servers, func(t *testing.T, d *testenv.Database) {
+		var isDown atomic.Bool
+		proxy := testenv.NewStaller(t, d, func(testenv.Message) bool { return isDown.Load() })
+		conn := connectWatched(t, d, proxy.URL+testenv.Pick(d, "&connectTimeout=2000", "&connectTimeout=2", ""), nil)
+		isDown.Store(true)
+		conn.wantLoss(t, "SELECT 1", "a new connection fails too")
+	})
+}
+
+// pooling is a Relay that, like a pooler, greets its client with another id than the session's.
+func pooling(d *testenv.Database) testenv.Relay {
+	return func(client, server net.Conn) {
+		testenv.Forward(client, server, func(to io.Writer, from io.Reader) {
+			for buffer := make([]byte, 64<<10); ; {
+				n, err := from.Read(buffer)
+				if err != nil {
+					return
+				}
+				// The id follows BackendKeyData's header, or the zero that ends MySQL's version.
+				before := []byte(testenv.Pick(d, "\x00", "K\x00\x00\x00\x0c", ""))
+				start := testenv.Pick(d, 5, 0, 0)
+				at := bytes.Index(buffer[start:n], before)
+				if at >= 0 {
+					copy(buffer[start+at+len(before):], "\x70\x70\x70\x70")
+				}
+				_, _ = to.Write(buffer[:n])
+				if at >= 0 {
+					_, _ = io.Copy(to, from)
+					return
+				}
+			}
+		})
+	}
+}
+
+func TestAStallBehindAPooler(t *testing.T) {
+	eachAtOnce(t, []string{testenv.MariaDB, testenv.Postgres}, func(t *testing.T, d *testenv.Database) {
+		d.SQL("CREATE TABLE t (id INT)")
+		pool := &testenv.Database{Engine: d.Engine}
+		pool.URL, _, _ = strings.Cut(d.Through(t, pooling(d)), "?")
+		proxy := testenv.NewStaller(t, pool, func(m testenv.Message) bool { return m.Answers("'stall here'") })
+		if d.Engine != testenv.Postgres {
+			// No proxy of MySQL's says which session is ours, so only the limit ends the wait.
+			wantPatience(t, d, connectWatched(t, d, proxy.URL, nil), "a proxy hides")
+			connectWatched(t, d, proxy.URL, map[string]string{db.StallLimitKey: "1000"}).wantLoss(t, "SELECT 'stall here'", db.StallLimitKey)
+			return
+		}
+		conn := connectWatched(t, d, proxy.URL, nil)
+		wantPatience(t, d, conn, "still working")
+		conn.wantLoss(t, "SELECT 'stall here' FROM t", "idle in transaction")
+		d.SQL(lockTable(d))
+	})
+}
+
+func TestJDBCWarnsOfSilenceAndGivesUpAtTheLimit(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.Derby)
+	proxy := testenv.NewStaller(t, d, func(m testenv.Message) bool { return m.Asks("stall here") })
+	conn := connectWatched(t, d, proxy.URL, map[string]string{db.StallTimeoutKey: "2000", db.StallLimitKey: "4000"})
+	conn.wantLoss(t, "VALUES 'stall here'", "JDBC has no way to ask", db.StallLimitKey)
+	testenv.WantText(t, conn.warnings(), "has been silent for 2s")
+}
+
+func TestAMalformedStallTimeoutIsRefused(t *testing.T) {
+	for _, url := range []string{"jdbc:mysql://localhost/d", "jdbc:postgresql://localhost/d"} {
+		_, err := open(t, url, map[string]string{db.StallTimeoutKey: "soon"})
+		testenv.WantError(t, err, db.StallTimeoutKey, "soon")
+	}
+}
+
+func TestMySQLGetsItsLockOnceWritersLeaveAGap(t *testing.T) {
+	eachAtOnce(t, []string{testenv.MariaDB, testenv.MySQL}, func(t *testing.T, d *testenv.Database) {
+		d.SQL("CREATE TABLE t (id INT PRIMARY KEY)")
+		writer := d.Session()
+		writer.Run("BEGIN; INSERT INTO t VALUES (1)")
+		var commit sync.Once
+		proxy := testenv.NewStaller(t, d, func(m testenv.Message) bool {
+			if m.Answers("LOCK TABLES") {
+				commit.Do(func() { writer.Start("COMMIT") }) // the first request has timed out
+			}
+			return false
+		})
+		_, conn := connect(t, &testenv.Database{URL: proxy.URL}, "")
+		_, err := share(t, conn, 2)
+		testenv.Must(t, err)
+		if got := scalar(t, conn, "SELECT @@wait_timeout"); got == "2" {
+			t.Error("the session keeps the lock's short timeout")
+		}
+	})
+}

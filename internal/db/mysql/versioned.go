@@ -1,0 +1,67 @@
+package mysql
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sqoop/internal/db"
+	"sqoop/internal/record"
+)
+
+// checkVersioned returns a *NoSnapshotError if a transaction may not see what sql reads at one moment. table is nil for a query.
+func (c *conn) checkVersioned(ctx context.Context, table *db.Table, sql string) error {
+	var reason string
+	var err error
+	if table != nil && !table.IsView {
+		reason = table.Unversioned
+	} else {
+		reason, err = c.findUnversioned(ctx, sql)
+	}
+	if err != nil && c.Alive() {
+		reason, err = fmt.Sprintf("the tables' storage engines are not known: %v", err), nil
+	}
+	if reason != "" {
+		return &db.NoSnapshotError{Reason: reason, PerStatement: true}
+	}
+	return err
+}
+
+// findUnversioned looks for a table without snapshots that sql names, or may read through a view that it names.
+// A name that sql holds by chance costs only a warning.
+func (c *conn) findUnversioned(ctx context.Context, sql string) (reason string, err error) {
+	databases, err := c.Databases(ctx)
+	if err != nil {
+		return "", err
+	}
+	schemas := []string{c.Literal(record.String, c.config.DBName)}
+	for _, name := range databases {
+		if holdsName(sql, name) {
+			schemas = append(schemas, c.Literal(record.String, name))
+		}
+	}
+	rows, _, err := db.Rows(ctx, c, "SELECT table_name, engine FROM information_schema.tables WHERE table_schema IN ("+strings.Join(schemas, ", ")+`)
+		AND (engine IS NULL OR engine IN (SELECT engine FROM information_schema.engines WHERE transactions = 'NO')) ORDER BY table_name`)
+	if err != nil {
+		return "", err
+	}
+	isView := func(row []record.Value) bool { return row[1].IsNull() }
+	namesView := slices.ContainsFunc(rows, func(row []record.Value) bool { return isView(row) && holdsName(sql, row[0].String()) })
+	for _, row := range rows {
+		if !isView(row) && (namesView || holdsName(sql, row[0].String())) {
+			return fmt.Sprintf("the rows may come from %s, whose storage engine %s has no snapshots", row[0].String(), row[1].String()), nil
+		}
+	}
+	return "", nil
+}
+
+// holdsName reports whether sql has a name anywhere, other than inside a longer word.
+func holdsName(sql, name string) bool {
+	if strings.ContainsAny(name, "`\"") {
+		return true // it would be written in another way
+	}
+	pattern, err := regexp.Compile(`(?i)(^|[^a-z_])` + regexp.QuoteMeta(name) + `($|\W)`)
+	return err != nil || pattern.MatchString(sql)
+}
