@@ -67,8 +67,14 @@ func TestAMapperWhoseConnectionIsKilledStartsAgain(t *testing.T) {
 			}
 		}
 		o := attempt(importer.ConsistencyAuto, d.Engine == testenv.Postgres)
-		if testenv.WantText(t, o.log, "starts again", "read at a later moment"); versions(t, o) != "0 1" || strings.Contains(o.log, " ERROR ") {
+		testenv.Must(t, o.err)
+		testenv.WantText(t, o.log, "starts again", "read at a later moment")
+		if versions(t, o) != "0 1" {
 			t.Errorf("got versions %s\n%s", versions(t, o), o.log)
+		}
+		// Schedulers search the log for these words, so a retry's warning must not quote the server's severity.
+		if strings.Contains(o.log, "ERROR") || strings.Contains(o.log, "FATAL") {
+			t.Errorf("a run that succeeded looks failed:\n%s", o.log)
 		}
 		testenv.WantError(t, attempt(importer.ConsistencyRequired, d.Engine == testenv.Postgres).err, db.ErrSnapshotLost.Error())
 	})

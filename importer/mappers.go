@@ -33,16 +33,51 @@ func (r *run) writeParts(ctx context.Context, p *plan, readers *readers, d deliv
 	if err != nil {
 		return nil, nil, err
 	}
-	parts, err = r.runMappers(ctx, p, readers, func(ctx context.Context, m *mapper, reader *reader) error {
+	parts, err = r.writeInOneMoment(ctx, p, readers, outlet)
+	return parts, nil, err
+}
+
+// writeInOneMoment starts all parts again in a new snapshot, if they lost theirs and can't do without.
+func (r *run) writeInOneMoment(ctx context.Context, p *plan, readers *readers, outlet outlet) ([]*part, error) {
+	// A mapper removes the files of its earlier attempts, so each round gets the same ones.
+	mappers := r.newMappers(p)
+	write := func(ctx context.Context, m *mapper, reader *reader) error {
 		m.outlet = outlet
 		return r.writePart(ctx, m, reader)
-	})
-	return parts, nil, err
+	}
+	parts, err := runEach(ctx, mappers, readers, write)
+	if readers.renew == nil || !errors.Is(err, db.ErrSnapshotLost) {
+		return parts, err
+	}
+	for attempt := 1; attempt < r.settings.attempts && ctx.Err() == nil; attempt++ {
+		r.log.Warnf(warning.Retried, "All parts start again in a new snapshot, after attempt %d of %d. "+
+			"The old one went with the lost connection, and an update could have moved a row from one part to another.", attempt, r.settings.attempts)
+		err = readers.renew(ctx)
+		if err == nil && p.count != "" {
+			p.countedRows, err = count(ctx, readers.spare, p.count)
+		}
+		if mayPass(err) {
+			_ = db.Sleep(ctx, pauseAfter(attempt+1)) // the loop sees an end of ctx
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		parts, err = runEach(ctx, mappers, readers, write)
+		if !errors.Is(err, db.ErrSnapshotLost) {
+			break
+		}
+	}
+	return parts, err
 }
 
 // runMappers works on all parts, in order, through as many connections as may read. The first failure stops them all.
 func (r *run) runMappers(ctx context.Context, p *plan, readers *readers, work func(context.Context, *mapper, *reader) error) ([]*part, error) {
-	parts := make([]*part, len(p.predicates))
+	return runEach(ctx, r.newMappers(p), readers, work)
+}
+
+func runEach(ctx context.Context, mappers []*mapper, readers *readers, work func(context.Context, *mapper, *reader) error) ([]*part, error) {
+	parts := make([]*part, len(mappers))
 	var taken atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	for range min(readers.limit, len(parts)) {
@@ -51,7 +86,7 @@ func (r *run) runMappers(ctx context.Context, p *plan, readers *readers, work fu
 			reader := &reader{readers: readers}
 			defer reader.close()
 			for i := int(taken.Add(1)) - 1; i < len(parts) && err == nil; i = int(taken.Add(1)) - 1 {
-				m, started := r.newMapper(p, i), time.Now()
+				m, started := mappers[i], time.Now()
 				if err = work(ctx, m, reader); err == nil {
 					parts[i], m.part.took = m.part, time.Since(started)
 				}
@@ -60,6 +95,14 @@ func (r *run) runMappers(ctx context.Context, p *plan, readers *readers, work fu
 		})
 	}
 	return parts, group.Wait()
+}
+
+func (r *run) newMappers(p *plan) []*mapper {
+	mappers := make([]*mapper, len(p.predicates))
+	for i := range mappers {
+		mappers[i] = r.newMapper(p, i)
+	}
+	return mappers
 }
 
 func (r *run) newMapper(p *plan, index int) *mapper {

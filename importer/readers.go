@@ -19,6 +19,10 @@ type readers struct {
 	limit int
 	// required forbids going on without the snapshot.
 	required bool
+	// mayMove is set if an update can move a row from one part to another, so that parts read at different moments lose or double it.
+	mayMove bool
+	// renew, if set, opens a new snapshot from spare. All parts can then start again, when the last one was lost.
+	renew func(context.Context) error
 	// outer is set for one of several tables, and holds any snapshot of them all. lender, if set, has its only connection.
 	outer  *readers
 	lender *reader
@@ -42,85 +46,6 @@ func (r *readers) open(ctx context.Context, run *run) (_ db.Conn, err error) {
 	r.source, r.log = run.source, run.log
 	r.spare, err = r.take(ctx)
 	return r.spare, err
-}
-
-// openSnapshot decides how many connections read, and whether the rows may be divided between statements.
-func (r *run) openSnapshot(ctx context.Context, s *selection, readers *readers) (divisible bool, err error) {
-	readers.limit = r.Mappers
-	if s.key.inner == "" || readers.lender != nil {
-		readers.limit = 1
-	}
-	if readers.lender != nil || readers.outer != nil && readers.outer.snapshot != nil {
-		return r.pin(ctx, s, readers)
-	}
-	// A single statement sees one moment by itself, also when it has to start again.
-	isOneStatement := s.key.inner == "" && r.Validate == "" && !s.isReadTwice
-	if r.Consistency == ConsistencyNone || isOneStatement || r.DryRun != nil {
-		return true, nil
-	}
-	readers.required = r.Consistency == ConsistencyRequired || s.key.byPages
-	request := db.SnapshotRequest{SQL: s.statement.with(everything), Table: s.table, Readers: readers.limit}
-	snapshot, err := r.share(ctx, readers.spare, request)
-	refusal, refused := errors.AsType[*db.NoSnapshotError](err)
-	switch {
-	case !refused:
-	case !readers.required:
-		r.log.Warnf(warning.NoSnapshot, "The mappers can't share one snapshot, because %v. Rows that change during the import may be read at different moments. "+
-			"--consistency required reads through one connection instead.", refusal)
-		return true, nil
-	case refusal.PerStatement:
-		r.log.Warnf(warning.FewerMappers, "Reading everything in one statement, because %v.", refusal)
-		readers.limit = 1
-		return false, nil
-	default:
-		r.log.Warnf(warning.FewerMappers, "Reading through one connection, because %v.", refusal)
-		readers.limit, request.Readers = 1, 1
-		snapshot, err = readers.spare.Share(ctx, request)
-	}
-	if err != nil {
-		return false, err
-	}
-	readers.snapshot, readers.holder = snapshot, readers.spare
-	readers.spare, err = snapshot.Join(ctx)
-	return true, err
-}
-
-// share opens no connection for a task, which joins by the snapshot's name.
-func (r *run) share(ctx context.Context, conn db.Conn, request db.SnapshotRequest) (db.Snapshot, error) {
-	if r.cluster != nil {
-		if _, exports := r.source.(db.Exporter); !exports && request.Readers > 1 {
-			return nil, &db.NoSnapshotError{Reason: "this server lets no other process, such as a task, join one"}
-		}
-		request.Readers = 1
-	}
-	return conn.Share(ctx, request)
-}
-
-// snapshotName is "" unless other processes can join the readers' moment.
-func (r *readers) snapshotName() string {
-	switch {
-	case r.snapshot != nil:
-		return r.snapshot.Name()
-	case r.outer != nil:
-		return r.outer.snapshotName()
-	}
-	return ""
-}
-
-// pin is openSnapshot for one of several tables, which needs no other connection's help.
-func (r *run) pin(ctx context.Context, s *selection, readers *readers) (divisible bool, err error) {
-	readers.required = r.Consistency == ConsistencyRequired || s.key.byPages
-	err = readers.spare.Pin(ctx, s.table)
-	if refusal, refused := errors.AsType[*db.NoSnapshotError](err); refused {
-		if r.Consistency != ConsistencyNone && s.key.inner != "" {
-			r.log.Infof("Reading everything in one statement, because %v.", refusal)
-		}
-		return r.Consistency == ConsistencyNone, nil
-	}
-	if readers.outer.snapshot == nil && r.Consistency != ConsistencyNone && s.key.inner != "" {
-		readers.snapshot = &db.Readers[db.Conn]{} // which no later connection can join
-	}
-	return true, err
 }
 
 // take returns a connection that nobody is using.
@@ -155,15 +80,15 @@ func (r *readers) take(ctx context.Context) (db.Conn, error) {
 }
 
 func (r *readers) loseSnapshot() error {
-	if r.required {
+	if r.required || r.renew != nil {
 		return fmt.Errorf("%w with the lost connection, and this import needs one; run it again", db.ErrSnapshotLost)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.lost {
 		r.lost = true
-		r.log.Warnf(warning.SnapshotLost, "The snapshot went with the lost connection, so the part that starts again is read at a later moment than the others. "+
-			"--consistency required fails instead.")
+		r.log.Warnf(warning.SnapshotLost, "The snapshot went with the lost connection, so the part that starts again is read at a later moment than the others%s. "+
+			"--consistency required fails instead.", r.risk())
 	}
 	return nil
 }
