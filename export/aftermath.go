@@ -83,7 +83,9 @@ func (a *attempt) aftermath(ctx context.Context) string {
 	}
 	if reason := a.plan.Target.NoTransactions; reason != "" {
 		report += ", and perhaps some that follow them, since " + reason
-		if now, err := a.countRows(context.WithoutCancel(ctx), a.plan.Target.SQL); err == nil {
+		graced, cancel := withGrace(ctx)
+		defer cancel()
+		if now, err := a.countRows(graced, a.plan.Target.SQL); err == nil {
 			report += fmt.Sprintf("; it had %d rows, and now has %d", a.rowsBefore, now)
 		}
 	}

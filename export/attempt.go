@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"sqoop/internal/db"
+	"sqoop/internal/logline"
 	"sqoop/internal/record"
-	"sqoop/internal/warning"
 )
 
 // attempt is one pass over the inputs.
@@ -21,6 +21,9 @@ type attempt struct {
 	*run
 	plan  *plan
 	limit int
+	// lockPatience, if positive, bounds the wait for a lock of a mapper that is alone.
+	lockPatience time.Duration
+	watchers     []watcher
 	// rowsBefore is the count of a table that has no transactions.
 	rowsBefore int64
 
@@ -42,16 +45,36 @@ type mapper struct {
 	inDoubt            bool
 }
 
-func (r *run) newAttempt(p *plan, limit int) *attempt {
-	return &attempt{run: r, plan: p, limit: limit, logged: time.Now()}
+func (r *run) newAttempt(p *plan, limit int, lockPatience time.Duration) *attempt {
+	a := &attempt{run: r, plan: p, limit: limit, lockPatience: lockPatience, logged: time.Now()}
+	a.watchers = a.newWatchers()
+	return a
 }
 
-func (a *attempt) execute(ctx context.Context) (err error) {
-	defer func() {
-		for _, m := range a.mappers {
-			m.conn.Close()
+func (a *attempt) execute(ctx context.Context) error {
+	defer a.close()
+	if err := a.write(ctx); err != nil {
+		// Rows that stay in the table may have lost something too.
+		if !a.isUndone() && !errors.Is(err, logline.ErrStrict) {
+			a.log.Warn(a.warnings()...)
 		}
-	}()
+		return err
+	}
+	a.log.Warn(a.warnings()...)
+	return a.commitAll(ctx)
+}
+
+// close ends all connections at once, since each that has stalled takes some seconds.
+func (a *attempt) close() {
+	var closing sync.WaitGroup
+	for _, m := range a.mappers {
+		closing.Go(m.conn.Close)
+	}
+	closing.Wait()
+}
+
+// write does everything up to the last commits.
+func (a *attempt) write(ctx context.Context) (err error) {
 	if a.plan.Target.NoTransactions != "" {
 		if a.rowsBefore, err = a.countRows(ctx, a.plan.Target.SQL); err != nil {
 			return err
@@ -61,38 +84,18 @@ func (a *attempt) execute(ctx context.Context) (err error) {
 		return err
 	}
 	if a.Validate && a.Discarded > 0 {
-		return fmt.Errorf("validation failed: Row Count at Source: %d, Row Count at Target: %d", a.rows, a.rows-a.Discarded)
+		return validationError(a.rows, a.rows-a.Discarded)
 	}
 	for _, m := range a.mappers {
 		if err := m.loader.Prepare(ctx); err != nil {
 			return err
 		}
 	}
-	a.warn()
-	if err := a.log.CheckStrict(); err != nil {
-		return err
-	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	// From here a signal must not interrupt.
-	for i, m := range a.mappers {
-		if err := m.commit(context.WithoutCancel(ctx)); err != nil {
-			return fmt.Errorf("the commit of mapper %d of %d failed: %w", i+1, len(a.mappers), err)
-		}
-	}
 	return nil
 }
 
-// warn logs what the rows have lost.
-func (a *attempt) warn() {
-	a.log.Warn(a.losses.Warnings()...)
-	if a.Discarded > 0 {
-		a.log.Warnf(warning.RowsDiscarded, "The server kept %d fewer rows than it was sent, so a trigger or a rule has dropped or moved them.", a.Discarded)
-	}
-	if a.Unmatched > 0 {
-		a.log.Warnf(warning.RowsUnmatched, "%d of the %d records matched no row, and changed nothing; --update-mode allowinsert inserts such records.", a.Unmatched, a.rows)
-	}
+func validationError(sent, kept int64) error {
+	return fmt.Errorf("validation failed: Row Count at Source: %d, Row Count at Target: %d", sent, kept)
 }
 
 // transfer shares each file between all mappers. For an update one reader keeps the order: two mappers that
@@ -111,14 +114,12 @@ func (a *attempt) transfer(ctx context.Context) error {
 		group.Go(func() error {
 			defer reading.Done()
 			r := &reader{run: a.run, plan: a.plan, full: full, spare: spare}
+			defer a.addLosses(&r.losses)
 			for i := int(taken.Add(1)) - 1; i < len(a.plan.inputs); i = int(taken.Add(1)) - 1 {
 				if err := r.read(ctx, a.plan.inputs[i]); err != nil {
 					return err
 				}
 			}
-			a.mu.Lock()
-			a.losses.Add(&r.losses)
-			a.mu.Unlock()
 			return r.send(ctx)
 		})
 	}
@@ -130,6 +131,12 @@ func (a *attempt) transfer(ctx context.Context) error {
 		group.Go(func() error { return a.runMapper(ctx, full, spare) })
 	}
 	return group.Wait()
+}
+
+func (a *attempt) addLosses(losses *record.Tally) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.losses.Add(losses)
 }
 
 // runMapper connects only once it has rows, so that a small export takes one connection.
@@ -162,6 +169,10 @@ func (a *attempt) newMapper(ctx context.Context) (m *mapper, err error) {
 	a.mu.Unlock()
 	request := a.plan.LoadRequest
 	request.IsAlone = a.limit == 1 || a.commitEvery > 0
+	request.LockPatience = a.lockPatience
+	if !request.IsAlone {
+		request.LockPatience = db.RivalPatience
+	}
 	m.loader, err = m.conn.BeginLoad(ctx, request)
 	return m, err
 }
@@ -170,10 +181,23 @@ func (a *attempt) loadBatch(ctx context.Context, m *mapper, b *batch) error {
 	if err := a.throttle.Wait(ctx, int64(b.Len())); err != nil {
 		return err
 	}
-	if a.plan.Target.NoTransactions != "" {
-		ctx = context.WithoutCancel(ctx) // or nobody would know how far it got
+	a.watch(b.Batch)
+	if a.plan.writesEarly {
+		if err := a.stopAtLoss(a.warnings()); err != nil {
+			return err
+		}
 	}
-	counts, err := m.loader.Load(ctx, b.Batch)
+	loading := ctx
+	if a.plan.Target.NoTransactions != "" {
+		// Each statement is a commit, and after one that is cut off nobody knows how far it got.
+		if err := a.mayCommit(ctx); err != nil {
+			return err
+		}
+		graced, cancel := withGrace(ctx)
+		defer cancel()
+		loading = graced
+	}
+	counts, err := m.loader.Load(loading, b.Batch)
 	if refused, ok := errors.AsType[*db.RowError](err); ok && refused.Row < b.Len() {
 		return fmt.Errorf("%s: %w", b.place(refused.Row), err)
 	} else if err != nil {
@@ -183,7 +207,7 @@ func (a *attempt) loadBatch(ctx context.Context, m *mapper, b *batch) error {
 	m.rows += int64(b.Len())
 	a.count(int64(b.Len()), counts)
 	if m.statements++; a.commitEvery > 0 && m.statements%a.commitEvery == 0 {
-		return m.commit(context.WithoutCancel(ctx))
+		return a.commitPeriodically(ctx, m)
 	}
 	return nil
 }
@@ -192,18 +216,11 @@ func (a *attempt) count(rows int64, counts db.Counts) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.rows, a.Unmatched, a.Discarded = a.rows+rows, a.Unmatched+counts.Unmatched, a.Discarded+counts.Discarded
+	for column, values := range counts.Adjusted {
+		*a.losses.Counter(column, adjusted) += values
+	}
 	if time.Since(a.logged) > time.Minute {
 		a.logged = time.Now()
 		a.log.As("mapreduce.Job").Infof("%s rows so far.", humanize.Comma(a.rows))
 	}
-}
-
-func (m *mapper) commit(ctx context.Context) error {
-	if err := m.loader.Commit(ctx); err != nil {
-		m.inDoubt = errors.Is(err, db.ErrConnectionLost)
-		return err
-	}
-	m.committed.add(m.pending)
-	m.pending = nil
-	return nil
 }

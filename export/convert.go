@@ -2,7 +2,9 @@ package export
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"math"
 	"math/big"
 	"regexp"
 	"strconv"
@@ -27,6 +29,7 @@ type converter struct {
 	local, shown *time.Location
 	scratch      []byte
 	lost, zeros  *int64
+	clocks       clocks
 }
 
 var replacedZero = record.Loss{
@@ -35,8 +38,43 @@ var replacedZero = record.Loss{
 	Remedy: "to keep them, add NO_AUTO_VALUE_ON_ZERO to sql_mode with sessionVariables in the URL",
 }
 
-// appender returns nil if no value of the field could fit.
+// appender returns nil if no value of the field could fit. A value for a staging table must also fit where it will move.
 func (c *converter) appender() appender {
+	appendValue, destination := c.columnAppender(), c.to.Destination
+	if appendValue == nil || destination == nil || hasSameLimits(&c.to, destination) {
+		return appendValue
+	}
+	later := *c
+	later.to = *destination
+	// A value is counted once.
+	later.clocks = newClocks(c.clocks.calendar, later.to, c.local, nil)
+	if c.to.Type == destination.Type {
+		later.lost = new(int64)
+	}
+	if c.to.ReplacesZero {
+		later.zeros = new(int64)
+	}
+	check := later.columnAppender()
+	if check == nil {
+		return appendValue // the server converts it, or refuses
+	}
+	var discarded []byte
+	var copied record.Value
+	return func(dst []byte, v *record.Value) (_ []byte, err error) {
+		copied = *v
+		if discarded, err = check(discarded[:0], &copied); err != nil {
+			return dst, err
+		}
+		return appendValue(dst, v)
+	}
+}
+
+func hasSameLimits(a, b *db.TargetColumn) bool {
+	return a.SQLType == b.SQLType && a.Type == b.Type && a.Precision == b.Precision && a.Scale == b.Scale &&
+		a.Length == b.Length && a.RoundsFloats == b.RoundsFloats && a.ReplacesZero == b.ReplacesZero
+}
+
+func (c *converter) columnAppender() appender {
 	from, to := c.from.Type, c.to.Type
 	isMillis := from == record.BigInt
 	switch {
@@ -52,16 +90,12 @@ func (c *converter) appender() appender {
 		return nil
 	case to == record.Boolean:
 		return c.appendBoolean
+	case c.to.Money != nil:
+		return c.newMoneyAppender()
 	case to.IsFloat():
 		return c.appendFloat
-	case c.to.ReplacesZero:
-		return func(dst []byte, v *record.Value) ([]byte, error) {
-			grown, err := c.appendExact(dst, v)
-			if err == nil && string(grown[len(dst):]) == "0" {
-				*c.zeros++
-			}
-			return grown, err
-		}
+	case c.to.ReplacesZero || c.to.Zero != "":
+		return c.appendBesideZero
 	default:
 		return c.appendExact
 	}
@@ -156,6 +190,37 @@ func (c *converter) appendExact(dst []byte, v *record.Value) ([]byte, error) {
 	return d.Append(dst, 0), nil
 }
 
+// appendBesideZero serves an integer column to which 0 means something else.
+func (c *converter) appendBesideZero(dst []byte, v *record.Value) ([]byte, error) {
+	grown, err := c.appendExact(dst, v)
+	if err != nil || len(bytes.TrimLeft(grown[len(dst):], "-0")) > 0 {
+		return grown, err
+	}
+	if c.to.ReplacesZero {
+		*c.zeros++
+	}
+	return append(dst, cmp.Or(c.to.Zero, "0")...), nil
+}
+
+// newMoneyAppender writes an amount with all its digits and the point of the server's locale, in which a full stop may separate thousands.
+func (c *converter) newMoneyAppender() appender {
+	const mostDigits = 19
+	money, exact := c.to.Money, *c
+	exact.to.Type, exact.to.Precision, exact.to.Scale = record.Decimal, mostDigits, money.Scale
+	var amount []byte
+	return func(dst []byte, v *record.Value) (_ []byte, err error) {
+		if amount, err = exact.appendExact(amount[:0], v); err != nil {
+			return dst, err
+		}
+		whole, fraction, hasPoint := bytes.Cut(amount, []byte("."))
+		dst = append(dst, whole...)
+		if hasPoint {
+			dst = append(append(dst, money.Point...), fraction...)
+		}
+		return dst, nil
+	}
+}
+
 func (c *converter) appendFloat(dst []byte, v *record.Value) ([]byte, error) {
 	given := c.plain(v)
 	d, isPlain := record.ParseDigits(given)
@@ -176,32 +241,26 @@ func (c *converter) appendFloat(dst []byte, v *record.Value) ([]byte, error) {
 		return dst, c.refuseNumber(given)
 	case err != nil:
 		return dst, c.refuse(given, "is too large for the column's type, %s", c.to.SQLType)
-	case c.to.RoundsFloats && len(d.Trimmed().Fraction) > c.to.Scale:
+	case c.to.RoundsFloats && !c.keepsDecimals(f):
 		return dst, c.refuse(given, "would be rounded to the column's %d decimals", c.to.Scale)
 	}
-	c.noteLostDigits(given, f)
+	if db.LosesDigits(given, f, c.to.Type.FloatBits()) {
+		*c.lost++
+	}
 	// All of a 32-bit float's digits, since MySQL reads a double first, and that may lie beyond the type's range.
 	return strconv.AppendFloat(dst, f, 'g', -1, 64), nil
 }
 
-var lostDigits = record.Loss{
-	Kind:   warning.LostDigits,
-	What:   "had more digits than the column's floating-point type keeps",
-	Remedy: "a DECIMAL column would keep them",
+// keepsDecimals reports whether MySQL's FLOAT(M,D) or DOUBLE(M,D) takes a number without rounding it.
+func (c *converter) keepsDecimals(f float64) bool {
+	var printed [64]byte
+	_, fraction, _ := bytes.Cut(strconv.AppendFloat(printed[:0], f, 'f', -1, c.to.Type.FloatBits()), []byte("."))
+	if len(fraction) <= c.to.Scale {
+		return true
+	}
+	// The server's own rounding leaves numbers such as -0.010000000000000009, which must come back.
+	whole, unit := math.Floor(f), math.Pow10(c.to.Scale)
+	return whole+math.RoundToEven((f-whole)*unit)/unit == f
 }
 
-// noteLostDigits counts a value that does not come back from the float, printed with as many digits.
-func (c *converter) noteLostDigits(given []byte, stored float64) {
-	significant := func(number []byte) []byte {
-		if end := bytes.IndexAny(number, "eE"); end >= 0 {
-			number = number[:end]
-		}
-		return bytes.Trim(bytes.Replace(number, []byte("."), nil, 1), "+-0")
-	}
-	want := significant(given)
-	var printed [64]byte
-	if len(want) > 0 && !bytes.Equal(want, significant(strconv.AppendFloat(printed[:0], stored, 'e', len(want)-1, 64))) &&
-		!bytes.Equal(want, significant(strconv.AppendFloat(printed[:0], stored, 'e', -1, c.to.Type.FloatBits()))) {
-		*c.lost++
-	}
-}
+var lostDigits = db.LostDigits

@@ -7,8 +7,9 @@ package export
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"math"
+	"sync"
 	"time"
 
 	"sqoop/internal/db"
@@ -49,6 +50,11 @@ type run struct {
 	throttle               *throttle.Throttle
 	log                    logline.Logger
 	started                time.Time
+	commitTimeout          time.Duration
+	// policy is the log's own, for the losses that are still being counted.
+	policy warning.Policy
+	// stopping lets one goroutine log the loss that ends a strict run.
+	stopping sync.Once
 }
 
 func newRun(config Config) (*run, error) {
@@ -79,6 +85,17 @@ func newRun(config Config) (*run, error) {
 func (r *run) readProperties() (err error) {
 	const perTransaction, sqoopsRowsPerStatement = "sqoop.export.statements.per.transaction", 100
 	conf := hadoopconf.Conf(r.Properties)
+	if r.policy, err = warning.ReadPolicy(conf); err != nil {
+		return err
+	}
+	seconds, err := conf.Size(commitTimeoutProperty, int64(defaultCommitTimeout.Seconds()))
+	if err != nil {
+		return err
+	}
+	if seconds == 0 || seconds > math.MaxInt32 { // no bound
+		seconds = math.MaxInt32
+	}
+	r.commitTimeout = time.Duration(seconds) * time.Second
 	if conf.String(perTransaction, "") != "-1" { // Sqoop's way of asking for none
 		if r.commitEvery, err = conf.Size(perTransaction, 0); err != nil {
 			return err
@@ -128,7 +145,7 @@ func (r *run) execute(ctx context.Context) (Result, error) {
 	}
 	done, err := r.load(ctx, p)
 	if err == nil && p.destination != nil {
-		err = r.migrate(ctx, p)
+		err = r.migrate(ctx, p, done.rows-done.Discarded)
 	}
 	if err != nil {
 		return Result{}, err
@@ -139,21 +156,6 @@ func (r *run) execute(ctx context.Context) (Result, error) {
 		result.MapperRows = append(result.MapperRows, m.rows)
 	}
 	return result, nil
-}
-
-// load runs again on one connection if the mappers may have caused each other's failure.
-func (r *run) load(ctx context.Context, p *plan) (*attempt, error) {
-	a := r.newAttempt(p, p.mappers)
-	err := a.execute(ctx)
-	if errors.Is(err, db.ErrRivalry) && p.mappers > 1 && a.isUndone() && ctx.Err() == nil {
-		r.log.Warnf(warning.Retried, "Rolled back, and starting again on one connection, in the files' order, after this: %v", err)
-		a = r.newAttempt(p, 1)
-		err = a.execute(ctx)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w; %s", cmp.Or(context.Cause(ctx), err), a.aftermath(ctx))
-	}
-	return a, nil
 }
 
 // report logs the lines that scripts read.

@@ -24,6 +24,8 @@ type plan struct {
 	inputs  []input
 	bytes   int64
 	mappers int
+	// writesEarly is set if rows may be committed before all have been read.
+	writesEarly bool
 }
 
 func (r *run) plan(ctx context.Context, conn db.Conn, inputs []input) (p *plan, err error) {
@@ -42,8 +44,10 @@ func (r *run) plan(ctx context.Context, conn db.Conn, inputs []input) (p *plan, 
 		if p.Target.IsView {
 			return nil, fmt.Errorf("--staging-table is emptied, and %s is a view, whose rows may be those of --table; name a table", p.Target.SQL)
 		}
-		for _, column := range p.destination.Columns {
-			p.Target.Find(column.Name).IsGenerated = column.IsGenerated
+		for i, column := range p.destination.Columns {
+			staged := findStaged(p.Target, column.Name)
+			staged.IsGenerated = column.IsGenerated
+			staged.Destination = &p.destination.Columns[i]
 		}
 	}
 	if p.listed = p.Target.Columns; len(r.Columns) > 0 {
@@ -66,10 +70,21 @@ func (r *run) plan(ctx context.Context, conn db.Conn, inputs []input) (p *plan, 
 	if p.Target.OneWriter || p.Target.NoTransactions != "" || r.commitEvery > 0 && len(p.Keys) > 0 {
 		p.mappers = 1
 	}
+	p.writesEarly = r.commitEvery > 0 || p.Target.NoTransactions != "" || p.Target.IsProcedure
 	if p.Target.NoTransactions != "" {
 		r.log.Warnf(warning.NoRollback, "A failure can't be undone, since %s.", p.Target.NoTransactions)
+	} else if p.destination != nil && p.destination.NoTransactions != "" {
+		r.log.Warnf(warning.NoRollback, "A failure in the move from the staging table can't be undone, since %s.", p.destination.NoTransactions)
 	}
 	return p, nil
+}
+
+// findStaged overlooks letter case, as MySQL and SQLite do.
+func findStaged(staging *db.Target, name string) *db.TargetColumn {
+	if i := record.Find(plainColumns(staging.Columns), name); i >= 0 {
+		return &staging.Columns[i]
+	}
+	return &db.TargetColumn{}
 }
 
 func plainColumns(columns []db.TargetColumn) []record.Column {
@@ -140,11 +155,19 @@ func (r *run) chooseKeys(p *plan) error {
 	p.KeysAreUnique = slices.ContainsFunc(p.Target.UniqueKeys, func(key []string) bool {
 		return slices.Equal(slices.Sorted(slices.Values(key)), slices.Sorted(slices.Values(names)))
 	})
+	if len(p.Keys) > 0 && !r.AllowInsert {
+		for i := range p.Columns {
+			p.Columns[i].ReplacesZero = false // only an insert does
+		}
+	}
 	switch p.InsertsUnmatched = r.AllowInsert && len(p.Keys) > 0; {
 	case r.AllowInsert && len(p.Keys) == 0:
 		r.log.Warnf(warning.NoEffect, "--update-mode has no effect without --update-key, as in Sqoop. Every row is inserted.")
 	case len(p.Keys) == len(p.Columns) && !r.AllowInsert:
 		return errors.New("every column is in --update-key, so there is nothing to update")
+	case len(p.Keys) > 0 && p.Target.HasChildren:
+		p.mappers = 1
+		r.log.Warnf(warning.NoUniqueKey, "No unique index covers the tables that inherit from %s, so one connection writes.", p.Target.SQL)
 	case len(p.Keys) > 0 && !p.KeysAreUnique && !p.Target.OneWriter:
 		// Only an index keeps two mappers from both inserting one key.
 		p.mappers = 1

@@ -3,6 +3,7 @@ package db
 import (
 	"bytes"
 	"encoding/hex"
+	"iter"
 
 	"sqoop/internal/record"
 )
@@ -76,6 +77,35 @@ func (b Batch) EachRow(columns []TargetColumn, each func(index int, row []record
 		}
 	}
 	return nil
+}
+
+// Column gives one field of each row, with the row's index. Bytes come as \x and hex digits. The value is reused.
+func (b Batch) Column(column int) iter.Seq2[int, *record.Value] {
+	return func(yield func(int, *record.Value) bool) {
+		var value record.Value
+		var decoded []byte
+		start := b.start
+		for row, end := range b.Ends {
+			line := b.Text[start : end-1]
+			start = end
+			for range column {
+				line = line[bytes.IndexByte(line, '\t')+1:]
+			}
+			field, _, _ := bytes.Cut(line, []byte("\t"))
+			switch {
+			case string(field) == Null:
+				value.SetNull()
+			case bytes.IndexByte(field, '\\') >= 0:
+				decoded = appendUnescaped(decoded[:0], field)
+				value.SetBytes(decoded)
+			default:
+				value.SetBytes(field)
+			}
+			if !yield(row, &value) {
+				return
+			}
+		}
+	}
 }
 
 func appendUnescaped(dst, field []byte) []byte {

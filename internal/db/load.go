@@ -23,6 +23,10 @@ type Target struct {
 	// NoTransactions, if set, says why a write can't be undone. OneWriter is set if a second would only wait.
 	NoTransactions string
 	OneWriter      bool
+	// HasChildren is set if other tables inherit from this one, so that no index covers all its rows.
+	HasChildren bool
+	// Private is for the engine that found the target.
+	Private any
 }
 
 // TargetColumn is a column with what decides whether a value would be changed on its way in.
@@ -38,6 +42,31 @@ type TargetColumn struct {
 	// IsZoned says that the column's times are written on Zone's clock, and not on the local one. Zone is nil if it is not known.
 	IsZoned bool
 	Zone    *time.Location
+	// Zero, if set, is how the number 0 must be written.
+	Zero string
+	// Money is set for an amount, which files hold as a double and the server as a decimal.
+	Money *Money
+	// Changes are what the server does to some values, and an export counts.
+	Changes []Change
+	// Destination is the column to which a staging table's values move.
+	Destination *TargetColumn
+	// Private is for the engine that found the column.
+	Private any
+}
+
+// Money is how the server's locale writes an amount.
+type Money struct {
+	// Scale is the number of digits after Point.
+	Scale int
+	Point string
+}
+
+// Stages lists the columns that a value must fit: this one, and any Destination.
+func (c *TargetColumn) Stages() []*TargetColumn {
+	if c.Destination == nil {
+		return []*TargetColumn{c}
+	}
+	return []*TargetColumn{c, c.Destination}
 }
 
 // NewTarget describes a table that has no limits but its types.
@@ -81,6 +110,8 @@ type LoadRequest struct {
 	InsertsUnmatched, KeysAreUnique bool
 	// IsAlone says that no other connection of this export writes, so that a lock is worth waiting for.
 	IsAlone bool
+	// LockPatience, if positive, bounds the wait for a lock.
+	LockPatience time.Duration
 }
 
 // RivalPatience is how long a Loader waits for a lock that another of the same export may hold until its end.
@@ -91,16 +122,28 @@ type Loader interface {
 	// Load returns a *RowError if it can tell which row was refused. After any error, the transaction is of no use.
 	Load(ctx context.Context, rows Batch) (Counts, error)
 	Exec(ctx context.Context, sql string) error
+	// InsertFrom inserts all rows of another table, and returns how many the server kept, or -1 if it does not say. The names are quoted.
+	InsertFrom(ctx context.Context, table string, columns []string) (int64, error)
 	// Prepare checks the constraints that would otherwise wait for the commit.
 	Prepare(ctx context.Context) error
 	// Commit also begins the next transaction.
 	Commit(ctx context.Context) error
 }
 
-// Counts are the rows that wrote nothing.
+// Counts are the rows that wrote nothing, and the values that were changed.
 type Counts struct {
 	// Unmatched rows found none to update, and Discarded ones were dropped by a trigger or a rule.
 	Unmatched, Discarded int64
+	// Adjusted counts, by column, the values that the server has fitted to the modifier of a type that we don't know.
+	Adjusted map[string]int64
+}
+
+// AddAdjusted counts such values.
+func (c *Counts) AddAdjusted(column string, values int) {
+	if c.Adjusted == nil {
+		c.Adjusted = map[string]int64{}
+	}
+	c.Adjusted[column] += int64(values)
 }
 
 // RowError is the server's refusal of one row of a Batch.
@@ -184,6 +227,12 @@ func (r LoadRequest) Names(d Dialect) (all, keys, others []string) {
 		}
 	}
 	return all, keys, others
+}
+
+// InsertFromSQL is the statement of Loader.InsertFrom. The clause stands before its SELECT.
+func (r LoadRequest) InsertFromSQL(table string, columns []string, clause string) string {
+	list := strings.Join(columns, ", ")
+	return "INSERT INTO " + r.Target.SQL + " (" + list + ") " + clause + "SELECT " + list + " FROM " + table
 }
 
 // IsKey reports whether a column is among the Keys.

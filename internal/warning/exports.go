@@ -7,5 +7,7 @@ var (
 	NoUniqueKey   = notice("no-unique-key", "No unique index has the columns of `--update-key`, so one connection writes")
 	RowsDiscarded = loss("rows-discarded", "The server kept fewer rows than it was sent")
 	RowsUnmatched = loss("rows-unmatched", "Records matched no row to update")
+	SlowCommit    = notice("slow-commit", "A commit of an export is not yet answered, so its rows are in doubt")
+	ValueReplaced = loss("value-replaced", "The server stores another value than an export sent, such as the present time for NULL")
 	ZeroID        = loss("zero-id", "An id of 0 made MySQL draw a new one")
 )

@@ -40,6 +40,11 @@ func (l *loader) Exec(ctx context.Context, sql string) error {
 	return err
 }
 
+func (l *loader) InsertFrom(ctx context.Context, table string, columns []string) (int64, error) {
+	_, inserted, err := l.open(ctx, newRequest("execute", l.InsertFromSQL(table, columns, ""), 0, 0))
+	return int64(inserted), err
+}
+
 // Prepare matters only where several transactions commit. A server that lacks the statement defers nothing.
 func (l *loader) Prepare(ctx context.Context) error {
 	if l.IsAlone {
@@ -144,7 +149,7 @@ func (l *loader) writeAll(ctx context.Context, sql string, columns []int, rows d
 func (l *loader) begin(sql string, columns []int, rows int) {
 	seconds := rivalSeconds
 	if l.IsAlone {
-		seconds = 0
+		seconds = int(l.LockPatience.Seconds())
 	}
 	l.request = append(l.request[:0], newRequest("write", sql, seconds, len(columns), rows)...)
 }

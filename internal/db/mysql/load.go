@@ -2,18 +2,18 @@ package mysql
 
 import (
 	"context"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/go-sql-driver/mysql"
 
 	"sqoop/internal/db"
+	"sqoop/internal/record"
 )
 
-const deadlock, noParentRow, tableDenied = 1213, 1452, 1142
+const deadlock, noParentRow, tableDenied, dataTruncated = 1213, 1452, 1142, 1265
 
 // harmlessWarnings concern the statement and not its values: the binary log's format, and deprecated syntax.
 var harmlessWarnings = []int64{1592, 1287, 1681}
@@ -31,13 +31,13 @@ type loader struct {
 func (c *conn) BeginLoad(ctx context.Context, request db.LoadRequest) (db.Loader, error) {
 	l := &loader{conn: c, LoadRequest: request}
 	l.all, l.keys, l.others = request.Names(c)
-	settings := "SET autocommit = 0, sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES'), sql_notes = 1"
-	if !request.IsAlone {
-		settings += fmt.Sprintf(", innodb_lock_wait_timeout = %.0f", db.RivalPatience.Seconds())
-	}
-	server, err := db.Row(ctx, c, "SELECT CAST(@@local_infile AS CHAR), @@log_bin AND @@binlog_format = 'STATEMENT'")
+	server, err := db.Row(ctx, c, "SELECT CAST(@@local_infile AS CHAR), @@log_bin AND @@binlog_format = 'STATEMENT', @@sql_mode, @@innodb_lock_wait_timeout")
 	if err != nil {
 		return nil, err
+	}
+	settings := "SET autocommit = 0, completion_type = 0, sql_notes = 1, sql_mode = " + c.Literal(record.String, writingMode(server[2].String()))
+	if usual, _ := server[3].Int64(); request.LockPatience > 0 {
+		settings += fmt.Sprintf(", innodb_lock_wait_timeout = %d", min(usual, int64(request.LockPatience.Seconds())))
 	}
 	// It has no gap locks for the mappers to meet on, but can't be logged as statements.
 	if server[1].String() != "1" {
@@ -63,9 +63,19 @@ func (c *conn) BeginLoad(ctx context.Context, request db.LoadRequest) (db.Loader
 	return l, c.exec(ctx, settings)
 }
 
+// writingMode is a session's sql_mode, changed so that a value is stored as it is or refused.
+func writingMode(mode string) string {
+	modes := slices.DeleteFunc(strings.Split(mode, ","), func(name string) bool { return name == "" || name == "EMPTY_STRING_IS_NULL" })
+	return strings.Join(append(modes, "STRICT_ALL_TABLES"), ",")
+}
+
 func (l *loader) Exec(ctx context.Context, sql string) error { return l.exec(ctx, sql) }
 func (l *loader) Prepare(ctx context.Context) error          { return l.exec(ctx, "DO 0") }
 func (l *loader) Commit(ctx context.Context) error           { return l.exec(ctx, "COMMIT") }
+
+func (l *loader) InsertFrom(ctx context.Context, table string, columns []string) (int64, error) {
+	return l.checked(ctx, l.InsertFromSQL(table, columns, ""))
+}
 
 func (l *loader) Load(ctx context.Context, rows db.Batch) (counts db.Counts, err error) {
 	isRivalry := func(err error) bool {
@@ -93,20 +103,18 @@ func (l *loader) checked(ctx context.Context, sql string) (int64, error) {
 	if l.Target.IsProcedure {
 		return affected, nil // its warnings are its own affair
 	}
-	// Not prepared, which would clear the warnings.
-	warnings, err := l.wire.QueryContext(ctx, "SHOW WARNINGS", nil)
+	warnings, unlisted, err := l.lastWarnings(ctx)
 	if err != nil {
-		return 0, l.explain(ctx, err)
+		return 0, err
 	}
-	defer warnings.Close()
-	for row := make([]driver.Value, 3); warnings.Next(row) == nil; {
-		if digits, isText := row[1].([]byte); isText {
-			row[1] = string(digits)
+	for _, w := range warnings {
+		if !slices.Contains(harmlessWarnings, w.number) {
+			return 0, serverError{&mysql.MySQLError{Number: uint16(w.number), Message: w.message}}
 		}
-		number, _ := strconv.ParseInt(fmt.Sprint(row[1]), 10, 64)
-		if !slices.Contains(harmlessWarnings, number) {
-			return 0, serverError{&mysql.MySQLError{Number: uint16(number), Message: fmt.Sprintf("%s", row[2])}}
-		}
+	}
+	if unlisted > 0 {
+		const message = "the server gave a warning, perhaps of a changed value, and its max_error_count is too low to list it; raise that"
+		return 0, serverError{&mysql.MySQLError{Number: dataTruncated, Message: message}}
 	}
 	return affected, nil
 }

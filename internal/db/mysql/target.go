@@ -45,9 +45,9 @@ func (c *conn) FindTarget(ctx context.Context, name, procedure string) (*db.Targ
 		column.IsGenerated = strings.Contains(extra, " GENERATED") && !strings.Contains(extra, "DEFAULT_GENERATED")
 		column.ReplacesZero = strings.Contains(extra, "auto_increment") && !strings.Contains(mode[0].String(), "NO_AUTO_VALUE_ON_ZERO")
 		column.IsZoned, column.Zone = column.SQLType == "timestamp", zone
-		if _, size, _ := strings.Cut(row[1].String(), "("); column.Type.IsFloat() {
-			_, err := fmt.Sscanf(size, "%d,%d", new(int), &column.Scale)
-			column.RoundsFloats = err == nil
+		addLimits(column, row[1].String())
+		if column.SQLType == "timestamp" && row[2].String() == "NO" {
+			column.Changes = append(column.Changes, nullIsStamped)
 		}
 	}
 	if table.IsView {
@@ -69,7 +69,7 @@ func (c *conn) FindTarget(ctx context.Context, name, procedure string) (*db.Targ
 
 func (c *conn) procedure(ctx context.Context, given string) (*db.Target, error) {
 	for _, name := range db.TableNames(given) {
-		rows, _, err := db.Rows(ctx, c, `SELECT parameter_name, data_type, IF(data_type = 'decimal', numeric_precision, 0), COALESCE(numeric_scale, datetime_precision, 0), parameter_mode
+		rows, _, err := db.Rows(ctx, c, `SELECT parameter_name, data_type, IF(data_type = 'decimal', numeric_precision, 0), COALESCE(numeric_scale, datetime_precision, 0), parameter_mode, dtd_identifier
 			FROM information_schema.parameters WHERE routine_type = 'PROCEDURE' AND specific_schema = `+c.Literal(record.String, cmp.Or(name.Schema, c.config.DBName))+
 			" AND specific_name = "+c.Literal(record.String, name.Name)+" ORDER BY ordinal_position")
 		if err != nil {
@@ -88,6 +88,9 @@ func (c *conn) procedure(ctx context.Context, given string) (*db.Target, error) 
 		}
 		if target := db.NewTarget(table); len(rows) > 0 {
 			target.IsProcedure = true
+			for i, row := range rows {
+				addLimits(&target.Columns[i], row[5].String())
+			}
 			return target, nil
 		}
 	}

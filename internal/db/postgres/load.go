@@ -22,6 +22,9 @@ type loader struct {
 	*conn
 	db.LoadRequest
 	all, keys, others []string
+	facts             facts
+	// eachRow, if set, is the statement that takes one row's values.
+	eachRow string
 	// isIndirect is set if the rows go through a temporary table, which lasts as long as the transaction.
 	isIndirect, isBegun bool
 }
@@ -29,7 +32,14 @@ type loader struct {
 func (c *conn) BeginLoad(ctx context.Context, request db.LoadRequest) (db.Loader, error) {
 	l := &loader{conn: c, LoadRequest: request, isIndirect: len(request.Keys) > 0}
 	l.all, l.keys, l.others = request.Names(c)
-	if l.isIndirect || request.Target.IsProcedure || len(l.all) == 0 {
+	l.facts, _ = request.Target.Private.(facts)
+	if request.Target.IsProcedure {
+		l.eachRow = request.Target.SQL
+	} else if l.facts.hasRules && !l.isIndirect {
+		// COPY skips rules, and in an INSERT of several rows a rule's condition does not see the earlier ones.
+		l.eachRow = "INSERT INTO " + request.Target.SQL + " (" + strings.Join(l.all, ", ") + ") " + keepsIdentities + "VALUES (" + placeholders(len(l.all)) + ")"
+	}
+	if l.isIndirect || l.eachRow != "" || len(l.all) == 0 {
 		return l, nil
 	}
 	// COPY refuses a view, and a table with row-level security.
@@ -46,12 +56,14 @@ func (c *conn) BeginLoad(ctx context.Context, request db.LoadRequest) (db.Loader
 // beginWriting makes the settings that end with each transaction.
 func (l *loader) beginWriting(ctx context.Context) error {
 	statements := []string{"SET LOCAL client_min_messages = error"}
-	if !l.IsAlone {
-		statements = append(statements, fmt.Sprintf("SET LOCAL lock_timeout = %d", db.RivalPatience.Milliseconds()))
+	if l.LockPatience > 0 {
+		// A shorter bound of the server's own stays. It counts in milliseconds, and 0 is none.
+		statements = append(statements, fmt.Sprintf(`SELECT pg_catalog.set_config(name, least(nullif(setting::int, 0), %d)::text, true)
+			FROM pg_catalog.pg_settings WHERE name = 'lock_timeout'`, l.LockPatience.Milliseconds()))
 	}
 	if l.isIndirect {
 		statements = append(statements, "CREATE TEMPORARY TABLE sqoop_rows ON COMMIT DROP AS SELECT "+strings.Join(l.all, ", ")+" FROM "+l.Target.SQL+" LIMIT 0",
-			"ALTER TABLE sqoop_rows ADD sqoop_place bigserial")
+			"ALTER TABLE sqoop_rows ADD sqoop_place bigserial, ADD sqoop_exists boolean DEFAULT false")
 	}
 	if l.KeysAreUnique {
 		// Or each batch might scan the whole table.
@@ -62,6 +74,17 @@ func (l *loader) beginWriting(ctx context.Context) error {
 }
 
 func (l *loader) Exec(ctx context.Context, sql string) error { return l.exec(ctx, sql) }
+
+// keepsIdentities makes an INSERT take the values of an identity column, as COPY does.
+const keepsIdentities = "OVERRIDING SYSTEM VALUE "
+
+func (l *loader) InsertFrom(ctx context.Context, table string, columns []string) (int64, error) {
+	results, err := l.pg.Exec(ctx, l.InsertFromSQL(table, columns, keepsIdentities)).ReadAll()
+	if err != nil {
+		return 0, l.explain(ctx, err)
+	}
+	return results[0].CommandTag.RowsAffected(), nil
+}
 
 func (l *loader) Prepare(ctx context.Context) error {
 	return rivalry(l.exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE"))
@@ -119,70 +142,61 @@ func (l *loader) copy(ctx context.Context, table string, text []byte) (int64, er
 	return tag.RowsAffected(), err
 }
 
-func (l *loader) load(ctx context.Context, rows db.Batch) (counts db.Counts, err error) {
-	if l.Target.IsProcedure {
-		return counts, l.call(ctx, rows)
+func (l *loader) load(ctx context.Context, rows db.Batch) (db.Counts, error) {
+	counts, err := l.write(ctx, rows)
+	if err == nil {
+		err = l.checkRounding(ctx, rows, &counts)
+	}
+	return counts, err
+}
+
+func (l *loader) write(ctx context.Context, rows db.Batch) (db.Counts, error) {
+	if l.eachRow != "" {
+		return l.writeEachRow(ctx, rows)
 	}
 	if !l.isIndirect {
 		copied, err := l.copy(ctx, l.Target.SQL, rows.Bytes())
 		return db.Counts{Discarded: int64(rows.Len()) - copied}, err
 	}
 	if _, err := l.copy(ctx, "sqoop_rows", rows.Bytes()); err != nil {
-		return counts, err
+		return db.Counts{}, err
 	}
-	results, err := l.pg.Exec(ctx, l.applySQL()+"; TRUNCATE sqoop_rows").ReadAll()
-	switch {
-	case err != nil:
-		return counts, l.explain(ctx, err)
-	case len(l.keys) == 0:
-		counts.Discarded = int64(rows.Len()) - results[0].CommandTag.RowsAffected()
-	case !l.InsertsUnmatched:
-		counts.Unmatched, err = strconv.ParseInt(string(results[0].Rows[0][0]), 10, 64)
-	}
-	return counts, err
+	return l.apply(ctx, rows.Len())
 }
 
-// applySQL moves the temporary table's rows into the target. For an update, its first result counts those that match none.
-func (l *loader) applySQL() string {
-	columns, keys := strings.Join(l.all, ", "), strings.Join(l.keys, ", ")
-	insert := "INSERT INTO " + l.Target.SQL + " (" + columns + ") OVERRIDING SYSTEM VALUE SELECT " + columns + " FROM "
-	if len(l.keys) == 0 {
-		return insert + "sqoop_rows ORDER BY sqoop_place"
+func placeholders(count int) string {
+	list := make([]string, count)
+	for i := range list {
+		list[i] = fmt.Sprint("$", i+1)
 	}
-	// A NULL equals no other, so each such row is a key of its own.
-	identity := keys + ", CASE WHEN " + db.Each(l.keys, "%s IS NULL", " OR ") + " THEN sqoop_place END"
-	latest := "(SELECT DISTINCT ON (" + identity + ") * FROM sqoop_rows ORDER BY " + identity + ", sqoop_place DESC) s"
-	matches := db.Each(l.keys, "t.%s = s.%s", " AND ")
-	unmatched := " WHERE NOT EXISTS (SELECT FROM " + l.Target.SQL + " t WHERE " + matches + ")"
-	update := "UPDATE " + l.Target.SQL + " t SET " + db.Each(l.others, "%s = s.%s", ", ") + " FROM " + latest + " WHERE " + matches
-	switch {
-	case !l.InsertsUnmatched:
-		return "SELECT count(*) FROM sqoop_rows s" + unmatched + "; " + update
-	case len(l.others) == 0:
-		return insert + latest + unmatched
-	case l.KeysAreUnique:
-		return insert + latest + " ON CONFLICT (" + keys + ") DO UPDATE SET " + db.Each(l.others, "%s = excluded.%s", ", ")
-	default:
-		return update + "; " + insert + latest + unmatched
-	}
+	return strings.Join(list, ", ")
 }
 
-// call sends all of a batch's calls before it reads a reply.
-func (l *loader) call(ctx context.Context, rows db.Batch) error {
-	var calls pgconn.Batch
+// writeEachRow sends all of a batch's statements before it reads a reply.
+func (l *loader) writeEachRow(ctx context.Context, rows db.Batch) (counts db.Counts, err error) {
 	formats := make([]int16, len(l.Columns))
+	for i, column := range l.Columns {
+		if column.Type == record.Binary {
+			formats[i] = 1
+		}
+	}
+	var statements pgconn.Batch
 	_ = rows.EachRow(l.Columns, func(_ int, row []record.Value) error {
 		values := make([][]byte, len(row))
 		for i, v := range row {
 			if !v.IsNull() {
 				values[i] = append([]byte{}, v.Bytes...)
 			}
-			if l.Columns[i].Type == record.Binary {
-				formats[i] = 1
-			}
 		}
-		calls.ExecParams(l.Target.SQL, values, nil, formats, nil)
+		statements.ExecParams(l.eachRow, values, nil, formats, nil)
 		return nil
 	})
-	return l.explain(ctx, l.pg.ExecBatch(ctx, &calls).Close())
+	results := l.pg.ExecBatch(ctx, &statements)
+	for results.NextResult() {
+		tag, _ := results.ResultReader().Close() // the results keep its error
+		if tag.Insert() && tag.RowsAffected() == 0 {
+			counts.Discarded++
+		}
+	}
+	return counts, l.explain(ctx, results.Close())
 }

@@ -4,16 +4,40 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
 )
 
-// limitsQuery reads attgenerated through JSON, since servers before 12 lack it.
-const limitsQuery = `
-SELECT attname, coalesce(to_jsonb(a) ->> 'attgenerated', '') <> '', CASE WHEN atttypid = 'varchar'::regtype THEN atttypmod - 4 ELSE 0 END
-FROM pg_catalog.pg_attribute a WHERE attrelid = pg_catalog.to_regclass(%s) AND attnum > 0`
+// facts are what decides how a table must be written.
+type facts struct {
+	// hasRules is set if a rule rewrites an insert or an update.
+	hasRules bool
+	// mayDropRows is set if a write may do anything but store its row.
+	mayDropRows bool
+}
+
+// factsQuery looks at the table, at those that inherit from it, and at those under a view. Only a partitioned table's indexes cover its children.
+// The bits of tgtype are those of a trigger that comes before a row's write or in its place.
+const factsQuery = `
+WITH RECURSIVE reached(oid) AS (
+	SELECT pg_catalog.to_regclass(%[1]s)::oid
+	UNION SELECT next.oid FROM reached, LATERAL (
+		SELECT inhrelid FROM pg_catalog.pg_inherits WHERE inhparent = reached.oid
+		UNION ALL SELECT refobjid FROM pg_catalog.pg_rewrite r JOIN pg_catalog.pg_depend ON classid = r.tableoid AND objid = r.oid
+		WHERE ev_class = reached.oid AND ev_type = '1' AND refclassid = 'pg_catalog.pg_class'::regclass
+	) next(oid)
+)
+SELECT c.oid, relkind = 'r' AND EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE inhparent = c.oid),
+	EXISTS (SELECT FROM pg_catalog.pg_rewrite JOIN reached ON ev_class = reached.oid
+		WHERE ev_type IN ('2', '3') AND ev_enabled <> 'D' AND (ev_class = c.oid OR relkind = 'v')),
+	relkind = 'v' OR relrowsecurity
+		OR EXISTS (SELECT FROM pg_catalog.pg_trigger JOIN reached ON tgrelid = reached.oid WHERE tgtype & 1 <> 0 AND tgtype & 66 <> 0 AND tgenabled <> 'D')
+FROM pg_catalog.pg_class c WHERE c.oid = pg_catalog.to_regclass(%[1]s)`
+
+// generatedQuery reads attgenerated through JSON, since servers before 12 lack it.
+const generatedQuery = `
+SELECT attname FROM pg_catalog.pg_attribute a WHERE attrelid = pg_catalog.to_regclass(%s) AND attnum > 0 AND to_jsonb(a) ->> 'attgenerated' <> ''`
 
 // uniqueQuery lists the indexes that ON CONFLICT can use.
 const uniqueQuery = `
@@ -29,23 +53,30 @@ func (c *conn) FindTarget(ctx context.Context, name, procedure string) (*db.Targ
 		return nil, err
 	}
 	target, literal := db.NewTarget(table), c.Literal(record.String, table.SQL)
-	id, err := db.Row(ctx, c, "SELECT pg_catalog.to_regclass("+literal+")::oid")
+	row, err := db.Row(ctx, c, fmt.Sprintf(factsQuery, literal))
 	if err != nil {
 		return nil, err
 	}
-	target.ID = id[0].String()
-	rows, _, err := db.Rows(ctx, c, fmt.Sprintf(limitsQuery, literal))
+	target.ID, target.HasChildren = row[0].String(), row[1].Int == 1
+	hasRules := row[2].Int == 1
+	target.Private = facts{hasRules: hasRules, mayDropRows: hasRules || row[3].Int == 1}
+	// A rule's condition would not see the rows of another mapper.
+	target.OneWriter = hasRules
+	generated, err := db.FirstColumn(db.Rows(ctx, c, fmt.Sprintf(generatedQuery, literal)))
 	if err != nil {
 		return nil, err
 	}
-	for _, row := range rows {
-		column := target.Find(row[0].String())
-		length, _ := row[2].Int64()
-		column.IsGenerated, column.Length = row[1].Int == 1, int(length)
+	for _, name := range generated {
+		target.Find(name).IsGenerated = true
 	}
-	rows, _, err = db.Rows(ctx, c, fmt.Sprintf(uniqueQuery, literal))
-	target.AddUniqueKeys(rows)
-	return target, err
+	if !target.HasChildren {
+		rows, _, err := db.Rows(ctx, c, fmt.Sprintf(uniqueQuery, literal))
+		if err != nil {
+			return nil, err
+		}
+		target.AddUniqueKeys(rows)
+	}
+	return target, c.addLimits(ctx, target, "SELECT * FROM "+table.SQL)
 }
 
 // procedure gives its whole statement as the target's SQL, since a function is selected and a procedure called.
@@ -67,14 +98,14 @@ func (c *conn) procedure(ctx context.Context, given string) (*db.Target, error) 
 		case len(rows) > 1 || rows[0][1].IsNull():
 			return nil, fmt.Errorf("%s must be one procedure or function, with a parameter for each field", given)
 		}
-		columns, err := c.Describe(ctx, "SELECT "+rows[0][1].String())
-		target := db.NewTarget(&db.Table{Columns: columns})
-		placeholders := make([]string, len(columns))
-		for i := range columns {
-			placeholders[i] = fmt.Sprint("$", i+1)
+		parameters := "SELECT " + rows[0][1].String()
+		columns, err := c.Describe(ctx, parameters)
+		if err != nil {
+			return nil, err
 		}
-		target.SQL, target.IsProcedure = rows[0][0].String()+"("+strings.Join(placeholders, ", ")+")", true
-		return target, err
+		target := db.NewTarget(&db.Table{Columns: columns})
+		target.SQL, target.IsProcedure = rows[0][0].String()+"("+placeholders(len(columns))+")", true
+		return target, c.addLimits(ctx, target, parameters)
 	}
 	return nil, fmt.Errorf("the procedure %s does not exist in the database %s; check its name", given, c.config.Database)
 }

@@ -3,36 +3,12 @@ package sqlite
 import (
 	"context"
 	"database/sql/driver"
-	"errors"
 	"strconv"
 	"strings"
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
 )
-
-func (c *conn) FindTarget(ctx context.Context, name, procedure string) (*db.Target, error) {
-	if procedure != "" {
-		return nil, errors.New("SQLite has no procedures; use --table")
-	}
-	table, err := c.Table(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	target := db.NewTarget(table)
-	target.OneWriter, target.ID = true, strings.TrimPrefix(target.ID, c.Quote("main")+".")
-	for i := range target.Columns {
-		// It keeps all the digits that it is given.
-		if column := &target.Columns[i]; column.Type == record.Time || column.Type == record.Timestamp {
-			column.Scale = 9
-		}
-	}
-	rows, _, err := db.Rows(ctx, c, "SELECT name FROM pragma_table_xinfo("+c.Literal(record.String, record.Unquote(table.SQL))+") WHERE hidden > 1")
-	for _, row := range rows {
-		target.Find(row[0].String()).IsGenerated = true
-	}
-	return target, err
-}
 
 type loader struct {
 	*conn
@@ -46,6 +22,14 @@ func (c *conn) BeginLoad(ctx context.Context, request db.LoadRequest) (db.Loader
 func (l *loader) Exec(ctx context.Context, sql string) error { return l.exec(ctx, sql) }
 func (l *loader) Prepare(context.Context) error              { return nil }
 
+func (l *loader) InsertFrom(ctx context.Context, table string, columns []string) (int64, error) {
+	result, err := l.wire.ExecContext(ctx, l.request.InsertFromSQL(table, columns, ""), nil)
+	if err != nil || l.request.Target.IsView { // whose triggers' rows are not counted
+		return -1, err
+	}
+	return result.RowsAffected()
+}
+
 func (l *loader) Commit(ctx context.Context) error {
 	if err := l.exec(ctx, "COMMIT"); err != nil {
 		return err
@@ -54,33 +38,48 @@ func (l *loader) Commit(ctx context.Context) error {
 }
 
 func (l *loader) Load(ctx context.Context, rows db.Batch) (db.Counts, error) {
-	statements := map[string]driver.Stmt{}
-	defer func() {
-		for _, statement := range statements {
-			_ = statement.Close()
-		}
-	}()
-	return db.LoadRowwise(l, l.request, rows, func(sql string, columns []int, row []record.Value) (_ int64, err error) {
-		if statements[sql] == nil {
-			prepared, err := l.wire.PrepareContext(ctx, sql)
-			if err != nil {
-				return 0, err
-			}
-			statements[sql] = prepared
-		}
-		values := make([]driver.NamedValue, len(columns))
+	prepared := statements{wire: l.wire, bySQL: map[string]driver.Stmt{}}
+	defer prepared.close()
+	triggers, _ := l.request.Target.Private.(hasTriggers)
+	return db.LoadRowwise(l, l.request, rows, func(sql string, columns []int, row []record.Value) (int64, error) {
+		values := make([]driver.Value, len(columns))
 		for i, column := range columns {
-			values[i].Ordinal = i + 1
-			if values[i].Value, err = stored(l.request.Columns[column].Column, &row[column]); err != nil {
+			var err error
+			if values[i], err = stored(l.request.Columns[column].Column, &row[column]); err != nil {
 				return 0, err
 			}
 		}
-		result, err := statements[sql].(driver.StmtExecContext).ExecContext(context.WithoutCancel(ctx), values)
-		if err != nil {
-			return 0, err
+		if triggers {
+			return l.execWithTriggers(ctx, prepared, sql, values)
 		}
-		return result.RowsAffected()
+		return prepared.exec(ctx, sql, values)
 	})
+}
+
+// execWithTriggers counts the rows that an update matches, or that an insert and its triggers write.
+func (l *loader) execWithTriggers(ctx context.Context, prepared statements, sql string, values []driver.Value) (int64, error) {
+	if strings.HasPrefix(sql, "UPDATE") {
+		_, keys, _ := l.request.Names(l)
+		matching := "SELECT count(*) FROM " + l.request.Target.SQL + " WHERE " + db.Each(keys, "%s = ?", " AND ")
+		found, err := prepared.number(ctx, matching, values[len(values)-len(keys):])
+		if err == nil && found > 0 {
+			_, err = prepared.exec(ctx, sql, values)
+		}
+		return found, err
+	}
+	if !l.request.Target.IsView {
+		return prepared.exec(ctx, sql, values)
+	}
+	const changes = "SELECT total_changes()"
+	before, err := prepared.number(ctx, changes, nil)
+	if err != nil {
+		return 0, err
+	}
+	if _, err := prepared.exec(ctx, sql, values); err != nil {
+		return 0, err
+	}
+	after, err := prepared.number(ctx, changes, nil)
+	return after - before, err
 }
 
 // stored refuses a number that SQLite would silently turn into a float with fewer digits.
