@@ -106,6 +106,7 @@ func (r *run) listFiles(locator *locate.Locator, partition hive.Partition) (inpu
 		return nil, err // to Hive, that is an empty partition
 	}
 	files, err := commit.ListData(at)
+	r.log.Warn(storage.Doubts(files)...)
 	for _, found := range files {
 		if found.Size > 0 {
 			inputs = append(inputs, &file{r, found, partition})
@@ -128,7 +129,7 @@ func (f *file) isConstant(name string) bool {
 }
 
 func (f *file) openAs(ctx context.Context, assumed format.Spec) (*format.Reader, storage.Reader, error) {
-	content, err := f.FS.Open(ctx, f.Path)
+	content, err := f.DataFile.Open(ctx)
 	if err != nil {
 		return nil, nil, err
 	}

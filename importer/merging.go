@@ -70,6 +70,7 @@ func (st *staging) listEarlier(ctx context.Context, dir storage.Location, s *sel
 	if err != nil {
 		return nil, err
 	}
+	st.log.Warn(storage.Doubts(files)...)
 	if len(files) == 0 && s.isPartial && st.Job != nil {
 		st.log.Warnf(warning.NoEarlierData, "%s holds no earlier data, and gets only the rows since the last value. For all rows, run 'sqoop job --set-last-value %s null'.",
 			dir, st.Job.Name)

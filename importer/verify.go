@@ -19,6 +19,7 @@ import (
 	"sqoop/internal/format/codec"
 	"sqoop/internal/format/field"
 	"sqoop/internal/record"
+	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
 	"sqoop/internal/warning"
 )
@@ -129,6 +130,7 @@ func (v *verifier) findFiles(ctx context.Context, locator *locate.Locator) error
 		if err != nil {
 			return err
 		}
+		v.log.Warn(storage.Doubts(files)...)
 		for _, file := range files {
 			v.files = append(v.files, compare.File{DataFile: file, Keys: partition.Keys, Values: partition.Values})
 		}

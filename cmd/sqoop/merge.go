@@ -77,6 +77,7 @@ func (in *invocation) mergeInto(ctx context.Context, locator *locate.Locator, jo
 		if err != nil {
 			return result, fmt.Errorf("--%s: %w", flag, err)
 		}
+		in.log.Warn(storage.Doubts(*files)...)
 	}
 	options := commit.Options{Log: in.log.As("output.FileOutputCommitter")}
 	marksSuccess, err := in.conf.Bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true)

@@ -19,6 +19,7 @@ import (
 	"sqoop/internal/format/field"
 	"sqoop/internal/merge"
 	"sqoop/internal/preview"
+	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
 )
 
@@ -180,6 +181,7 @@ func (in *invocation) openDataSet(ctx context.Context, locator *locate.Locator, 
 	if err != nil {
 		return nil, spec, err
 	}
+	in.log.Warn(storage.Doubts(listed)...)
 	for _, file := range listed {
 		files = append(files, compare.File{DataFile: file})
 	}

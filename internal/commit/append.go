@@ -34,11 +34,15 @@ type move struct {
 	IsClearing bool `json:"clearing,omitempty"`
 }
 
-func (w workspace) ends(claimDir string, m move) (from, to string) {
-	published := m.Published
-	if !path.IsAbs(published) {
-		published = path.Join(w.target, published)
+func (w workspace) publishedPath(m move) string {
+	if path.IsAbs(m.Published) {
+		return m.Published
 	}
+	return path.Join(w.target, m.Published)
+}
+
+func (w workspace) ends(claimDir string, m move) (from, to string) {
+	published := w.publishedPath(m)
 	if m.IsClearing {
 		return published, path.Join(claimDir, clearedDir, path.Base(m.Staged))
 	}
@@ -86,7 +90,7 @@ func dirsOf(files []File) (dirs []string) {
 func (w workspace) planDir(moves []move, dir string, files []File, clears bool) ([]move, error) {
 	existing, err := list(w.fs, dir)
 	if err == nil && len(existing) == 0 {
-		err = makeDirs(w.fs, dir)
+		err = makeLastingDirs(w.fs, dir)
 	}
 	if err != nil {
 		return nil, err
@@ -151,16 +155,24 @@ func (w workspace) writeAppendRecord(ctx context.Context, claimDir string, moves
 	return w.fs.Sync(claimDir)
 }
 
-// undoAppend takes back the files that were moved. It leaves alone a file of that name that someone else wrote.
-func (w workspace) undoAppend(ctx context.Context, claimDir string) error {
+func (w workspace) readAppendRecord(ctx context.Context, claimDir string) (appendRecord, error) {
 	name := path.Join(claimDir, appendFile)
 	content, err := storage.ReadFile(ctx, w.fs, name)
 	if err != nil {
-		return err
+		return appendRecord{}, err
 	}
 	var record appendRecord
 	if err := json.Unmarshal(content, &record); err != nil || record.Version != appendRecordVersion {
-		return fmt.Errorf("%s is damaged, or a newer release wrote it; run that release once", w.fs.URI(name))
+		return appendRecord{}, fmt.Errorf("%s is damaged, or a newer release wrote it; run that release once", w.fs.URI(name))
+	}
+	return record, nil
+}
+
+// undoAppend takes back the files that were moved. It leaves alone a file of that name that someone else wrote.
+func (w workspace) undoAppend(ctx context.Context, claimDir string) error {
+	record, err := w.readAppendRecord(ctx, claimDir)
+	if err != nil {
+		return err
 	}
 	dirs := map[string]bool{}
 	for _, m := range slices.Backward(record.Moves) {

@@ -181,6 +181,7 @@ func (s objectSpace) takeOver(held leaseRecord, version string) error {
 	if held.Plan == nil {
 		return lock.release()
 	}
+	defer s.store.Hold()()
 	s.log.Warnf(warning.Recovered, "Finishing the commit that %s began in %s.", held.Owner.describe(), s.store.URI(s.target))
 	if err = s.finish(lock, held.Plan); errors.Is(err, errUndone) {
 		s.log.Warnf(warning.Recovered, "%v.", err)

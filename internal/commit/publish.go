@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"strings"
 
 	"sqoop/internal/storage"
 	"sqoop/internal/warning"
@@ -22,6 +23,7 @@ func (r *renamer) Publish(ctx context.Context, files []File) error {
 	}
 	// From here a signal must not interrupt: finishing is as quick as undoing.
 	ctx = context.WithoutCancel(ctx)
+	defer r.fs.Hold()()
 	err := r.moveIn(ctx, files)
 	if err == nil {
 		return nil
@@ -70,6 +72,7 @@ func (r *renamer) seal(ctx context.Context, files []File) error {
 			return err
 		}
 	}
+	r.keepAccess(files)
 	if err := r.fs.Sync(dir.Path); err != nil {
 		return err
 	}
@@ -113,10 +116,13 @@ func (r *renamer) moveIn(ctx context.Context, files []File) error {
 		return err
 	}
 	claimDir := r.claim.path()
+	if err := r.syncLock(); err != nil {
+		return err
+	}
 	if r.Mode == Append && (target != nil || len(r.cleared) > 0 || len(dirsOf(files)) > 0 || len(files) == 0) {
 		err = r.home.appendFiles(ctx, claimDir, r.byDir(files), r.cleared)
 	} else {
-		err = r.swapIn(claimDir, target != nil)
+		err = r.swapIn(claimDir, target)
 	}
 	if err != nil {
 		return err
@@ -124,20 +130,25 @@ func (r *renamer) moveIn(ctx context.Context, files []File) error {
 	return r.home.release(claimDir, r.marker)
 }
 
-func (r *renamer) swapIn(claimDir string, replacing bool) error {
-	if replacing {
-		if err := r.fs.Rename(r.target, path.Join(claimDir, oldDir)); err != nil {
+// syncLock makes sure that a recovery finds the claim, and the new directories above the target, after a power failure.
+func (r *renamer) syncLock() error {
+	dirs := []string{r.claim.path(), r.home.lockDir(), r.home.dir, path.Dir(r.home.dir)}
+	for _, dir := range r.created {
+		if strings.HasPrefix(r.target, dir+"/") {
+			dirs = append(dirs, path.Dir(dir))
+		}
+	}
+	return syncDirs(r.fs, dirs)
+}
+
+// syncDirs passes over a directory that this user may write but not read, which can't be flushed.
+func syncDirs(fsys storage.FS, dirs []string) error {
+	for _, dir := range dirs {
+		if err := fsys.Sync(dir); err != nil && !errors.Is(err, fs.ErrPermission) {
 			return err
 		}
 	}
-	err := r.fs.Rename(path.Join(claimDir, dataDir), r.target)
-	if errors.Is(err, fs.ErrExist) {
-		return r.errExists()
-	}
-	if err != nil {
-		return err
-	}
-	return r.fs.Sync(path.Dir(r.target))
+	return nil
 }
 
 // refuseRivalLock covers two accounts of which only one may write beside the target, so that their locks differ.

@@ -1,9 +1,14 @@
 package commit
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"path"
+	"slices"
+	"strings"
 	"time"
 
 	"sqoop/internal/storage"
@@ -15,15 +20,7 @@ var readerPatience = 10 * time.Second
 // ListData is storage.ListData for a reader that must not take half of a commit for a whole data set. It changes nothing.
 func ListData(at storage.Location) ([]storage.DataFile, error) {
 	for deadline := time.Now().Add(readerPatience); ; time.Sleep(readerPatience / 50) {
-		busy := halfCommitted(at.FS, map[string]bool{at.Path: true})
-		files, err := storage.ListData(at)
-		dirs := map[string]bool{}
-		for _, file := range files {
-			dirs[path.Dir(file.Path)] = true
-		}
-		if busy == "" {
-			busy = halfCommitted(at.FS, dirs)
-		}
+		files, busy, err := listSettled(at)
 		if busy == "" {
 			return files, err
 		}
@@ -33,24 +30,94 @@ func ListData(at storage.Location) ([]storage.DataFile, error) {
 	}
 }
 
-// halfCommitted returns a directory whose files are arriving one by one, or "". A workspace that can't be read tells nothing.
+// listSettled lists twice, since a whole commit can fall within one listing. It names a directory that is changing.
+func listSettled(at storage.Location) (files []storage.DataFile, busy string, err error) {
+	first, firstErr := storage.ListData(at)
+	dirs := map[string]bool{at.Path: true}
+	for _, file := range first {
+		dirs[path.Dir(file.Path)] = true
+	}
+	if busy := halfCommitted(at.FS, dirs); busy != "" {
+		return nil, busy, nil
+	}
+	if errors.Is(firstErr, storage.ErrUnavailable) {
+		return nil, "", firstErr
+	}
+	files, err = storage.ListData(at)
+	if err == nil && (firstErr != nil || !slices.EqualFunc(first, files, storage.DataFile.IsSame)) {
+		return nil, at.Path, nil
+	}
+	return files, "", err
+}
+
+// halfCommitted returns one of the directories whose files are being moved, or "". A workspace that can't be read tells nothing.
 func halfCommitted(fsys storage.FS, dirs map[string]bool) string {
+	// A commit into a Hive partition takes the lock of its table.
+	targets := maps.Clone(dirs)
 	for dir := range dirs {
-		options := Options{Target: storage.Location{FS: fsys, Path: dir}}
-		if space, ok := objectSpaceOf(options); ok {
-			var held leaseRecord
-			if content, _, err := space.store.Load(space.lockPath()); err == nil && json.Unmarshal(content, &held) == nil && held.Plan != nil {
-				return dir
-			}
-			continue
+		for strings.Contains(path.Base(dir), "=") {
+			dir = path.Dir(dir)
+			targets[dir] = true
 		}
-		for _, w := range newRun(options).homes() {
-			if holder, _ := w.holder(); holder != "" {
-				if isMoving, _ := storage.Exists(fsys, path.Join(w.lockDir(), string(holder), appendFile)); isMoving {
-					return dir
-				}
+	}
+	for target := range targets {
+		for _, dir := range changingDirs(storage.Location{FS: fsys, Path: target}) {
+			if dirs[dir] {
+				return dir
 			}
 		}
 	}
 	return ""
+}
+
+// changingDirs lists the directories that an unfinished commit to a target has begun to change.
+func changingDirs(target storage.Location) (dirs []string) {
+	options := Options{Target: target}
+	if space, ok := objectSpaceOf(options); ok {
+		return space.changingDirs()
+	}
+	for _, w := range newRun(options).homes() {
+		dirs = append(dirs, w.changingDirs()...)
+	}
+	return dirs
+}
+
+func (s objectSpace) changingDirs() []string {
+	var held leaseRecord
+	content, _, err := s.store.Load(s.lockPath())
+	if err != nil || json.Unmarshal(content, &held) != nil || held.Plan == nil {
+		return nil
+	}
+	dirs := []string{s.target}
+	for _, upload := range held.Plan.Uploads {
+		dirs = append(dirs, path.Dir(upload.Name))
+	}
+	for _, name := range held.Plan.Deletes {
+		dirs = append(dirs, path.Dir(name))
+	}
+	return dirs
+}
+
+func (w workspace) changingDirs() []string {
+	holder, _ := w.holder()
+	if holder == "" {
+		return nil
+	}
+	claimDir := path.Join(w.lockDir(), string(holder))
+	holds := func(name string) bool {
+		exists, _ := storage.Exists(w.fs, path.Join(claimDir, name))
+		return exists
+	}
+	dirs := []string{w.target}
+	if holds(oldDir) && holds(dataDir) {
+		return dirs // between the two renames of a replacement
+	}
+	if !holds(appendFile) {
+		return nil
+	}
+	record, _ := w.readAppendRecord(context.Background(), claimDir)
+	for _, m := range record.Moves {
+		dirs = append(dirs, path.Dir(w.publishedPath(m)))
+	}
+	return dirs
 }

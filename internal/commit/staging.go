@@ -48,6 +48,9 @@ func beginRenames(ctx context.Context, options Options) (Run, error) {
 		r.Close()
 		return nil, fmt.Errorf("cannot write to %s: %w", r.Target, err)
 	}
+	if r.Mode == Replace && target != nil && target.IsDir {
+		r.stageLikeTarget()
+	}
 	return r, nil
 }
 
@@ -145,6 +148,25 @@ func makeDirs(fsys storage.FS, dir string) (err error) {
 		}
 	}
 	return err
+}
+
+// makeLastingDirs also flushes the entry of each directory that it makes.
+func makeLastingDirs(fsys storage.FS, dir string) error {
+	var parents []string
+	for missing := dir; missing != "/"; missing = path.Dir(missing) {
+		exists, err := storage.Exists(fsys, missing)
+		if err != nil {
+			return err
+		}
+		if exists {
+			break
+		}
+		parents = append(parents, path.Dir(missing))
+	}
+	if err := makeDirs(fsys, dir); err != nil {
+		return err
+	}
+	return syncDirs(fsys, parents)
 }
 
 func (r *renamer) workspaceAt(dir string) workspace {

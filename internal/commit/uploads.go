@@ -99,6 +99,8 @@ func (u *uploader) Publish(ctx context.Context, files []File) error {
 		_ = lock.release() // or the next run takes it over
 		return err
 	}
+	// From here a signal must not cut the store off, or the commit would stay half done.
+	defer u.fs.Hold()()
 	switch err = lock.update(plan); {
 	case errors.Is(err, storage.ErrChanged):
 		u.mayHaveCommitted = true

@@ -136,7 +136,8 @@ func (w workspace) takeOver(ctx context.Context, holder owner) error {
 		return err
 	}
 	defer newClaim(w.fs, me, mine).stop()
-	committed, err := w.settle(ctx, mine)
+	defer w.fs.Hold()()
+	committed, err := w.settle(context.WithoutCancel(ctx), mine)
 	if err == nil && !committed {
 		w.log.Warnf(warning.Recovered, "Rolled back the unfinished changes that %s made to %s.", holder.describe(), w.fs.URI(w.target))
 	}
@@ -149,19 +150,29 @@ func (w workspace) settle(ctx context.Context, claimDir string) (committed bool,
 	if err != nil {
 		return false, err
 	}
-	holds, marker := map[string]bool{}, ""
+	holds := map[string]bool{}
+	var marker, exchangeNote string
 	for _, entry := range entries {
-		if holds[entry.Name] = true; strings.HasPrefix(entry.Name, receiptPrefix) {
+		holds[entry.Name] = true
+		if strings.HasPrefix(entry.Name, receiptPrefix) {
 			marker = entry.Name
+		}
+		if strings.HasPrefix(entry.Name, exchangePrefix) {
+			exchangeNote = entry.Name
 		}
 	}
 	switch {
 	case !holds[dataDir]:
 		return true, w.release(claimDir, marker)
 	case holds[oldDir]:
-		if err = w.fs.Rename(path.Join(claimDir, oldDir), w.target); errors.Is(err, fs.ErrExist) {
-			err = fmt.Errorf("the old data is in %s, and something else has since written %s; delete one of the two",
-				w.fs.URI(path.Join(claimDir, oldDir)), w.fs.URI(w.target))
+		err = w.putBack(path.Join(claimDir, oldDir))
+	case exchangeNote != "":
+		committed, err = w.wasExchanged(claimDir, exchangeNote)
+		if committed {
+			if err := w.finishExchange(claimDir); err != nil {
+				return true, err
+			}
+			return true, w.release(claimDir, marker)
 		}
 	case holds[appendFile]:
 		err = w.undoAppend(ctx, claimDir)
@@ -170,6 +181,17 @@ func (w workspace) settle(ctx context.Context, claimDir string) (committed bool,
 		return false, err
 	}
 	return false, w.discard(claimDir)
+}
+
+func (w workspace) putBack(old string) error {
+	err := w.fs.Rename(old, w.target)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("the old data is in %s, and something else has since written %s; delete one of the two", w.fs.URI(old), w.fs.URI(w.target))
+	}
+	if err != nil {
+		return err
+	}
+	return syncDirs(w.fs, []string{path.Dir(w.target)})
 }
 
 // release frees the lock of a publication that is to stand. Its directory becomes the marker, if it has one, in the same step.

@@ -114,7 +114,7 @@ func Describe(ctx context.Context, files []File, assumed format.Spec) (spec form
 }
 
 func withReader(ctx context.Context, file File, assumed format.Spec, use func(*format.Reader) error) error {
-	content, err := file.FS.Open(ctx, file.Path)
+	content, err := file.Open(ctx)
 	if err != nil {
 		return err
 	}

@@ -155,7 +155,7 @@ func Run(ctx context.Context, job Job) (Result, error) {
 
 // withFile reads times in UTC, since they are only written back.
 func (m *merger) withFile(ctx context.Context, in *input, use func(*format.Reader) error) error {
-	file, err := in.FS.Open(ctx, in.Path)
+	file, err := in.Open(ctx)
 	if err != nil {
 		return err
 	}

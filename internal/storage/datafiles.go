@@ -1,7 +1,9 @@
 package storage
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"regexp"
 	"slices"
@@ -12,6 +14,10 @@ import (
 type DataFile struct {
 	Location
 	Size int64
+	// listed is nil for a file that the run itself has written.
+	listed *Info
+	// keeper, if set, is a program that may count the file as removed or unfinished.
+	keeper string
 }
 
 // ListData returns the files of the data set at a directory, or the one file there, or those of all that match a glob.
@@ -28,6 +34,9 @@ func ListData(at Location) (files []DataFile, err error) {
 		var more []DataFile
 		more, err = listOne(matches[i])
 		files = append(files, more...)
+	}
+	if err == nil && !exists {
+		err = refuseTablesOf(matches, files)
 	}
 	return files, err
 }
@@ -76,8 +85,11 @@ func isHidden(name string) bool { return strings.HasPrefix(name, "_") || strings
 
 func listOne(at Location) ([]DataFile, error) {
 	info, err := at.FS.Stat(at.Path)
-	if err != nil || !info.IsDir {
-		return []DataFile{{at, info.Size}}, err
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir {
+		return []DataFile{{Location: at, Size: info.Size, listed: &info}}, nil
 	}
 	entries, err := at.FS.List(at.Path)
 	if err != nil {
@@ -86,16 +98,44 @@ func listOne(at Location) ([]DataFile, error) {
 	return DataAmong(at, entries)
 }
 
-// DataAmong skips a directory's hidden entries, as Hadoop does. It refuses a subdirectory, whose rows would be left out.
+// DataAmong skips a directory's hidden entries, as Hadoop does. It refuses a subdirectory, whose rows would be left out,
+// and a table whose files are not all data.
 func DataAmong(dir Location, entries []Info) (files []DataFile, err error) {
+	if err := refuseTable(dir, entries); err != nil {
+		return nil, err
+	}
+	keeper := keeperOf(dir, entries)
 	for _, entry := range entries {
 		switch {
 		case isHidden(entry.Name):
 		case entry.IsDir:
 			return nil, fmt.Errorf("%s holds the directory %s; a data set must hold only files", dir, entry.Name)
 		default:
-			files = append(files, DataFile{dir.Join(entry.Name), entry.Size})
+			files = append(files, DataFile{Location: dir.Join(entry.Name), Size: entry.Size, listed: &entry, keeper: keeper})
 		}
 	}
 	return files, nil
+}
+
+// refuseTablesOf looks at the directories of the files that a glob has matched.
+func refuseTablesOf(matches []Location, files []DataFile) error {
+	isChecked := map[string]bool{}
+	for _, match := range matches {
+		isChecked[match.Path] = true
+	}
+	for _, file := range files {
+		dir := Location{FS: file.FS, Path: path.Dir(file.Path)}
+		if isChecked[dir.Path] {
+			continue
+		}
+		isChecked[dir.Path] = true
+		entries, err := dir.FS.List(dir.Path)
+		if err == nil {
+			err = refuseTable(dir, entries)
+		}
+		if err != nil && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+	}
+	return nil
 }

@@ -29,6 +29,13 @@ type FS interface {
 	MkdirAll(dir string) error
 	// Rename is atomic. It replaces a file or an empty directory, and never moves into a directory.
 	Rename(from, to string) error
+	// Exchange swaps two directories in one step. Where that can't be done, it returns errors.ErrUnsupported and changes nothing.
+	Exchange(a, b string) error
+	// Access and SetAccess return errors.ErrUnsupported where files have no owners. SetAccess sets all that it can, even if it fails.
+	Access(name string) (Access, error)
+	SetAccess(name string, access Access) error
+	// Hold keeps the file system open until release is called, even if the run is cancelled meanwhile.
+	Hold() (release func())
 	// Remove deletes a file or an empty directory.
 	Remove(name string) error
 	// RemoveAll deletes a tree. A missing one is no error.
@@ -54,6 +61,8 @@ type Reader interface {
 	io.Reader
 	io.ReaderAt
 	io.Closer
+	// Stat describes the file that is being read, whatever has taken its name since.
+	Stat() (Info, error)
 }
 
 // Info describes a file or a directory.
@@ -65,7 +74,21 @@ type Info struct {
 	ModTime time.Time
 	// Volume differs between paths that no rename can connect.
 	Volume uint64
+	// ID differs between a file and one that has replaced it.
+	ID string
 }
+
+// Access says who may use a file or a directory. Its strings mean something only to the file system that gave them.
+type Access struct {
+	// Mode has the permissions, and the bits fs.ModeSetgid and fs.ModeSticky.
+	Mode         fs.FileMode
+	Owner, Group string
+	// ACL is empty if Mode says all. DefaultACL is what a directory's new entries get.
+	ACL, DefaultACL string
+}
+
+// AccessBits are those of an Access's Mode.
+const AccessBits = fs.ModePerm | fs.ModeSetgid | fs.ModeSticky
 
 // Location is a path on a file system.
 type Location struct {

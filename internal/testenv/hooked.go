@@ -43,6 +43,10 @@ func (h HookedFS) Rename(from, to string) error {
 	return h.do("rename", to, func() error { return h.FS.Rename(from, to) })
 }
 
+func (h HookedFS) Exchange(a, b string) error {
+	return h.do("exchange", b, func() error { return h.FS.Exchange(a, b) })
+}
+
 func (h HookedFS) Remove(name string) error {
 	return h.do("remove", name, func() error { return h.FS.Remove(name) })
 }

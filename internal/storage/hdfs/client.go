@@ -64,7 +64,7 @@ func connect(ctx context.Context, cluster *cluster) (*client, error) {
 		c.Client, err = gohdfs.NewClient(options)
 	}
 	if err == nil {
-		cluster.keyTokens.lendTo(c.Client)
+		keyTransport{ctx: c.ctx, tokens: cluster.keyTokens}.lendTo(c.Client)
 		return c, nil
 	}
 	c.cancel(nil)
@@ -82,19 +82,18 @@ func (c *client) ask(op, name string, call func() error) error {
 	return err
 }
 
-// askWithKey also bounds the wait for an encryption zone's key server, whose sockets are not ours to close.
+// askWithKey also bounds the wait for an encryption zone's key server.
 func (c *client) askWithKey(op, name string, call func() error) error {
+	patience := 2 * c.cluster.namenodeTimeout
+	silence := fmt.Errorf("kms: no answer in %v", patience)
+	watchdog := time.AfterFunc(patience, func() { c.cancel(silence) })
+	defer watchdog.Stop()
 	return c.ask(op, name, func() error {
-		done, patience := make(chan error, 1), 2*c.cluster.namenodeTimeout
-		go func() { done <- call() }()
-		select {
-		case err := <-done:
-			return err
-		case <-c.ctx.Done():
+		err := call()
+		if err != nil && c.ctx.Err() != nil {
 			return context.Cause(c.ctx)
-		case <-time.After(patience):
-			return fmt.Errorf("kms: no answer in %v", patience)
 		}
+		return err
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"time"
 
 	gohdfs "github.com/colinmarc/hdfs/v2"
@@ -129,24 +130,55 @@ type reader struct {
 	name   string
 	// offset is that of the next Read.
 	offset int64
+	// opened describes the file at first, and failure is set once another has been found in its place.
+	opened  storage.Info
+	failure error
+	// hasBlocks is set once the library is known to have that file's blocks.
+	hasBlocks bool
 }
 
 func (r *reader) open() error {
-	before := r.file
-	c, err := r.fs.withClient(r.ctx, "open", r.name, func(c *client, _ bool) error {
-		file, err := c.Open(r.name)
-		if err == nil {
-			r.file = file
-		}
+	var file *gohdfs.FileReader
+	c, err := r.fs.withClient(r.ctx, "open", r.name, func(c *client, _ bool) (err error) {
+		file, err = c.Open(r.name)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	if r.client = c; before != nil && !before.Stat().ModTime().Equal(r.file.Stat().ModTime()) {
-		return fmt.Errorf("%s changed while it was read; run again", r.fs.URI(r.name))
+	if r.file == nil {
+		r.opened = describe(file.Stat())
 	}
-	return nil
+	r.client = c
+	r.file = file
+	r.hasBlocks = false
+	return r.checkSame(describe(file.Stat()))
+}
+
+func (r *reader) checkSame(found storage.Info) error {
+	if found.ID != r.opened.ID || !found.ModTime.Equal(r.opened.ModTime) {
+		r.failure = &fs.PathError{Op: "read", Path: r.fs.URI(r.name), Err: storage.ErrChanged}
+	}
+	return r.failure
+}
+
+func (r *reader) Stat() (storage.Info, error) { return r.opened, r.failure }
+
+// read makes sure that the blocks are the opened file's, since the library asks for them by its name at the first read.
+func (r *reader) read(call func() error) error {
+	if r.failure != nil {
+		return r.failure
+	}
+	readErr := r.transfer(call)
+	if r.hasBlocks && (readErr == nil || errors.Is(readErr, io.EOF)) || errors.Is(readErr, storage.ErrUnavailable) {
+		return readErr
+	}
+	found, err := r.fs.Stat(r.name)
+	if err == nil {
+		err = r.checkSame(found)
+	}
+	r.hasBlocks = err == nil && readErr == nil
+	return cmp.Or(err, readErr)
 }
 
 // transfer opens the file again after a failure. The library has by then tried each replica that it knew of.
@@ -172,7 +204,7 @@ func (r *reader) checkEnd(reached int64, err error) error {
 }
 
 func (r *reader) Read(p []byte) (n int, err error) {
-	err = r.transfer(func() error {
+	err = r.read(func() error {
 		if _, err := r.file.Seek(r.offset, io.SeekStart); err != nil {
 			return err
 		}
@@ -184,7 +216,7 @@ func (r *reader) Read(p []byte) (n int, err error) {
 }
 
 func (r *reader) ReadAt(p []byte, offset int64) (n int, err error) {
-	err = r.transfer(func() error {
+	err = r.read(func() error {
 		n, err = r.file.ReadAt(p, offset)
 		return r.checkEnd(offset+int64(n), err)
 	})

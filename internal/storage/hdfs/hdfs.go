@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -63,7 +64,14 @@ func (f *FS) callOnce(op, name string, do func(*client) error) (err error) {
 func describe(info fs.FileInfo) storage.Info {
 	const isEncrypted = 2
 	status, _ := info.Sys().(*gohdfs.FileStatus)
-	return storage.Info{Name: info.Name(), Size: info.Size(), IsDir: info.IsDir(), ModTime: info.ModTime(), Volume: uint64(status.GetFlags() & isEncrypted)}
+	return storage.Info{
+		Name:    info.Name(),
+		Size:    info.Size(),
+		IsDir:   info.IsDir(),
+		ModTime: info.ModTime(),
+		Volume:  uint64(status.GetFlags() & isEncrypted),
+		ID:      strconv.FormatUint(status.GetFileId(), 10),
+	}
 }
 
 func (f *FS) Stat(name string) (info storage.Info, err error) {
@@ -125,6 +133,12 @@ func (f *FS) Rename(from, to string) error {
 		})
 	})
 }
+
+func (f *FS) Exchange(a, _ string) error {
+	return &fs.PathError{Op: "exchange", Path: f.URI(a), Err: errors.ErrUnsupported}
+}
+
+func (f *FS) Hold() func() { return storage.Hold(f.ctx) }
 
 func (f *FS) Remove(name string) error {
 	return f.call("remove", name, fs.ErrNotExist, func(c *client) error { return c.Remove(name) })

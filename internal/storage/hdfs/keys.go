@@ -1,6 +1,7 @@
 package hdfs
 
 import (
+	"context"
 	"encoding/base64"
 	"net/http"
 	"net/url"
@@ -20,24 +21,28 @@ const keyTokenKind = "kms-dt"
 // keyTokens log a job in to the key servers of encryption zones, which the library can do only by ticket.
 type keyTokens []*kerberos.Token
 
+// keyTransport carries a client's requests to the key servers, and ends them with the client.
+type keyTransport struct {
+	ctx    context.Context
+	tokens keyTokens
+}
+
 // lendTo reaches for a private field, since the library has no option for the client that calls the key servers.
-func (tokens keyTokens) lendTo(client *gohdfs.Client) {
-	if len(tokens) == 0 {
-		return
-	}
+func (k keyTransport) lendTo(client *gohdfs.Client) {
 	if field := reflect.ValueOf(client).Elem().FieldByName("http"); field.IsValid() && field.Type() == reflect.TypeFor[*http.Client]() {
-		(*http.Client)(field.UnsafePointer()).Transport = tokens
+		(*http.Client)(field.UnsafePointer()).Transport = k
 	}
 }
 
 // RoundTrip shows a token only to the server that it is for.
-func (tokens keyTokens) RoundTrip(request *http.Request) (*http.Response, error) {
+func (k keyTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	tokens := k.tokens
+	request = request.Clone(k.ctx)
 	if i := slices.IndexFunc(tokens, func(t *kerberos.Token) bool { return isKeyServiceAt(t.Service, request.URL) }); i >= 0 {
 		var encoded []byte
 		for _, part := range [][]byte{tokens[i].Identifier, tokens[i].Password, []byte(tokens[i].Kind), []byte(tokens[i].Service)} {
 			encoded = writable.AppendText(encoded, part)
 		}
-		request = request.Clone(request.Context())
 		request.Header.Set("X-Hadoop-Delegation-Token", base64.RawURLEncoding.EncodeToString(encoded))
 	}
 	return http.DefaultTransport.RoundTrip(request)

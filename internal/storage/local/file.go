@@ -3,6 +3,8 @@ package local
 import (
 	"errors"
 	"os"
+
+	"sqoop/internal/storage"
 )
 
 // writeBackStep is how much is written before the disk is asked to start on it, so that Close has little to wait for.
@@ -25,3 +27,13 @@ func (f *file) Write(p []byte) (int, error) {
 func (f *file) Close() error { return errors.Join(syncFile(f.file), explain(f.file.Close())) }
 
 func (f *file) Abort() { _ = f.file.Close() }
+
+type reader struct{ *os.File }
+
+func (r reader) Stat() (storage.Info, error) {
+	info, err := r.File.Stat()
+	if err != nil {
+		return storage.Info{}, explain(err)
+	}
+	return describe(info), nil
+}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"syscall"
 
 	"sqoop/internal/storage"
@@ -52,7 +53,7 @@ func (FS) Open(_ context.Context, name string) (storage.Reader, error) {
 	if err != nil {
 		return nil, explain(err)
 	}
-	return opened, nil
+	return reader{opened}, nil
 }
 
 func (FS) Stat(name string) (storage.Info, error) {
@@ -60,11 +61,16 @@ func (FS) Stat(name string) (storage.Info, error) {
 	if err != nil {
 		return storage.Info{}, explain(err)
 	}
+	return describe(info), nil
+}
+
+func describe(info fs.FileInfo) storage.Info {
 	described := storage.Info{Name: info.Name(), Size: info.Size(), IsDir: info.IsDir(), ModTime: info.ModTime()}
 	if sys, ok := info.Sys().(*syscall.Stat_t); ok {
 		described.Volume = uint64(sys.Dev) //nolint:unconvert // narrower on macOS
+		described.ID = strconv.FormatUint(sys.Ino, 10)
 	}
-	return described, nil
+	return described
 }
 
 func (f FS) List(dir string) ([]storage.Info, error) {
@@ -97,6 +103,19 @@ func (FS) Rename(from, to string) error {
 	return nil
 }
 
+// Exchange takes more errors for a lack of support than say so: NFS gives EINVAL, overlayfs EXDEV, and a container's filter EPERM.
+// If one has another cause, the renames that are made in its place report that.
+func (FS) Exchange(a, b string) error {
+	err := exchange(a, b)
+	if errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.EXDEV) || errors.Is(err, syscall.EPERM) {
+		err = errors.ErrUnsupported
+	}
+	if err != nil {
+		return explain(&os.LinkError{Op: "exchange", Old: a, New: b, Err: err})
+	}
+	return nil
+}
+
 func (FS) Remove(name string) error    { return explain(os.Remove(name)) }
 func (FS) RemoveAll(name string) error { return explain(os.RemoveAll(name)) }
 
@@ -109,12 +128,18 @@ func (FS) Sync(dir string) error {
 	return syncFile(opened)
 }
 
+// Hold has nothing to do: no call is cut off.
+func (FS) Hold() func() { return func() {} }
+
 func (FS) URI(name string) string { return "file://" + name }
 func (FS) Close() error           { return nil }
 
+// Fsync lets a test see what is flushed to the disk, and when.
+var Fsync = (*os.File).Sync
+
 // syncFile overlooks file systems that have nothing to flush, as some FUSE mounts report.
 func syncFile(f *os.File) error {
-	if err := f.Sync(); !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, syscall.EINVAL) {
+	if err := Fsync(f); !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, syscall.EINVAL) {
 		return explain(err)
 	}
 	return nil

@@ -22,8 +22,9 @@ import (
 	"sqoop/internal/storage/s3"
 )
 
-// cleanupGrace is how long file systems keep working after a run is cancelled, so that it can clear its staging.
-const cleanupGrace = 10 * time.Second
+// CleanupGrace is how long file systems keep working after a run is cancelled, so that it can clear its staging.
+// A commit that has begun is not bound by it. Only a test changes it.
+var CleanupGrace = 10 * time.Second
 
 // Locator opens each file system once. One goroutine owns it.
 type Locator struct {
@@ -45,9 +46,7 @@ func New(ctx context.Context, conf hadoopconf.Conf, hadoopUser string) *Locator 
 	}
 	l := &Locator{conf: conf, user: cmp.Or(kerberos.User(conf), hadoopUser), open: map[string]storage.FS{}, mountRoots: map[string]bool{},
 		views: map[string]bool{}, opening: map[string]bool{}}
-	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(cleanupGrace, cancel) })
-	l.ctx, l.cancel = lasting, func() { stop(); cancel() }
+	l.ctx, l.cancel = storage.WithGrace(ctx, CleanupGrace)
 	return l
 }
 

@@ -3,7 +3,10 @@ package s3
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"path"
+	"strings"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -30,6 +33,9 @@ func (f *FS) Open(ctx context.Context, name string) (storage.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	if object.Metadata.Get("X-Amz-Meta-X-Amz-Key-V2")+object.Metadata.Get("X-Amz-Meta-X-Amz-Key") != "" {
+		return nil, fmt.Errorf("%s has client-side encryption, which is not supported; have the program that wrote it make a copy with server-side encryption", f.URI(name))
+	}
 	return &reader{fs: f, ctx: ctx, name: name, version: object.ETag, end: object.Size}, nil
 }
 
@@ -41,6 +47,11 @@ type reader struct {
 	offset, end   int64
 	body          io.ReadCloser
 	cancel        context.CancelFunc
+}
+
+// Stat leaves out the time, which a listing has to the millisecond and an object's header only to the second.
+func (r *reader) Stat() (storage.Info, error) {
+	return storage.Info{Name: path.Base(r.name), Size: r.end, ID: strings.Trim(r.version, `"`)}, nil
 }
 
 func (r *reader) Read(p []byte) (n int, err error) {
@@ -73,7 +84,10 @@ func (r *reader) readOnce(p []byte) (int, error) {
 		r.cancel = cancel
 		err := errors.Join(options.SetMatchETag(r.version), options.SetRange(r.offset, r.end-1))
 		if err == nil {
+			// The transport bounds the wait for a header, but not for the body of an error.
+			watchdog := time.AfterFunc(timeoutsPerCall*r.fs.timeout, cancel)
 			r.body, _, _, err = r.fs.client.GetObject(ctx, r.fs.bucket, key(r.name), options)
+			watchdog.Stop()
 		}
 		if err != nil {
 			return 0, err

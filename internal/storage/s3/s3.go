@@ -35,7 +35,7 @@ type FS struct {
 // New contacts no bucket. Ending ctx fails all later calls.
 func New(ctx context.Context, conf hadoopconf.Conf, scheme, bucket string, secret func(key string) (string, error)) (f *FS, err error) {
 	const leastPart, usualPart = 5 << 20, 8 << 20
-	p := properties{conf, bucket, secret}
+	p := properties{conf: conf, scheme: scheme, bucket: bucket, secret: secret}
 	f = &FS{ctx: ctx, scheme: scheme, bucket: bucket}
 	partSize, sizeErr := conf.Size(p.key("multipart.size"), usualPart)
 	timeout := cmp.Or(p.get("connection.timeout"), "1m")
@@ -57,9 +57,10 @@ func key(name string) string { return strings.TrimPrefix(name, "/") }
 
 func prefix(dir string) string { return strings.TrimPrefix(strings.TrimSuffix(dir, "/")+"/", "/") }
 
-// call leaves time for the library's own retries.
+// timeoutsPerCall leaves time for the library's own retries.
+const timeoutsPerCall = 5
+
 func (f *FS) call(ctx context.Context, op, name string, do func(context.Context) error) error {
-	const timeoutsPerCall = 5
 	ctx, cancel := context.WithTimeout(ctx, timeoutsPerCall*f.timeout)
 	defer cancel()
 	return f.explain(op, name, do(ctx))
@@ -111,6 +112,9 @@ func (f *FS) each(dir string, options minio.ListObjectsOptions, visit func(minio
 	})
 }
 
+// identify drops the quotes, which only some answers have.
+func identify(object minio.ObjectInfo) string { return strings.Trim(object.ETag, `"`) }
+
 // Stat looks for a directory first, since a policy may hide whether a key exists.
 func (f *FS) Stat(name string) (storage.Info, error) {
 	info := storage.Info{Name: path.Base(name), IsDir: name == "/"}
@@ -122,7 +126,7 @@ func (f *FS) Stat(name string) (storage.Info, error) {
 		return info, err
 	}
 	object, err := f.head(name)
-	info.Size, info.ModTime = object.Size, object.LastModified
+	info.Size, info.ModTime, info.ID = object.Size, object.LastModified, identify(object)
 	return info, err
 }
 
@@ -135,7 +139,7 @@ func (f *FS) List(dir string) (infos []storage.Info, err error) {
 			odd = object.Key
 		}
 		if exists = true; name != "" {
-			infos = append(infos, storage.Info{Name: name, Size: object.Size, IsDir: isDir, ModTime: object.LastModified})
+			infos = append(infos, storage.Info{Name: name, Size: object.Size, IsDir: isDir, ModTime: object.LastModified, ID: identify(object)})
 		}
 		return true
 	})
@@ -156,9 +160,20 @@ func (f *FS) MkdirAll(dir string) error {
 	return err
 }
 
-func (f *FS) Rename(from, _ string) error {
-	return &fs.PathError{Op: "rename", Path: f.URI(from), Err: errors.ErrUnsupported}
+func (f *FS) unsupported(op, name string) error {
+	return &fs.PathError{Op: op, Path: f.URI(name), Err: errors.ErrUnsupported}
 }
+
+func (f *FS) Rename(from, _ string) error { return f.unsupported("rename", from) }
+func (f *FS) Exchange(a, _ string) error  { return f.unsupported("exchange", a) }
+
+func (f *FS) Access(name string) (storage.Access, error) {
+	return storage.Access{}, f.unsupported("find the owner of", name)
+}
+
+func (f *FS) SetAccess(name string, _ storage.Access) error { return f.unsupported("chown", name) }
+
+func (f *FS) Hold() func() { return storage.Hold(f.ctx) }
 
 func (f *FS) removeKey(name string) error {
 	return f.call(f.ctx, "remove", name, func(ctx context.Context) error {

@@ -22,8 +22,8 @@ import (
 
 // properties are the fs.s3a.* ones, of which a bucket's own win.
 type properties struct {
-	conf   hadoopconf.Conf
-	bucket string
+	conf           hadoopconf.Conf
+	scheme, bucket string
 	// secret also looks in the credential stores.
 	secret func(key string) (string, error)
 }
@@ -136,15 +136,19 @@ func (p properties) credentials() (*credentials.Credentials, error) {
 // putOptions refuses an encryption that it can't give, since the files would otherwise be written without.
 func (p properties) putOptions() (options minio.PutObjectOptions, err error) {
 	options.StorageClass = strings.ToUpper(p.get("create.storage.class"))
-	if acl := p.get("acl.default"); acl != "" {
+	if acl := p.preferred(p.get("acl.default"), p.emrfs("canned.acl")); acl != "" {
 		options.UserMetadata = map[string]string{"x-amz-acl": strings.ToLower(wordStart.ReplaceAllString(acl, "$1-$2"))}
 	}
-	switch method := cmp.Or(p.get("encryption.algorithm"), p.get("server-side-encryption-algorithm")); method {
+	method, keyID, err := p.encryption()
+	if err != nil {
+		return options, err
+	}
+	switch method {
 	case "":
 	case "AES256", "SSE-S3":
 		options.ServerSideEncryption = encrypt.NewSSE()
 	case "SSE-KMS":
-		options.ServerSideEncryption, err = encrypt.NewSSEKMS(cmp.Or(p.get("encryption.key"), p.get("server-side-encryption.key")), nil)
+		options.ServerSideEncryption, err = encrypt.NewSSEKMS(keyID, nil)
 	default:
 		err = fmt.Errorf("fs.s3a.encryption.algorithm is %s, which is not supported; use AES256 or SSE-KMS", method)
 	}
