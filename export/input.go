@@ -11,6 +11,7 @@ import (
 	"sqoop/internal/commit"
 	"sqoop/internal/format"
 	"sqoop/internal/format/field"
+	"sqoop/internal/hadoopconf"
 	"sqoop/internal/record"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
@@ -31,6 +32,8 @@ type input interface {
 // rows is an open input. Its columns and places are known once it has given a row.
 type rows struct {
 	columns []record.Column
+	// fields is nil for text.
+	fields []field.Field
 	// places holds, for each of the plan's columns, its index among those, or -1.
 	places []int
 	// zone is the one in which the input's instants are meant to be shown.
@@ -52,6 +55,7 @@ func (r *rows) explain(name string, err error) error {
 
 // matchByName fills in the columns and their places.
 func (r *rows) matchByName(p *plan, fields []field.Field) {
+	r.fields = fields
 	r.columns, r.places = field.Schema{Fields: fields}.Columns(), nil
 	for i, column := range p.Columns {
 		if p.Target.IsProcedure && len(fields) == len(p.Columns) {
@@ -129,7 +133,13 @@ func (f *file) isConstant(name string) bool {
 }
 
 func (f *file) openAs(ctx context.Context, assumed format.Spec) (*format.Reader, storage.Reader, error) {
-	content, err := f.DataFile.Open(ctx)
+	calendar, err := field.ParseCalendar(hadoopconf.Conf(f.Properties).String(field.CalendarProperty, ""))
+	if err != nil {
+		return nil, nil, err
+	}
+	assumed.Unlabelled = calendar
+	assumed.InHiveTable = f.Hive != nil
+	content, err := f.Open(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -180,13 +190,12 @@ func (f *file) open(ctx context.Context, p *plan) (*rows, error) {
 		r.numbered(reader.Next)
 	}
 	// A field that the Hive table no longer has is not read, and the keys follow the file's own fields.
-	fields := slices.Clone(reader.Fields)
-	for i := range fields {
-		if f.Hive != nil && record.Find(f.partition.Columns, fields[i].Name) < 0 {
-			fields[i].Name, fields[i].Source.Name = "", ""
-		}
+	fields, err := f.partition.NameFields(reader.Kind, reader.Fields)
+	if err != nil {
+		r.close()
+		return nil, reader.Explain(err)
 	}
-	r.matchByName(p, append(fields, field.AsTheyAre(f.partition.Keys)...))
+	r.matchByName(p, slices.Concat(fields, field.AsTheyAre(f.partition.Keys)))
 	if next, whole := r.next, []record.Value(nil); len(f.partition.Keys) > 0 {
 		r.next = func() ([]record.Value, error) {
 			row, err := next()

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"sqoop/internal/commit"
+	"sqoop/internal/fence"
 )
 
 // staging is the delivery to a fileSink.
@@ -36,6 +37,9 @@ func (st *staging) finish(ctx context.Context, s *selection, total *part) (_ int
 		}
 	}
 	if err := st.log.CheckStrict(); err != nil {
+		return 0, err
+	}
+	if err := fence.Check(ctx); err != nil {
 		return 0, err
 	}
 	if files == nil {

@@ -10,6 +10,7 @@ import (
 
 	"sqoop/internal/args"
 	"sqoop/internal/commit"
+	"sqoop/internal/fence"
 	"sqoop/internal/format/codec"
 	"sqoop/internal/merge"
 	"sqoop/internal/preview"
@@ -101,6 +102,9 @@ func (in *invocation) mergeInto(ctx context.Context, locator *locate.Locator, jo
 	}
 	in.log.Warn(result.Warnings...)
 	if err := in.log.CheckStrict(); err != nil {
+		return result, err
+	}
+	if err := fence.Check(ctx); err != nil {
 		return result, err
 	}
 	return result, staging.Publish(ctx, result.Files)

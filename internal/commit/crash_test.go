@@ -71,7 +71,8 @@ func TestMain(m *testing.M) {
 	var step int
 	var uri string
 	if _, err := fmt.Sscan(os.Getenv("COMMIT_VICTIM"), &s.mode, &s.temp, &step, &uri); err != nil {
-		os.Exit(m.Run())
+		testenv.RunWithoutLeaks(m)
+		return
 	}
 	dir, err := locate.New(context.Background(), nil, "").Locate(uri)
 	if err == nil {
@@ -102,7 +103,8 @@ func (s scenario) runUntil(t *testing.T, dir storage.Location, step int) (killed
 func (s scenario) hasCommitted(t *testing.T, dir storage.Location) bool {
 	t.Helper()
 	for name := range testenv.Tree(t, dir) {
-		if strings.Contains(name, "/lock/") && strings.HasSuffix(name, "/"+dataDir) {
+		// An exchange commits with the old data still under that name.
+		if strings.Contains(name, "/lock/") && strings.HasSuffix(name, "/"+dataDir) && s.mode != Replace {
 			return false
 		}
 	}
@@ -161,8 +163,9 @@ func TestKillAtEachStepOfRecovery(t *testing.T) {
 				wantTree(t, dir, s.before)
 			}
 		}
-		if halfDone == 0 && s.mode != Create {
-			t.Fatal("no kill left the target half changed")
+		isOneStep := s.mode == Create || s.mode == Replace && strings.HasPrefix(dir.String(), "file:")
+		if isOneStep != (halfDone == 0) {
+			t.Fatalf("%d kills left the target half changed", halfDone)
 		}
 	})
 }

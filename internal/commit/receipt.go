@@ -106,6 +106,7 @@ func (r Receipt) Discard(options Options) error {
 		return space.store.Remove(path.Join(space.dir, r.markerName()))
 	}
 	for _, w := range newRun(options).homes() {
+		w.keepCleared(path.Join(w.dir, r.markerName()))
 		if err := w.fs.RemoveAll(path.Join(w.dir, r.markerName())); err != nil && !errors.Is(err, fs.ErrPermission) {
 			return err
 		}

@@ -67,6 +67,7 @@ func (w workspace) recover(ctx context.Context) error {
 		dir := path.Join(w.dir, entry.Name)
 		id, isRun := strings.CutPrefix(entry.Name, runPrefix)
 		if strings.HasPrefix(entry.Name, trashPrefix) {
+			w.keepCleared(dir)
 			_ = w.fs.RemoveAll(dir) // its owner may be deleting it too
 		} else if isRun && w.isAbandoned(owner(id), path.Join(dir, id), stagingPatience) {
 			if err := w.discard(dir); err != nil {
@@ -206,6 +207,7 @@ func (w workspace) release(claimDir, marker string) error {
 	if err := w.fs.Sync(w.dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		w.log.Warnf(warning.AfterCommit, "The data is published, but may not survive a power failure: %v", err)
 	}
+	w.keepCleared(released)
 	if marker == "" {
 		w.empty(released)
 		return nil

@@ -110,7 +110,7 @@ func (r *Reader) open(in Input, head []byte) error {
 	}
 	r.Schema, r.Codec, r.next = file.Schema, file.Codec, file.Next
 	avro.AddNotes(&r.Schema, file.AvroSchema)
-	return nil
+	return r.settleCalendars()
 }
 
 func (r *Reader) openStream(stream io.Reader) error {
@@ -121,6 +121,7 @@ func (r *Reader) openStream(stream io.Reader) error {
 			return err
 		}
 		r.Schema, r.Codec, r.next = file.Schema, file.Codec, file.Next
+		return r.settleCalendars()
 	case Sequence:
 		return r.openSequence(stream, columns)
 	default:
@@ -152,7 +153,7 @@ func (r *Reader) openSequence(stream io.Reader, columns []record.Column) error {
 			return parser.Parse(line)
 		}
 	default:
-		r.next = file.Records(columns, r.Zone)
+		r.next = r.sequenceRecords(file)
 	}
 	return nil
 }

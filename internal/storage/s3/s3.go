@@ -25,6 +25,7 @@ import (
 type FS struct {
 	ctx            context.Context
 	client         *minio.Core
+	transport      *http.Transport
 	scheme, bucket string
 	put            minio.PutObjectOptions
 	partSize       int
@@ -49,7 +50,7 @@ func New(ctx context.Context, conf hadoopconf.Conf, scheme, bucket string, secre
 	if f.put, err = p.putOptions(); cmp.Or(err, sizeErr) != nil {
 		return nil, cmp.Or(err, sizeErr)
 	}
-	f.client, err = p.newClient(f.timeout)
+	f.client, f.transport, err = p.newClient(f.timeout)
 	return f, err
 }
 
@@ -219,4 +220,7 @@ func (f *FS) Sync(string) error { return nil }
 
 func (f *FS) URI(name string) string { return f.scheme + "://" + f.bucket + name }
 
-func (f *FS) Close() error { return nil }
+func (f *FS) Close() error {
+	f.transport.CloseIdleConnections()
+	return nil
+}

@@ -60,13 +60,13 @@ func ProfileAsVariables() map[string]string {
 	return variables
 }
 
-func (p properties) newClient(timeout time.Duration) (*minio.Core, error) {
+func (p properties) newClient(timeout time.Duration) (*minio.Core, *http.Transport, error) {
 	isSecure, secureErr := p.conf.Bool(p.key("connection.ssl.enabled"), true)
 	byPath, pathErr := p.conf.Bool(p.key("path.style.access"), false)
 	attempts, attemptsErr := p.conf.Size(p.key("attempts.maximum"), 10)
 	keys, keysErr := p.credentials()
 	if err := cmp.Or(secureErr, pathErr, attemptsErr, keysErr); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	endpoint := cmp.Or(p.get("endpoint"), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), profile("endpoint_url"), "s3.amazonaws.com")
 	if !strings.Contains(endpoint, "://") {
@@ -74,11 +74,11 @@ func (p properties) newClient(timeout time.Duration) (*minio.Core, error) {
 	}
 	address, err := url.Parse(endpoint)
 	if err != nil || strings.Trim(address.Path, "/") != "" || address.User != nil {
-		return nil, errors.New("fs.s3a.endpoint must be a host, or a URL with no path")
+		return nil, nil, errors.New("fs.s3a.endpoint must be a host, or a URL with no path")
 	}
 	transport, err := minio.DefaultTransport(address.Scheme == "https")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	transport.ResponseHeaderTimeout = timeout
 	if host := p.get("proxy.host"); host != "" {
@@ -91,7 +91,8 @@ func (p properties) newClient(timeout time.Duration) (*minio.Core, error) {
 	if byPath {
 		options.BucketLookup = minio.BucketLookupPath
 	}
-	return minio.NewCore(address.Host, options)
+	client, err := minio.NewCore(address.Host, options)
+	return client, transport, err
 }
 
 var errRole = errors.New("assuming an AWS role is not supported; give the role's temporary keys, or a credential_process in ~/.aws/credentials")
