@@ -48,7 +48,12 @@ type textFile struct {
 	// fields is the number in each record, once the first has told whether the generated columns have any.
 	fields  int
 	records int64
+	// isUnread is set if the scanner found no record, of which a hint could speak.
+	isUnread bool
 }
+
+// mostExamined bounds the fields that a guess looks at. A file with other line ends is one record of very many.
+const mostExamined = 1 << 12
 
 func (t *textFile) start() { t.next, t.line, t.hint = t.nextRow, t.reader.Scanner.Line, t.diagnose }
 
@@ -67,6 +72,7 @@ func (t *textFile) nextRow() ([]record.Value, error) {
 		err = scanner.Scan()
 	}
 	if err != nil {
+		t.isUnread = true
 		return nil, withoutPlace(err)
 	}
 	if !utf8.Valid(scanner.Raw()) {
@@ -94,7 +100,7 @@ func (t *textFile) begin() error {
 		t.places = append(t.places, slices.IndexFunc(listed, func(c db.TargetColumn) bool { return c.Name == column.Name }))
 	}
 	isName := func(f text.Field) bool { return len(f.Text) > 0 && record.Find(columns, string(f.Text)) >= 0 }
-	if fields := scanner.Fields(scanner.Count()); t.skip == 0 && !slices.ContainsFunc(fields, func(f text.Field) bool { return !isName(f) }) {
+	if fields := scanner.Fields(min(scanner.Count(), mostExamined)); t.skip == 0 && !slices.ContainsFunc(fields, func(f text.Field) bool { return !isName(f) }) {
 		return errors.New("it holds the columns' names")
 	}
 	return nil
@@ -117,7 +123,7 @@ func (t *textFile) diagnose() string {
 		return "the file is UTF-16, so convert it, as with iconv -f UTF-16 -t UTF-8"
 	case !utf8.Valid(raw):
 		return "convert the file, as with iconv -f WINDOWS-1252 -t UTF-8"
-	case t.fields == 0:
+	case t.fields == 0, t.isUnread:
 		return ""
 	}
 	for _, delimiter := range []string{",", "\t", "\x01", "|", ";"} {
@@ -141,7 +147,7 @@ func (t *textFile) diagnose() string {
 }
 
 func (t *textFile) hasNoNumbers() bool {
-	return !slices.ContainsFunc(t.reader.Scanner.Fields(t.reader.Scanner.Count()), func(f text.Field) bool {
+	return !slices.ContainsFunc(t.reader.Scanner.Fields(min(t.reader.Scanner.Count(), mostExamined)), func(f text.Field) bool {
 		return len(f.Text) > 0 && bytes.IndexAny(bytes.TrimLeft(f.Text, `"-+. `), "0123456789") == 0
 	})
 }

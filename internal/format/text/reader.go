@@ -28,7 +28,7 @@ func NewParser(columns []record.Column, o Options, zone *time.Location) *Parser 
 
 // Parse reads one record that has no line's end. The row is valid until the next call.
 func (p *Parser) Parse(line []byte) ([]record.Value, error) {
-	if _, _, err := p.splitter.cut(line, true, true); err != nil {
+	if _, _, err := p.splitter.cut(line, oneRecord); err != nil {
 		return nil, err
 	}
 	if err := CheckCount(len(p.splitter.fields), len(p.columns)); err != nil {

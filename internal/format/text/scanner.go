@@ -1,7 +1,6 @@
 package text
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -14,7 +13,7 @@ import (
 // Scanner finds a file's records. Unlike Hadoop's, it leaves a line's end in a field that encloses or escapes it.
 type Scanner struct {
 	*splitter
-	input *bufio.Scanner
+	input window
 	// raw is the record with its line's end, and body without. A plain one is cut into fields only on demand.
 	raw, body []byte
 	plain     bool
@@ -25,70 +24,85 @@ type Scanner struct {
 
 // NewScanner skips a byte order mark, as Hadoop does.
 func NewScanner(in io.Reader, o Options) *Scanner {
-	s := &Scanner{splitter: newSplitter(o), input: bufio.NewScanner(fillingReader{in})}
-	s.input.Buffer(make([]byte, flushSize), codec.MaxBlock)
-	s.input.Split(s.split)
-	return s
-}
-
-// fillingReader fills the scanner's buffer, which then doubles, so that a long record is searched only a few times.
-type fillingReader struct{ in io.Reader }
-
-func (r fillingReader) Read(p []byte) (total int, err error) {
-	for total < len(p) && err == nil {
-		var n int
-		n, err = r.in.Read(p[total:])
-		total += n
-	}
-	return total, err
-}
-
-func (s *Scanner) split(data []byte, isLast bool) (advance int, token []byte, err error) {
-	skipped := 0
-	if s.records == 0 && bytes.HasPrefix(data, []byte("\ufeff")) {
-		skipped = len("\ufeff")
-	}
-	if data = data[skipped:]; len(data) == 0 {
-		return 0, nil, nil
-	}
-	end := strings.Index(view(data), s.line)
-	next := end + len(s.line)
-	switch {
-	case end < 0 && !isLast:
-		return 0, nil, nil
-	case end < 0:
-		end, next = len(data), len(data)
-	case end > 0 && s.lineEnd(data[end-1:]) == 2 && data[end-1] == '\r':
-		end--
-	}
-	if s.plain = s.isPlain(data[:end]); !s.plain {
-		if end, next, err = s.cut(data, isLast, false); next == 0 {
-			return 0, nil, err
-		}
-	}
-	s.raw, s.body = data[:next], data[:end]
-	return skipped + next, s.raw, nil
+	return &Scanner{splitter: newSplitter(o), input: window{in: in}}
 }
 
 // Scan moves to the next record, or returns io.EOF.
 func (s *Scanner) Scan() error {
-	found := s.input.Scan()
 	s.records++
-	if s.firstLine, s.lastLine = s.lastLine+1, s.lastLine+1; found && !s.plain {
-		s.lastLine += int64(strings.Count(view(s.body), s.line))
+	s.firstLine = s.lastLine + 1
+	if s.records == 1 {
+		s.input.fill()
+		s.input.unread = bytes.TrimPrefix(s.input.unread, []byte("\ufeff"))
 	}
-	// After a failed read the scanner still hands out what it has, which may be half a record.
-	switch err := s.input.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return s.Errorf("%w; check --lines-terminated-by", codec.ErrTooLarge)
-	case errors.Is(err, errUnclosedQuote):
-		return s.Errorf("%w", err)
-	case err != nil:
-		return err
-	case !found:
-		return io.EOF
+	for {
+		data := s.input.unread
+		isLast := s.input.err == io.EOF //nolint:errorlint // a wrapped one is no clean end
+		end, next, err := s.find(data, isLast)
+		if next > 0 {
+			s.raw, s.body, s.input.unread = data[:next], data[:end], data[next:]
+			s.lastLine = s.firstLine
+			if !s.plain {
+				s.lastLine += int64(strings.Count(view(s.body), s.line))
+			}
+			return nil
+		}
+		s.raw, s.body, s.plain = nil, nil, true
+		switch {
+		case errors.Is(err, errUnclosedQuote):
+			return s.Errorf("%w; it opens on line %d", err, s.quoteLine())
+		case err != nil:
+			return s.Errorf("%w", err)
+		case s.input.err != nil:
+			return s.input.err
+		case len(data) >= codec.MaxBlock && s.openedAt >= 0:
+			return s.Errorf("%w within the %d MB that a row may take; it opens on line %d", errUnclosedQuote, codec.MaxBlock>>20, s.quoteLine())
+		case len(data) >= codec.MaxBlock:
+			return s.Errorf("%w; unless a value is that large, check --lines-terminated-by", codec.ErrTooLarge)
+		}
+		s.input.fill()
 	}
-	return nil
+}
+
+// find returns where data's first record ends and where the next starts. next is 0 if data has no whole record.
+func (s *Scanner) find(data []byte, isLast bool) (end, next int, err error) {
+	end = strings.Index(view(data), s.line)
+	next = end + len(s.line)
+	switch {
+	case end < 0:
+		end, next = len(data), 0
+		if isLast {
+			next = end
+		}
+	case end > 0 && s.lineEnd(data[end-1:]) == 2 && data[end-1] == '\r':
+		end--
+	}
+	s.plain = s.isPlain(data[:end])
+	if s.plain {
+		s.openedAt = -1
+		return end, next, nil
+	}
+	// Cutting copies the text. So a long record is first only measured, since a stray quote may have no end.
+	if len(data) > flushSize {
+		end, next, err = s.cut(data[:flushSize], mayGoOn)
+		if next > 0 || err != nil {
+			return end, next, err
+		}
+		_, next, err = s.measure(data, isLast)
+		if next == 0 {
+			return 0, 0, err
+		}
+		return s.cut(data[:next], endsInput)
+	}
+	if isLast {
+		return s.cut(data, endsInput)
+	}
+	return s.cut(data, mayGoOn)
+}
+
+// quoteLine is the number of the line with the quote that the unread text leaves open.
+func (s *Scanner) quoteLine() int64 {
+	return s.firstLine + int64(strings.Count(view(s.input.unread[:s.openedAt]), s.line))
 }
 
 // Errorf reports a fault of the current record.

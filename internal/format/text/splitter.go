@@ -17,12 +17,14 @@ type Field struct {
 type splitter struct {
 	field, line, quote, escape string
 	style                      Style
-	// special marks the first byte of each of those four.
+	// special marks the first byte of each of those four, and CR.
 	special [256]bool
 	// namedEscapes are the letters that stand for other characters after the escape, as in mysqldump's text.
 	namedEscapes string
 	fields       []Field
 	unescaped    []byte
+	// openedAt is the place of the quote that the last text left open, or -1.
+	openedAt int
 }
 
 func newSplitter(o Options) *splitter {
@@ -38,7 +40,7 @@ func newSplitter(o Options) *splitter {
 	} else if o.NamesLineEnds {
 		s.namedEscapes = "nr"
 	}
-	for _, mark := range []string{s.field, s.line, s.quote, s.escape} {
+	for _, mark := range []string{s.field, s.line, s.quote, s.escape, "\r"} {
 		if mark != "" {
 			s.special[mark[0]] = true
 		}
@@ -64,7 +66,13 @@ func (s *splitter) cutPlain(text []byte, count int) {
 	}
 }
 
-var errUnclosedQuote = errors.New("a quote is never closed")
+// mostFields is far above any table's columns. Each field takes memory, and a file with other line ends is one record.
+const mostFields = 1 << 20
+
+var (
+	errUnclosedQuote = errors.New("a quote is never closed")
+	errManyFields    = errors.New("it has more than a million fields; check --lines-terminated-by")
+)
 
 func startsWith(data []byte, mark string) bool {
 	return mark != "" && strings.HasPrefix(view(data), mark)
@@ -81,49 +89,95 @@ func (s *splitter) lineEnd(data []byte) int {
 	return 0
 }
 
+// extent says what follows the text that is cut.
+type extent uint8
+
+const (
+	// mayGoOn is the start of a file's rest, and endsInput all of it.
+	mayGoOn extent = iota
+	endsInput
+	// oneRecord needs no line's end, and may hold bare ones.
+	oneRecord
+)
+
 // cut finds the fields of data's first record, and returns where the record ends and where the next starts.
-// next is 0 if more data is needed. A whole record needs no end, and may hold bare line ends.
-func (s *splitter) cut(data []byte, isLast, isWhole bool) (end, next int, err error) {
+// next is 0 if more data is needed.
+func (s *splitter) cut(data []byte, e extent) (end, next int, err error) {
 	// The buffer must not move while fields point into it, and no text grows by losing its escapes.
-	if s.fields = s.fields[:0]; cap(s.unescaped) < len(data) {
+	if cap(s.unescaped) < len(data) {
 		s.unescaped = make([]byte, len(data))
 	}
-	text, start, isOpen := s.unescaped[:0], 0, false
+	return s.walk(data, e, true)
+}
+
+// measure is cut without the fields, and takes no memory.
+func (s *splitter) measure(data []byte, isLast bool) (end, next int, err error) {
+	if isLast {
+		return s.walk(data, endsInput, false)
+	}
+	return s.walk(data, mayGoOn, false)
+}
+
+func (s *splitter) walk(data []byte, e extent, keepsFields bool) (end, next int, err error) {
+	s.fields, s.openedAt = s.fields[:0], -1
+	text, start, count := s.unescaped[:0], 0, 0
+	keep := func(piece ...byte) {
+		if keepsFields {
+			text = append(text, piece...)
+		}
+	}
 	endField := func(at int) {
-		s.fields = append(s.fields, Field{text[:len(text):len(text)], data[start:at]})
+		if keepsFields {
+			s.fields = append(s.fields, Field{Text: text[:len(text):len(text)], written: data[start:at]})
+		}
 		text, start = text[len(text):], at+len(s.field)
+		count++
 	}
 	for at := 0; at < len(data); {
-		rest := data[at:]
+		rest, isOpen := data[at:], s.openedAt >= 0
 		switch c := rest[0]; {
-		case !s.special[c] && c != '\r':
-			text, at = append(text, c), at+1
+		case !s.special[c]:
+			run := 1
+			for run < len(rest) && !s.special[rest[run]] {
+				run++
+			}
+			keep(rest[:run]...)
+			at += run
 		case startsWith(rest, s.escape) && len(rest) > len(s.escape) && (isOpen || s.style != CSV):
-			at += len(s.escape)
-			text, at = append(text, s.unescape(data[at])), at+1
+			keep(s.unescape(rest[len(s.escape)]))
+			at += len(s.escape) + 1
 		case startsWith(rest, s.quote) && at == start:
-			isOpen, at = true, at+len(s.quote)
+			s.openedAt = at
+			at += len(s.quote)
 		case startsWith(rest, s.quote) && isOpen:
-			rest, at = rest[len(s.quote):], at+len(s.quote)
-			if isOpen = len(rest) > 0 && !startsWith(rest, s.field) && s.lineEnd(rest) == 0; isOpen {
-				if text = append(text, s.quote...); startsWith(rest, s.quote) {
-					at += len(s.quote)
-				}
+			quote, after := rest[:len(s.quote)], rest[len(s.quote):]
+			at += len(quote)
+			if len(after) == 0 || startsWith(after, s.field) || s.lineEnd(after) > 0 {
+				s.openedAt = -1
+				continue
+			}
+			keep(quote...)
+			if startsWith(after, s.quote) {
+				at += len(quote)
 			}
 		case startsWith(rest, s.field) && !isOpen:
+			if count == mostFields {
+				return 0, 0, errManyFields
+			}
 			endField(at)
 			at = start
-		case !isOpen && !isWhole && s.lineEnd(rest) > 0:
+		case !isOpen && e != oneRecord && s.lineEnd(rest) > 0:
 			endField(at)
 			return at, at + s.lineEnd(rest), nil
 		default:
-			text, at = append(text, c), at+1
+			keep(c)
+			at++
 		}
 	}
-	if !isLast {
+	if e == mayGoOn {
 		return 0, 0, nil
 	}
-	if isOpen {
+	if s.openedAt >= 0 {
 		return 0, 0, errUnclosedQuote
 	}
 	endField(len(data))
