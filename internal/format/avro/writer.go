@@ -12,6 +12,7 @@ import (
 
 	"sqoop/internal/format/codec"
 	"sqoop/internal/format/field"
+	"sqoop/internal/format/rowsize"
 	"sqoop/internal/record"
 )
 
@@ -42,6 +43,7 @@ type Writer struct {
 	encoders  []record.Converter
 	wires     []wire
 	datum     []byte
+	huge      rowsize.Counter
 }
 
 // NewWriter writes the file's header.
@@ -55,7 +57,7 @@ func NewWriter(out io.Writer, s field.Schema, c codec.Codec, zone *time.Location
 	if c != codec.None {
 		options = append(options, ocf.WithCodec(newBlockCodec(c)))
 	}
-	w := &Writer{encoders: field.Encoders(s.Fields, zone, tally)}
+	w := &Writer{encoders: field.Encoders(s.Fields, zone, tally), huge: s.HugeRows(tally)}
 	for i, f := range s.Fields {
 		if w.wires = append(w.wires, wires[f.Type]); s.IsHiveTimestamp(f) {
 			w.encoders[i] = field.NewClock(zone).HiveMillis(f.Source, tally)
@@ -97,6 +99,9 @@ func (w *Writer) Write(row []record.Value) error {
 		}
 	}
 	w.datum = datum
+	if len(datum) > rowsize.BlockLimit {
+		w.huge.Count(row)
+	}
 	_, err := w.container.Write(datum)
 	return err
 }

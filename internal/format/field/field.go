@@ -4,6 +4,7 @@ package field
 import (
 	"fmt"
 
+	"sqoop/internal/format/rowsize"
 	"sqoop/internal/record"
 )
 
@@ -47,6 +48,15 @@ func (s Schema) Columns() []record.Column {
 		columns[i] = f.Column
 	}
 	return columns
+}
+
+// HugeRows counts the rows that are too large for a block of a file with these fields.
+func (s Schema) HugeRows(tally *record.Tally) rowsize.Counter {
+	names := make([]string, len(s.Fields))
+	for i, f := range s.Fields {
+		names[i] = f.Source.Name
+	}
+	return rowsize.Counter{Loss: rowsize.InBlock, Names: names, Tally: tally}
 }
 
 // AsTheyAre makes fields of columns that keep their names and types.

@@ -15,6 +15,7 @@ import (
 
 	"sqoop/internal/format/codec"
 	"sqoop/internal/format/field"
+	"sqoop/internal/format/rowsize"
 	"sqoop/internal/record"
 )
 
@@ -45,6 +46,7 @@ type Writer struct {
 	chunks  []chunk
 	pages   pageEncoder
 	footer  format.FileMetaData
+	huge    rowsize.Counter
 
 	batchRows, batchBytes int
 	groupRows, offset     int64
@@ -53,7 +55,7 @@ type Writer struct {
 // NewWriter starts a file.
 func NewWriter(out io.Writer, s field.Schema, o Options, zone *time.Location, tally *record.Tally) *Writer {
 	o.RowGroupBytes = cmp.Or(o.RowGroupBytes, defaultRowGroupBytes)
-	w := &Writer{out: bufio.NewWriterSize(out, 256<<10), options: o, chunks: make([]chunk, len(s.Fields))}
+	w := &Writer{out: bufio.NewWriterSize(out, 256<<10), options: o, chunks: make([]chunk, len(s.Fields)), huge: s.HugeRows(tally)}
 	w.pages.compressor.Codec = codecs[o.Codec].form
 	_, name := s.SplitClass()
 	w.footer = format.FileMetaData{
@@ -126,6 +128,9 @@ func (w *Writer) Write(row []record.Value) error {
 	}
 	if w.batchRows, w.batchBytes = w.batchRows+1, w.batchBytes+size; w.batchRows < batchRows && w.batchBytes < batchBytes {
 		return nil
+	}
+	if size > rowsize.BlockLimit {
+		w.huge.Count(row)
 	}
 	return w.flush(false)
 }

@@ -10,6 +10,7 @@ import (
 
 	"sqoop/internal/format/codec"
 	"sqoop/internal/format/field"
+	"sqoop/internal/format/rowsize"
 	"sqoop/internal/record"
 	"sqoop/internal/writable"
 )
@@ -33,6 +34,7 @@ type Writer struct {
 	appenders  []appender
 	compressor codec.Compressor
 	sync       [16]byte
+	huge       rowsize.Counter
 	// rows is the next key.
 	rows, blockRows int64
 	// pending is a block's records or, with a codec, their values. The other three then hold the rest of the records.
@@ -42,7 +44,7 @@ type Writer struct {
 
 // NewWriter writes the file's header.
 func NewWriter(out io.Writer, s field.Schema, c codec.Codec, zone *time.Location, tally *record.Tally) (*Writer, error) {
-	w := &Writer{out: out, appenders: newAppenders(s.Fields, zone, tally), compressor: codec.Compressor{Codec: c}}
+	w := &Writer{out: out, appenders: newAppenders(s.Fields, zone, tally), compressor: codec.Compressor{Codec: c}, huge: s.HugeRows(tally)}
 	rand.Read(w.sync[:])
 	if !slices.ContainsFunc(s.Fields, func(f field.Field) bool { return f.Calendar != field.Gregorian }) {
 		copy(w.sync[len(w.sync)-len(gregorianMark):], gregorianMark)
@@ -80,6 +82,9 @@ func (w *Writer) Write(row []record.Value) (err error) {
 	}
 	if w.pending, w.rows, w.blockRows = pending, w.rows+1, w.blockRows+1; len(pending) < blockSize {
 		return nil
+	}
+	if len(pending)-start > rowsize.BlockLimit {
+		w.huge.Count(row)
 	}
 	return w.flush()
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 	"unsafe"
 
+	"sqoop/internal/format/rowsize"
 	"sqoop/internal/record"
 	"sqoop/internal/warning"
 )
@@ -42,6 +43,7 @@ type Writer struct {
 	// pending collects whole rows. scratch holds one field on its way there.
 	pending, scratch buffer
 	flushed          int64
+	huge             rowsize.Counter
 }
 
 type field struct {
@@ -66,6 +68,7 @@ func NewWriter(out io.Writer, columns []record.Column, o Options, zone *time.Loc
 
 func newCarefulWriter(out io.Writer, columns []record.Column, o Options, zone *time.Location, tally *record.Tally) *Writer {
 	w := &Writer{out: out, fields: make([]field, len(columns))}
+	w.huge = rowsize.Counter{Loss: rowsize.InText, Names: record.Names(columns), Tally: tally}
 	if o.ReplaceHiveDelimiters {
 		w.hive = strings.NewReplacer("\n", o.HiveReplacement, "\r", o.HiveReplacement, "\x01", o.HiveReplacement)
 	}
@@ -104,7 +107,7 @@ func newCarefulWriter(out io.Writer, columns []record.Column, o Options, zone *t
 
 // Write adds a row.
 func (w *Writer) Write(row []record.Value) error {
-	done := false
+	start, done := len(w.pending), false
 	if w.shortcut != nil {
 		w.pending, done = w.shortcut.append(w.pending, row)
 	}
@@ -113,6 +116,9 @@ func (w *Writer) Write(row []record.Value) error {
 	}
 	if len(w.pending) < flushSize {
 		return nil
+	}
+	if len(w.pending)-start > rowsize.TextLimit {
+		w.huge.Count(row)
 	}
 	return w.flush()
 }
