@@ -27,12 +27,24 @@ type URL struct {
 	Text   string
 	Extra  map[string]string
 	params map[string]parameter
+	// hasStrayAt is set if a parameter's name has an @, and so is really the end of a login.
+	hasStrayAt bool
 }
 
 // parameter has no spelling if its name may be the tail of a password.
-type parameter struct{ spelling, value string }
+type parameter struct {
+	spelling, value string
+	followsSecret   bool
+}
 
 var urlPattern = regexp.MustCompile(`(?si)^jdbc:([a-z0-9_-]+):([^?]*)\??(.*)$`)
+
+var (
+	plainName  = regexp.MustCompile(`^[\w.-]*$`)
+	secretName = regexp.MustCompile(`password|passwd|pwd|secret|token`)
+	// loginsEnd is in the parameters if a password before the host has a question mark.
+	loginsEnd = regexp.MustCompile(`@[^&]*/`)
+)
 
 // ParseURL reads a JDBC URL. The URL's own parameters win over extra.
 func ParseURL(text string, extra map[string]string) (URL, error) {
@@ -42,17 +54,18 @@ func ParseURL(text string, extra map[string]string) (URL, error) {
 	}
 	u := URL{Scheme: strings.ToLower(match[1]), Rest: match[2], Text: match[0], Extra: extra, params: map[string]parameter{}}
 	for name, value := range extra {
-		u.params[strings.ToLower(name)] = parameter{name, value}
+		u.params[strings.ToLower(name)] = parameter{spelling: name, value: value}
 	}
-	afterSecret := false
+	afterSecret, mayHoldLogin := false, loginsEnd.MatchString(match[3])
 	for pair := range strings.SplitSeq(strings.ReplaceAll(match[3], "&amp;", "&"), "&") {
 		name, value, _ := strings.Cut(pair, "=")
 		key := strings.ToLower(name)
-		p := parameter{name, unescape(value)}
-		if afterSecret {
+		p := parameter{spelling: name, value: unescape(value), followsSecret: afterSecret}
+		if afterSecret || mayHoldLogin || !plainName.MatchString(name) {
 			p.spelling = ""
 		}
-		afterSecret = afterSecret || strings.Contains(key, "password")
+		u.hasStrayAt = u.hasStrayAt || !afterSecret && strings.Contains(name, "@")
+		afterSecret = afterSecret || secretName.MatchString(key)
 		if key != "password" && strings.Contains(strings.ToLower(value), "password=") {
 			return URL{}, errors.New("the URL's parameters must be separated by &")
 		}
@@ -76,6 +89,9 @@ var hostPattern = regexp.MustCompile(`^(?:\[([0-9A-Fa-f:.]+)\]|([\w.-]*))(?::(\d
 
 // Server reads //[user[:password]@]host[:port][,host…]/database, or a database's name alone.
 func (u URL) Server(defaultPort string) (addresses []string, database string, err error) {
+	if u.hasStrayAt {
+		return nil, "", errors.New("the URL has an @ among its parameters' names; write a ? in a password as %3F")
+	}
 	match := serverPattern.FindStringSubmatch(u.Rest)
 	if match == nil {
 		match = []string{"", "", "", u.Rest}
@@ -171,6 +187,8 @@ func (u URL) WarnOfUnknown(log logline.Logger, known string) {
 	for _, key := range slices.Sorted(maps.Keys(u.params)) {
 		switch p := u.params[key]; {
 		case slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, key) }):
+		case p.spelling == "" && !p.followsSecret:
+			log.Warnf(warning.NoEffect, "A URL parameter is unknown, and has no effect. It is not shown, since it may be part of a password.")
 		case p.spelling == "":
 			log.Warnf(warning.NoEffect, "A URL parameter after the password is unknown, and has no effect. Write an & in a password as %%26.")
 		default:

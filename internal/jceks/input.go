@@ -6,6 +6,8 @@ type input struct {
 	failed bool
 	// handles are the parts of a serialised object that it may refer to again.
 	handles [][]byte
+	// depth counts the classes that are being read.
+	depth int
 }
 
 func (in *input) take(count int) []byte {
@@ -49,7 +51,12 @@ func (in *input) serialised() map[string][]byte {
 
 // class returns the fields' names, an ancestor's first.
 func (in *input) class() (names []string) {
-	for !in.failed {
+	// A key's classes have few ancestors, and their fields' types are mere names.
+	const mostAncestors, deepest = 16, 4
+	in.depth++
+	defer func() { in.depth-- }()
+	for ancestors := 0; !in.failed; ancestors++ {
+		in.failed = ancestors > mostAncestors || in.depth > deepest
 		switch tag := in.number(1); tag {
 		case tagReference:
 			in.take(4)

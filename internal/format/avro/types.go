@@ -1,6 +1,7 @@
 package avro
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -77,6 +78,9 @@ func AddNotes(to *field.Schema, schemaJSON []byte) {
 }
 
 func parseSchema(text []byte) (field.Schema, []column, error) {
+	if isTooDeep(text) {
+		return field.Schema{}, nil, errors.New("its schema is nested; only flat records can be read")
+	}
 	var root declaration
 	if err := json.Unmarshal(text, &root); err != nil {
 		return field.Schema{}, nil, fmt.Errorf("its schema is not valid: %w", err)
@@ -100,6 +104,26 @@ func parseSchema(text []byte) (field.Schema, []column, error) {
 		columns[i], schema.Fields = c, append(schema.Fields, c.Field)
 	}
 	return schema, columns, nil
+}
+
+// isTooDeep guards the parser of declarations, which reads the text again at each level.
+func isTooDeep(text []byte) bool {
+	const deepest = 64
+	tokens := json.NewDecoder(bytes.NewReader(text))
+	tokens.UseNumber()
+	for depth := 0; depth <= deepest; {
+		token, err := tokens.Token()
+		if err != nil {
+			return false
+		}
+		switch token {
+		case json.Delim('{'), json.Delim('['):
+			depth++
+		case json.Delim('}'), json.Delim(']'):
+			depth--
+		}
+	}
+	return true
 }
 
 func newColumn(d declaration, named map[string]declaration) (column, bool) {

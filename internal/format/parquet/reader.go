@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"sqoop/internal/format/codec"
@@ -140,35 +139,4 @@ func (r *Reader) Next() ([]record.Value, error) {
 		}
 	}
 	return r.row, nil
-}
-
-// decodeThrift returns how many bytes the structure took. Its strings point into text.
-func decodeThrift(text []byte, into any) (size int, err error) {
-	// A field of the wrong type can make the decoder's reflection panic.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%v", cause)
-		}
-	}()
-	reader := &boundedLists{thriftReader: new(thrift.CompactProtocol).NewReaderFromBytes(text), budget: len(text)}
-	err = thrift.NewDecoder(reader).Decode(into)
-	return reader.BytesRead(), codec.Unexpected(err)
-}
-
-// boundedLists refuses lists that the text has no room for, since the decoder allocates them before it reads them.
-type boundedLists struct {
-	thriftReader
-	budget int
-}
-
-// thriftReader can be embedded, which a name that is also one of its methods can't.
-type thriftReader = thrift.Reader
-
-func (r *boundedLists) ReadList() (thrift.List, error) {
-	const longest = 1 << 17 // of columns or row groups
-	list, err := r.thriftReader.ReadList()
-	if r.budget -= int(list.Size); err == nil && (r.budget < 0 || list.Size > longest) {
-		err = io.ErrUnexpectedEOF
-	}
-	return list, err
 }

@@ -4,10 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/format"
-
-	"sqoop/internal/format/codec"
 )
 
 // openValues prepares nextValue for a page of count rows.
@@ -70,57 +67,6 @@ func joinStreams(page []byte, width int) []byte {
 	for i := range plain {
 		plain[i] = page[i%width*count+i/width]
 	}
-	return plain
-}
-
-// deltaValues leaves the encodings of version 2 to the library, once the count that it will allocate for is known to be sane.
-func (c *columnReader) deltaValues(page []byte, encoding format.Encoding) (next func() []byte, err error) {
-	var count uint64
-	for rest, i := page, 0; i < 3; i++ { // it follows the sizes of a block and of its parts
-		var size int
-		if count, size = binary.Uvarint(rest); size <= 0 {
-			return nil, errMalformed
-		}
-		rest = rest[size:]
-	}
-	if count > uint64(c.remaining) {
-		return nil, errMalformed
-	}
-	if count > codec.MaxBlock/8 {
-		return nil, codec.ErrTooLarge
-	}
-	defer func() {
-		if recover() != nil {
-			err = errMalformed
-		}
-	}()
-	var list valueList
-	switch {
-	case encoding == format.DeltaBinaryPacked && c.physical == format.Int32:
-		numbers, err := new(delta.BinaryPackedEncoding).DecodeInt32(nil, page)
-		return plainValues(bytesOf(numbers), c.width), err
-	case encoding == format.DeltaBinaryPacked && c.physical == format.Int64:
-		numbers, err := new(delta.BinaryPackedEncoding).DecodeInt64(nil, page)
-		return plainValues(bytesOf(numbers), c.width), err
-	case encoding == format.DeltaByteArray && c.physical == format.FixedLenByteArray:
-		plain, err := new(delta.ByteArrayEncoding).DecodeFixedLenByteArray(nil, page, c.width)
-		return plainValues(plain, c.width), err
-	case encoding == format.DeltaByteArray && c.physical == format.ByteArray:
-		list.data, list.offsets, err = new(delta.ByteArrayEncoding).DecodeByteArray([]byte{}, page, nil)
-	case encoding == format.DeltaLengthByteArray && c.physical == format.ByteArray:
-		list.data, list.offsets, err = new(delta.LengthByteArrayEncoding).DecodeByteArray([]byte{}, page, nil)
-	default:
-		return nil, errMalformed
-	}
-	index := -1
-	return func() []byte {
-		index++
-		return list.at(index)
-	}, err
-}
-
-func bytesOf[T int32 | int64](numbers []T) []byte {
-	plain, _ := binary.Append(nil, binary.LittleEndian, numbers)
 	return plain
 }
 
