@@ -87,6 +87,9 @@ func unescape(text string) string {
 var serverPattern = regexp.MustCompile(`(?s)^(?:[a-z]+:)?//(?:(.*)@)?([^/]*)/?(.*)$`)
 var hostPattern = regexp.MustCompile(`^(?:\[([0-9A-Fa-f:.]+)\]|([\w.-]*))(?::(\d{1,5})?)?$`)
 
+// misplacedSecret is in what passes for a login if a parameter without its question mark holds an @.
+var misplacedSecret = regexp.MustCompile(`(?i)[;&]\w*(password|passwd|pwd)\w*=`)
+
 // Server reads //[user[:password]@]host[:port][,host…]/database, or a database's name alone.
 func (u URL) Server(defaultPort string) (addresses []string, database string, err error) {
 	if u.hasStrayAt {
@@ -95,6 +98,9 @@ func (u URL) Server(defaultPort string) (addresses []string, database string, er
 	match := serverPattern.FindStringSubmatch(u.Rest)
 	if match == nil {
 		match = []string{"", "", "", u.Rest}
+	}
+	if misplacedSecret.MatchString(match[1]) {
+		return nil, "", fmt.Errorf("the URL's parameters must follow a ?; write it like jdbc:%s://HOST/DATABASE?NAME=VALUE&NAME=VALUE", u.Scheme)
 	}
 	if user, password, _ := strings.Cut(match[1], ":"); user != "" {
 		u.params["user"], u.params["password"] = parameter{value: unescape(user)}, parameter{value: unescape(password)}

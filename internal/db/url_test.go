@@ -33,6 +33,7 @@ func TestMalformedURLsAreNotQuoted(t *testing.T) {
 		"mysql://u:hunter2@db/s", "jdbc:mysql://db/s;password=hunter2", "jdbc:mysql://db/s&password=hunter2", "jdbc:mysql://u:hunter2/s",
 		"jdbc:mysql://db/s?user=u;password=hunter2", "jdbc:mysql://db/s?password=a&hunter2", "jdbc:mysql://db/s?password=a&hunter2=b",
 		"jdbc:mysql://u:12?hunter2@db", "jdbc:mysql://u:12?hunter2=a@db/s", "jdbc:mysql://db/s?password:hunter2", "jdbc:mysql://db/s?pwd=a&hunter2",
+		"jdbc:mysql://db/s;password=a@hunter2",
 	} {
 		var log bytes.Buffer
 		u, err := ParseURL(text, nil)

@@ -101,8 +101,12 @@ func (p *Parser) convertBinary(v *record.Value, scratch *[]byte) bool {
 	}
 	decoded, err := (*scratch)[:0], error(nil)
 	if p.options.Style == Hive {
+		encoding := base64.StdEncoding
+		if len(v.Bytes)%4 != 0 {
+			encoding = base64.RawStdEncoding // Hive 4 leaves out the padding
+		}
 		// Hive takes what is not base64 as it is.
-		if decoded, err = base64.StdEncoding.AppendDecode(decoded, v.Bytes); err == nil {
+		if decoded, err = encoding.AppendDecode(decoded, v.Bytes); err == nil {
 			*scratch = decoded
 			v.SetBytes(decoded)
 		}

@@ -76,3 +76,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		testenv.WantError(t, err, "cannot read file", message)
 	}
 }
+
+func TestHivesBytesWithAndWithoutPadding(t *testing.T) {
+	o := text.Options{Style: text.Hive, Field: "\x01", Line: "\n", NullNonString: `\N`}
+	got, err := read("XE4=\nXE4\nAA\nAAAA\nA\nXE=\n", o, []record.Column{{Type: record.Binary}})
+	testenv.Must(t, err)
+	formattest.WantRows(t, "bytes", got, [][]string{{"0x5c4e"}, {"0x5c4e"}, {"0x00"}, {"0x000000"}, {"0x41"}, {"0x58453d"}})
+}
