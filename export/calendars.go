@@ -9,14 +9,11 @@ import (
 	"sqoop/internal/warning"
 )
 
-// calendarRemedy ends a message about an old time in a file that does not name its calendar.
-const calendarRemedy = "add -D" + field.CalendarProperty + "=julian if Apache Sqoop or Hive wrote the file, and otherwise =gregorian"
-
 var (
 	unknownCalendar = record.Loss{
 		Kind:   warning.UnknownCalendar,
 		What:   "lay before 1900 in a file that does not name its calendar, and may have moved by minutes or days",
-		Remedy: calendarRemedy,
+		Remedy: "add -D" + field.CalendarProperty + "=julian if Apache Sqoop or Hive wrote the file, and otherwise =gregorian",
 	}
 	skippedLocally = record.Loss{
 		Kind:   warning.SkippedTime,
@@ -33,22 +30,19 @@ var (
 // clocks is what a converter knows of the calendar of its field, and what it counts of times that may move.
 type clocks struct {
 	calendar field.Calendar
-	// java is set unless the calendar is Gregorian.
+	// java is set unless the calendar is Gregorian, or the column has no dates.
 	java                      *field.Rebaser
 	unsure, skipped, repeated *int64
 }
 
 func newClocks(from field.Calendar, to db.TargetColumn, local *time.Location, tally *record.Tally) clocks {
-	if !to.Type.IsDated() {
-		return clocks{}
-	}
 	c := clocks{
 		calendar: from,
 		unsure:   tally.Counter(to.Name, unknownCalendar),
 		skipped:  tally.Counter(to.Name, skippedLocally),
 		repeated: tally.Counter(to.Name, repeatedOnServer),
 	}
-	if from != field.Gregorian {
+	if from != field.Gregorian && to.Type.IsDated() {
 		c.java = field.JavaRebaser(local)
 	}
 	return c
@@ -105,11 +99,13 @@ func (c *clocks) place(m record.Moment, from record.Type, local *time.Location) 
 	return t
 }
 
-// show returns an instant's time on the clock of a session that takes no offsets.
-func (c *clocks) show(t time.Time, session *time.Location) record.Moment {
+// show returns the time of a moment, whose instant is t, on the clock of a session that takes no offsets.
+func (c *clocks) show(m record.Moment, t time.Time, session *time.Location) record.Moment {
 	t = t.In(session)
-	if record.IsRepeated(t) {
+	shown := record.MomentOf(t)
+	isAsGiven := !m.Zoned && shown.Wall == m.Wall
+	if !isAsGiven && record.IsRepeated(t) {
 		*c.repeated++
 	}
-	return record.MomentOf(t)
+	return shown
 }

@@ -26,7 +26,7 @@ func (c *converter) appendMoment(dst []byte, v *record.Value) ([]byte, error) {
 	zone := c.shown
 	switch {
 	case c.from.Type == record.BigInt:
-		m, zone = record.MomentOf(time.UnixMilli(v.Int).UTC()), c.local
+		m, zone = record.MomentOf(time.UnixMilli(c.clocks.millis(v.Int, c.to.Type)).UTC()), c.local
 	case v.Form == record.FormBytes:
 		given = c.plain(v)
 		var ok bool
@@ -36,17 +36,20 @@ func (c *converter) appendMoment(dst []byte, v *record.Value) ([]byte, error) {
 	default:
 		m, _ = v.Moment(c.from.Type)
 	}
+	if c.from.Type.IsDated() {
+		c.clocks.doubt(m, c.from.Type, c.local)
+	}
 	switch column := &c.to; {
 	case column.Type == record.Instant && !column.IsZoned:
-		m = record.MomentOf(m.In(c.local))
+		m = record.MomentOf(c.clocks.place(m, c.from.Type, c.local))
 	case column.Type == record.Instant:
-		m = record.MomentOf(m.In(c.local).In(column.Zone))
+		m = c.clocks.show(m, c.clocks.place(m, c.from.Type, c.local), column.Zone)
 	// Sqoop's milliseconds, and Hive's instants, were made of a wall time. Only an offset in text, or an exact instant, is meant as one.
 	case m.Zoned && column.IsZoned && c.from.Type != record.BigInt && c.shown == c.local:
 		if column.Zone == nil {
 			return dst, c.refuse(m.Append(nil, record.Instant), "has an offset, and the server's zone is not known; add serverTimezone to the URL")
 		}
-		m = record.MomentOf(m.In(column.Zone))
+		m = c.clocks.show(m, m.In(c.local), column.Zone)
 	case m.Zoned:
 		m = record.MomentOf(m.In(zone))
 	}

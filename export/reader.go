@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"sqoop/internal/db"
+	"sqoop/internal/format/field"
 	"sqoop/internal/record"
 )
 
@@ -84,10 +85,19 @@ func (r *reader) read(ctx context.Context, in input) error {
 
 func (r *reader) newAppenders(rows *rows) (appenders []appender, err error) {
 	for i, to := range r.plan.Columns {
-		c := &converter{to: to, from: record.Column{Type: record.String}, local: r.Zone, shown: rows.zone, zeros: r.losses.Counter(to.Name, replacedZero), lost: r.losses.Counter(to.Name, lostDigits)}
-		if rows.places[i] >= 0 {
-			c.from = rows.columns[rows.places[i]]
+		c := &converter{
+			to:    to,
+			from:  record.Column{Type: record.String},
+			local: r.Zone,
+			shown: rows.zone,
+			zeros: r.losses.Counter(to.Name, replacedZero),
+			lost:  r.losses.Counter(to.Name, db.LostDigits),
 		}
+		calendar := field.Gregorian
+		if place := rows.places[i]; place >= 0 {
+			c.from = rows.columns[place]
+		}
+		c.clocks = newClocks(calendar, to, r.Zone, &r.losses)
 		appendValue := c.appender()
 		if appendValue == nil {
 			return nil, fmt.Errorf("its field %s is %s, which can't go into the %s column %s", c.from.Name, c.from.Type, to.SQLType, to.Name)
@@ -119,6 +129,9 @@ func (r *reader) current(input string, count, line int64) *batch {
 func (r *reader) send(ctx context.Context) error {
 	if r.batch == nil {
 		return nil
+	}
+	if err := r.checkLosses(); err != nil {
+		return err
 	}
 	select {
 	case r.full <- r.batch:
