@@ -28,6 +28,12 @@ func (in *invocation) loadConfiguration() (hadoopconf.Conf, error) {
 			return nil, err
 		}
 	}
+	// EMR keeps the settings of S3, with its encryption, apart from Hadoop's.
+	for _, dir := range []string{"/usr/share/aws/emr/emrfs/conf", cmp.Or(hadoopDir, "/etc/hadoop/conf")} {
+		if err := loader.AddIfPresent(dir, "emrfs-site.xml"); err != nil {
+			return nil, err
+		}
+	}
 	if in.usesHive() {
 		if err := loader.AddIfPresent(cmp.Or(in.hiveConfDir(), hadoopDir, "/etc/hive/conf"), "hive-site.xml"); err != nil {
 			return nil, err

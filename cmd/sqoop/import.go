@@ -30,7 +30,11 @@ func checkImport(ctx context.Context, in *invocation) error {
 	if err != nil {
 		return err
 	}
-	return importer.Check(ctx, config)
+	if err := importer.Check(ctx, config); err != nil {
+		return err
+	}
+	in.checkMergeKey(ctx, config)
+	return nil
 }
 
 // readyImportConfig also has the password.
