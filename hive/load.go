@@ -45,6 +45,11 @@ type Load struct {
 	dir    string
 	static []string
 	layout *Layout
+	// files is the table that reads our files: the target, or a temporary one from which HiveServer2 fills it with what is selected.
+	files    *catalog.Table
+	selected string
+	// filled lists the directories that the commit has put files in, or emptied.
+	filled []string
 }
 
 // Open finds the table, and so the format of the files. It changes nothing.
@@ -69,21 +74,22 @@ var ErrNotExactlyOnce = errors.New("can't be loaded exactly once")
 const whatToSet = "set hive.metastore.uris in the hive-site.xml of $HIVE_CONF_DIR or with -D, or give --hs2-url"
 
 // connect prefers HiveServer2, whose authorization a site may rely on.
-func (l *Load) connect(ctx context.Context) (err error) {
+func (l *Load) connect(ctx context.Context) error {
 	l.connected, l.server = time.Now(), nil
-	hasMetastore := len(catalog.MetastoreURIs(l.Properties)) > 0
 	var serverErr error
 	if l.ServerURL != "" {
-		u, _ := catalog.ParseServerURL(l.ServerURL) // validated
-		if l.server, serverErr = catalog.OpenServer(ctx, u, catalog.Account{User: l.ServerUser, Password: l.ServerPassword, Keytab: l.ServerKeytab, DefaultUser: l.User, Properties: l.Properties}); serverErr == nil {
-			l.catalog = l.server
-			return nil
-		} else if !errors.Is(serverErr, catalog.ErrUnreachable) {
+		serverErr = l.connectToServer(ctx)
+		if !errors.Is(serverErr, catalog.ErrUnreachable) {
 			return serverErr
-		} else if !hasMetastore {
+		}
+	}
+	if err := catalog.CheckClient(l.Properties); err != nil {
+		return errors.Join(serverErr, err)
+	}
+	if len(catalog.MetastoreURIs(l.Properties)) == 0 {
+		if serverErr != nil {
 			return fmt.Errorf("%w; check --hs2-url, or set hive.metastore.uris", serverErr)
 		}
-	} else if !hasMetastore {
 		return errors.New("it is not known where Hive is; " + whatToSet)
 	}
 	metastore, err := catalog.OpenMetastore(ctx, l.Properties, l.User)
@@ -95,7 +101,25 @@ func (l *Load) connect(ctx context.Context) (err error) {
 	case serverErr != nil:
 		l.Log.Warnf(warning.HiveFallback, "Using the metastore, since we %v.", serverErr)
 	}
+	metastore.SetLog(l.Log)
 	l.catalog = metastore
+	return nil
+}
+
+func (l *Load) connectToServer(ctx context.Context) error {
+	u, _ := catalog.ParseServerURL(l.ServerURL) // validated
+	server, err := catalog.OpenServer(ctx, u, catalog.Account{
+		User:        l.ServerUser,
+		Password:    l.ServerPassword,
+		Keytab:      l.ServerKeytab,
+		DefaultUser: l.User,
+		Properties:  l.Properties,
+		Log:         l.Log,
+	})
+	if err != nil {
+		return err
+	}
+	l.catalog, l.server = server, server
 	return nil
 }
 

@@ -51,7 +51,7 @@ func (l *Load) Plan(ctx context.Context, source Source) (*Layout, error) {
 		return nil, err
 	}
 	p.bindColumns()
-	p.chooseFiles(wish, source.Rules.Exact)
+	p.chooseFiles(ctx, wish, source.Rules.Exact)
 	if err := p.checkPartition(ctx); err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (p *planner) bindKeys() error {
 	given := map[string]string{}
 	for i, name := range p.PartitionKeys {
 		name = columnName(plainName(name), format.Text)
-		if !slices.ContainsFunc(keys, func(key catalog.Column) bool { return key.Name == name }) {
+		if !hasColumn(keys, name) {
 			return fmt.Errorf("the Hive table %s has no partition key %s; its keys are (%s)", p.name, name, names(keys))
 		}
 		if i < len(p.PartitionValues) {
@@ -153,6 +153,10 @@ func keyText(key catalog.Column, given string) (string, error) {
 	return value.String(), nil
 }
 
+func hasColumn(columns []catalog.Column, name string) bool {
+	return slices.ContainsFunc(columns, func(column catalog.Column) bool { return column.Name == name })
+}
+
 func names(columns []catalog.Column) string {
 	list := make([]string, len(columns))
 	for i, c := range columns {
@@ -194,10 +198,16 @@ func (p *planner) bindColumns() {
 }
 
 // chooseFiles completes the layout.
-func (p *planner) chooseFiles(wish TextWish, isExact bool) {
+func (p *planner) chooseFiles(ctx context.Context, wish TextWish, isExact bool) {
 	layout := p.layout
+	p.files, p.selected = p.table, "*"
 	if p.indirect != "" {
 		layout.columns, layout.keys = append(layout.columns, layout.keys...), nil
+		if p.stagesParquet() {
+			p.stageParquet(wish)
+			return
+		}
+		p.files = &catalog.Table{Storage: catalog.Storage{Columns: p.filledColumns(), Format: catalog.Text, SerDeParameters: losslessText()}}
 	}
 	spec := &layout.Spec
 	spec.Fields, spec.Class, spec.HiveZone = nil, field.PortableName(p.name.Table), zoneName(spec.Zone)
@@ -210,21 +220,13 @@ func (p *planner) chooseFiles(wish TextWish, isExact bool) {
 		return
 	}
 	var differences []string
-	spec.Text, differences = p.chooseText(p.filesTable(), wish, isExact)
+	spec.Text, differences = p.chooseText(p.files, wish, isExact)
 	p.differences, layout.spellsNull = append(p.differences, differences...), spec.Text.NullString == "null"
+	layout.mayMisreadLineEnds = spec.Text.NamesLineEnds && !spec.Text.ReplaceHiveDelimiters && !p.catalog.IsAfterHive1(ctx)
 	// Hive reads the missing last fields of a line as NULL, whatever the marker.
 	for last := len(layout.columns) - 1; last > 0 && layout.columns[last].source < 0 && spec.Text.NullString != hiveNull; last-- {
 		layout.columns, spec.Fields = layout.columns[:last], spec.Fields[:last]
 	}
-}
-
-// filesTable is the table that reads our files: the target, or a temporary one from which HiveServer2 fills it.
-func (l *Load) filesTable() *catalog.Table {
-	if l.indirect == "" {
-		return l.table
-	}
-	columns := slices.Concat(l.table.Columns, l.table.PartitionKeys[len(l.static):])
-	return &catalog.Table{Storage: catalog.Storage{Columns: columns, Format: catalog.Text, SerDeParameters: losslessText()}}
 }
 
 func zoneName(zone *time.Location) string {

@@ -8,10 +8,13 @@ import (
 
 // portableLayout is a Layout for another process. The literals have no keys, so that a new field can't be forgotten.
 type portableLayout struct {
-	Spec          format.Spec
-	Columns, Keys []portableBinding
-	NullKey       string
-	SpellsNull    bool
+	Spec               format.Spec
+	Columns, Keys      []portableBinding
+	NullKey            string
+	SpellsNull         bool
+	IsStaged           bool
+	MovedTimes         movedTimes
+	MayMisreadLineEnds bool
 }
 
 type portableBinding struct {
@@ -28,7 +31,7 @@ func (l *Layout) GobEncode() ([]byte, error) {
 		}
 		return packed
 	}
-	return wire.Pack(portableLayout{l.Spec, pack(l.columns), pack(l.keys), l.nullKey, l.spellsNull})
+	return wire.Pack(portableLayout{l.Spec, pack(l.columns), pack(l.keys), l.nullKey, l.spellsNull, l.isStaged, l.movedTimes, l.mayMisreadLineEnds})
 }
 
 func (l *Layout) GobDecode(encoded []byte) error {
@@ -40,6 +43,6 @@ func (l *Layout) GobDecode(encoded []byte) error {
 		return bindings
 	}
 	p, err := wire.Unpack[portableLayout](encoded)
-	*l = Layout{p.Spec, "", unpack(p.Columns), unpack(p.Keys), p.NullKey, p.SpellsNull}
+	*l = Layout{p.Spec, "", unpack(p.Columns), unpack(p.Keys), p.NullKey, p.SpellsNull, p.IsStaged, p.MovedTimes, p.MayMisreadLineEnds}
 	return err
 }

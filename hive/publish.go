@@ -3,7 +3,6 @@ package hive
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -90,28 +89,42 @@ func (l *Load) Publish(ctx context.Context, d Delivery) error {
 	if l.indirect != "" && l.server == nil {
 		return fmt.Errorf("HiveServer2 is needed to load %s, and can no longer be reached; run again", l.name)
 	}
-	planned := l.filesTable()
+	if l.Missing == Recreate {
+		return l.recreate(ctx, d)
+	}
+	return l.createAndFill(ctx, d)
+}
+
+func (l *Load) createAndFill(ctx context.Context, d Delivery) error {
 	actual, err := l.ensureTable(ctx)
 	if err != nil {
 		return err
 	}
-	if reason := indirection(actual); reason != "" || l.indirect != "" {
-		if l.indirect == "" && (l.server == nil || l.IsJournaled || l.Merges || l.layout.IsSpread()) {
-			return fmt.Errorf("Hive has made %s a table that %s, so it can't take our files; run again, or make it external", l.name, reason) //nolint:staticcheck // a name
-		}
-		err = l.insert(ctx, planned, actual, d)
-	} else if differences := storageDifferences(planned, &actual.Storage, "it now"); len(differences) > 0 || !slices.Equal(planned.PartitionKeys, actual.PartitionKeys) {
-		err = l.errMisread(append(differences, "it was changed during the import"))
-	} else {
-		err = l.move(ctx, actual, d)
-	}
-	if err != nil {
+	if err := l.fill(ctx, actual, d); err != nil {
 		return err
 	}
 	if actual.Parameters[unfinished] != "" {
-		l.warnOfLateFailure(l.catalog.Unset(context.WithoutCancel(ctx), l.name, unfinished))
+		l.warnOfLateFailure(l.catalog.SetParameters(context.WithoutCancel(ctx), l.name, map[string]string{unfinished: ""}))
 	}
 	return nil
+}
+
+// fill puts the rows in the table as Hive now describes it, which may not be as it was planned.
+func (l *Load) fill(ctx context.Context, actual *catalog.Table, d Delivery) error {
+	if l.indirect != "" {
+		return l.insert(ctx, actual, d)
+	}
+	if reason := indirection(actual); reason != "" {
+		if l.server == nil || l.IsJournaled || l.Merges || l.layout.IsSpread() {
+			return fmt.Errorf("Hive has made %s a table that %s, so it can't take our files; run again, or make it external", l.name, reason) //nolint:staticcheck // a name
+		}
+		return l.insert(ctx, actual, d)
+	}
+	differences := storageDifferences(l.files, &actual.Storage, "it now")
+	if len(differences) > 0 || !slices.Equal(l.files.PartitionKeys, actual.PartitionKeys) {
+		return l.errMisread(append(differences, "it was changed during the import"))
+	}
+	return l.move(ctx, actual, d)
 }
 
 func (l *Load) warnOfLateFailure(err error) {
@@ -121,11 +134,6 @@ func (l *Load) warnOfLateFailure(err error) {
 }
 
 func (l *Load) ensureTable(ctx context.Context) (*catalog.Table, error) {
-	if l.Missing == Recreate {
-		if err := l.catalog.Drop(ctx, l.name); err != nil {
-			return nil, fmt.Errorf("cannot drop the Hive table %s: %w", l.name, err)
-		}
-	}
 	if l.table != l.existing {
 		if l.Missing == MustBeMissing {
 			l.table.Parameters[unfinished] = rand.Text()
@@ -177,6 +185,7 @@ func (l *Load) move(ctx context.Context, table *catalog.Table, d Delivery) error
 			files = append(files, file)
 		}
 		partitions = append(partitions, values)
+		l.filled = append(l.filled, dir.Path)
 	}
 	if cleared.FS != nil && (l.Overwrite || l.Missing == Recreate) {
 		if err := l.useTrash(ctx, table, cleared, d); err != nil {
@@ -216,33 +225,3 @@ func (l *Load) prepareDir(ctx context.Context, table *catalog.Table, values []st
 	}
 	return dir, l.catalog.ForgetStatistics(ctx, table, values)
 }
-
-// insert has HiveServer2 copy the staged rows, through a table that ends with the session.
-func (l *Load) insert(ctx context.Context, planned, table *catalog.Table, d Delivery) error {
-	if err := d.Staging.Verify(d.Files[""]); err != nil {
-		return err
-	}
-	staged := &catalog.Table{Name: catalog.Name{Database: l.name.Database, Table: "sqoop_" + strings.ToLower(rand.Text())}, Storage: planned.Storage, IsExternal: true}
-	staged.Location = d.Staging.Scratch().String()
-	if _, err := l.server.Run(ctx, staged.DDL(true), nil); err != nil {
-		return fmt.Errorf("cannot make a table of the staged files in %s: %w", staged.Location, err)
-	}
-	verb := "INTO"
-	if l.Overwrite || d.Replaces {
-		verb = "OVERWRITE"
-	}
-	statement := "INSERT " + verb + " TABLE " + table.SQL() + table.PartitionClause(l.static) + " SELECT * FROM " + staged.SQL()
-	l.Log.Debugf("%s", statement)
-	var settings map[string]string
-	if len(table.PartitionKeys) > len(l.static) {
-		settings = map[string]string{"hive.exec.dynamic.partition": "true", "hive.exec.dynamic.partition.mode": "nonstrict"}
-	}
-	_, err := l.server.Run(ctx, statement, settings)
-	if errors.Is(err, catalog.ErrUnreachable) || err != nil && ctx.Err() != nil {
-		return fmt.Errorf("%w; %w, so check %s before you run again", err, ErrUnknownOutcome, l.name)
-	}
-	return err
-}
-
-// ErrUnknownOutcome marks a failure after which the table may have the rows.
-var ErrUnknownOutcome = errors.New("the INSERT may have committed")

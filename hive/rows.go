@@ -23,6 +23,11 @@ type Layout struct {
 	nullKey string
 	// spellsNull is set if Hive will take the NULL marker in a string for a word.
 	spellsNull bool
+	// isStaged is set if the files are Parquet from which HiveServer2 fills the table.
+	isStaged   bool
+	movedTimes movedTimes
+	// mayMisreadLineEnds is set if line breaks are escaped, for a Hive that may be too old to know that.
+	mayMisreadLineEnds bool
 }
 
 var (
@@ -30,6 +35,11 @@ var (
 		Kind:   warning.HiveNullText,
 		What:   "were NULL, and Hive will read them as the word null",
 		Remedy: `add --null-string '\\N' --null-non-string '\\N'`,
+	}
+	misreadLineEnd = record.Loss{
+		Kind:   warning.HiveLineBreak,
+		What:   "held a line break, which Hive 1 reads as the letter n or r, and this Hive is not known to be newer",
+		Remedy: "add --hive-drop-import-delims, or import into a Parquet table",
 	}
 	emptyKey = record.Loss{
 		Kind:   warning.HiveEmptyKey,
@@ -82,12 +92,31 @@ func (l *Layout) NewArranger(tally *record.Tally) *Arranger {
 		if l.spellsNull && b.to.Type == record.String {
 			counted = tally
 		}
-		a.converters, a.nulls = append(a.converters, b.newConverter(l.Spec.Zone, tally)), append(a.nulls, counted.Counter(b.from.Name, spelledNull))
+		a.converters = append(a.converters, l.newConverter(b, tally))
+		a.nulls = append(a.nulls, counted.Counter(b.from.Name, spelledNull))
 	}
 	for _, b := range l.keys {
 		a.keyConverters, a.emptyKeys = append(a.keyConverters, b.newKeyConverter(l.Spec.Zone, tally)), append(a.emptyKeys, tally.Counter(b.from.Name, emptyKey))
 	}
 	return a
+}
+
+// newConverter returns nil where the values need neither a change nor a check.
+func (l *Layout) newConverter(b binding, tally *record.Tally) record.Converter {
+	if l.isStaged {
+		return l.newStagedConverter(b, tally)
+	}
+	convert := b.newConverter(l.Spec.Zone, tally)
+	if !l.mayMisreadLineEnds || b.from.Type != record.String || b.delivered().Type != record.String {
+		return convert
+	}
+	misread := tally.Counter(b.from.Name, misreadLineEnd)
+	return chain(convert, func(v *record.Value) error {
+		if bytes.ContainsAny(v.Bytes, "\n\r") {
+			*misread++
+		}
+		return nil
+	})
 }
 
 // newKeyConverter gives a value the text by which Hive names its partition.

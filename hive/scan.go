@@ -75,7 +75,7 @@ func (s *Scan) IsQuery() bool { return s.server != nil }
 
 // IsKey reports whether a column is a partition key.
 func (s *Scan) IsKey(name string) bool {
-	return slices.ContainsFunc(s.table.PartitionKeys, func(key catalog.Column) bool { return key.Name == name })
+	return hasColumn(s.table.PartitionKeys, name)
 }
 
 // asText describes columns whose values come as text, unless they are binary.

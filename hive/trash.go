@@ -13,10 +13,14 @@ import (
 
 func isTrue(value string) bool { return strings.EqualFold(value, "true") }
 
+// skipsTrash also knows Hive 4's second name for auto.purge.
+func skipsTrash(t *catalog.Table) bool {
+	return isTrue(t.Parameters["auto.purge"]) || isTrue(t.Parameters["skip.trash"])
+}
+
 // findTrash returns where Hive would keep the files that a table loses in dir, or "" if it would delete them.
 func (l *Load) findTrash(table *catalog.Table, dir storage.Location, d Delivery) (string, error) {
-	// Hive 4 has a second name for auto.purge.
-	if isTrue(table.Parameters["auto.purge"]) || isTrue(table.Parameters["skip.trash"]) {
+	if skipsTrash(table) {
 		return "", nil
 	}
 	trash, err := d.Locator.Trash(dir)

@@ -35,6 +35,8 @@ var (
 	}
 )
 
+func (t hiveType) isPadded() bool { return strings.HasPrefix(t.name, "char(") }
+
 func typeOf(t record.Type) hiveType { return hiveType{Column: record.Column{Type: t}} }
 
 // parseType lets nothing but a type through, since its name goes into HiveQL.

@@ -1,8 +1,8 @@
 package hive
 
 import (
+	"bytes"
 	"cmp"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -51,7 +51,7 @@ func (b binding) field() field.Field {
 		f.Column = f.Source
 	}
 	f.Length = b.to.length
-	f.IsPadded = strings.HasPrefix(b.to.name, "char")
+	f.IsPadded = b.to.isPadded()
 	f.Name = b.column
 	return f
 }
@@ -109,6 +109,14 @@ func (b binding) newCheck() func(*record.Value) bool {
 			n, err := v.Int64()
 			return err == nil && n<<(64-to.bits)>>(64-to.bits) == n
 		}
+	case to.isPadded() && b.kind != format.Text:
+		// Hive stores a CHAR without its padding there, and a condition that it hands to Parquet would miss a padded value.
+		return func(v *record.Value) bool {
+			v.Bytes = bytes.TrimRight(v.Bytes, " ")
+			return utf8.RuneCount(v.Bytes) <= to.length
+		}
+	case to.isPadded():
+		return func(v *record.Value) bool { return utf8.RuneCount(bytes.TrimRight(v.Bytes, " ")) <= to.length }
 	case to.length > 0:
 		return func(v *record.Value) bool { return utf8.RuneCount(v.Bytes) <= to.length }
 	case to.Type == record.Decimal:

@@ -160,11 +160,16 @@ func (t *table) shape(ctx context.Context, s *selection) (err error) {
 func (t *table) begin(ctx context.Context, j *journal) (delivery, error) {
 	options := j.options()
 	options.IsUnplaced = t.load.IsPartitioned() || t.load.Dir() == ""
+	if t.Hive.Missing == hive.Recreate {
+		// The commit fills a table that has yet to take the old one's place. So it proves nothing to a job, whose run can simply be repeated.
+		options.IsUnplaced = true
+		options.KeepReceipt = nil
+	}
 	run, err := commit.Begin(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	if err := t.load.CheckMissing(t.locator); err != nil {
+	if err := errors.Join(t.load.CheckMissing(t.locator), t.load.Recover(ctx, t.locator)); err != nil {
 		run.Close()
 		return nil, err
 	}

@@ -4,7 +4,10 @@ package catalog
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
+
+	"sqoop/internal/logline"
 )
 
 // Catalog is one connection, used by one goroutine. Each change may be repeated.
@@ -21,8 +24,17 @@ type Catalog interface {
 	AddPartition(ctx context.Context, table *Table, values []string) (*Storage, error)
 	// ForgetStatistics keeps Hive from answering with old counts, for the table or, given values, for a partition.
 	ForgetStatistics(ctx context.Context, table *Table, values []string) error
-	// Unset removes a table's parameter.
-	Unset(ctx context.Context, name Name, parameter string) error
+	// SetParameters removes those of a table's parameters that are given an empty value.
+	SetParameters(ctx context.Context, name Name, parameters map[string]string) error
+	// SetLocation moves no files.
+	SetLocation(ctx context.Context, name Name, location string) error
+	// Rename can't be repeated. Hive moves the directory too, if it has named it after a table that owns its files.
+	Rename(ctx context.Context, from, to Name) error
+	// Tables lists those whose names start with a prefix of letters, digits and _.
+	Tables(ctx context.Context, database, prefix string) ([]string, error)
+	// IsAfterHive1 reports whether the server is known to be of Hive 2 or later. A table must have been looked up.
+	IsAfterHive1(ctx context.Context) bool
+	SetLog(log logline.Logger)
 	Close()
 }
 
@@ -36,6 +48,11 @@ type Lister interface {
 type Partition struct {
 	Storage
 	Values []string
+}
+
+// withPrefix is needed since some servers take the _ of a pattern for any character.
+func withPrefix(tables []string, prefix string) []string {
+	return slices.DeleteFunc(tables, func(table string) bool { return !strings.HasPrefix(table, prefix) })
 }
 
 // ErrUnreachable marks a server that could not be talked to, so that another may be tried.

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/apache/thrift/lib/go/thrift"
 	hms "github.com/beltran/gohive/hive_metastore"
@@ -29,6 +30,8 @@ type metastore struct {
 	*wire
 	client *hms.ThriftHiveMetastoreClient
 	user   string
+	// isOld is set once the server has shown that it is older than Hive 2.3.
+	isOld bool
 }
 
 // OpenMetastore tries each address in turn.
@@ -37,7 +40,8 @@ func OpenMetastore(ctx context.Context, conf hadoopconf.Conf, user string) (Cata
 	isFramed, framedErr := conf.Bool("hive.metastore.thrift.framed.transport.enabled", false)
 	isCompact, compactErr := conf.Bool("hive.metastore.thrift.compact.protocol.enabled", false)
 	isEncrypted, tlsErr := conf.Bool("hive.metastore.use.SSL", false)
-	if err := errors.Join(saslErr, framedErr, compactErr, tlsErr); err != nil {
+	patience, patienceErr := readPatience(conf)
+	if err := errors.Join(saslErr, framedErr, compactErr, tlsErr, patienceErr); err != nil {
 		return nil, err
 	}
 	if isEncrypted {
@@ -54,7 +58,7 @@ func OpenMetastore(ctx context.Context, conf hadoopconf.Conf, user string) (Cata
 		}
 		w, err := dial(ctx, "the Hive metastore", parsed.Host)
 		if err == nil {
-			m := &metastore{w, hms.NewThriftHiveMetastoreClient(w), user}
+			m := &metastore{wire: w, client: hms.NewThriftHiveMetastoreClient(w), user: user}
 			if isKerberised {
 				err = m.logIn(ctx, conf, parsed.Host)
 				w.speak(false, isCompact)
@@ -63,7 +67,7 @@ func OpenMetastore(ctx context.Context, conf hadoopconf.Conf, user string) (Cata
 				_, err = m.client.SetUgi(ctx, user, []string{}) // the directories that it makes then belong to this user
 			}
 			if err == nil {
-				w.patience = callTimeout
+				w.patience = patience
 				return m, nil
 			}
 			w.Close()
@@ -124,6 +128,7 @@ func (m *metastore) table(ctx context.Context, name Name) (*hms.Table, error) {
 	result, err := m.client.GetTableReq(ctx, &hms.GetTableRequest{DbName: name.Database, TblName: name.Table, ID: -1,
 		Capabilities: &hms.ClientCapabilities{Values: []hms.ClientCapability{hms.ClientCapability_INSERT_ONLY_TABLES}}})
 	if unknown, ok := errors.AsType[thrift.TApplicationException](err); ok && unknown.TypeId() == thrift.UNKNOWN_METHOD {
+		m.isOld = true
 		return m.client.GetTable(ctx, name.Database, name.Table)
 	}
 	if err != nil {
@@ -181,6 +186,14 @@ func (m *metastore) Create(ctx context.Context, t *Table) error {
 	created.Sd = &hms.StorageDescriptor{
 		Cols: fieldsOf(t.Columns), Location: t.Location, InputFormat: t.Input, OutputFormat: t.Output, NumBuckets: -1,
 		SerdeInfo: &hms.SerDeInfo{SerializationLib: t.SerDe, Parameters: t.SerDeParameters},
+	}
+	if t.IsExternal && t.Location == "" {
+		// Hive 4 takes the empty location that Thrift sends for a path.
+		parent, err := m.DatabaseLocation(ctx, t.Database)
+		if err != nil {
+			return err
+		}
+		created.Sd.Location = strings.TrimSuffix(parent, "/") + "/" + t.Table
 	}
 	err := m.client.CreateTable(ctx, created)
 	if err != nil {
@@ -250,7 +263,7 @@ var statistic = regexp.MustCompile(`^(COLUMN_STATS_ACCURATE|numRows|rawDataSize|
 func (m *metastore) ForgetStatistics(ctx context.Context, t *Table, values []string) error {
 	isStatistic := func(key, _ string) bool { return statistic.MatchString(key) }
 	if values == nil {
-		return m.alterTable(ctx, t.Name, isStatistic)
+		return m.alterTable(ctx, t.Name, func(table *hms.Table) { maps.DeleteFunc(table.Parameters, isStatistic) })
 	}
 	partition, err := m.client.GetPartition(ctx, t.Database, t.Table, slices.Clone(values))
 	if err == nil {
@@ -260,15 +273,42 @@ func (m *metastore) ForgetStatistics(ctx context.Context, t *Table, values []str
 	return refusal(err)
 }
 
-func (m *metastore) Unset(ctx context.Context, name Name, parameter string) error {
-	return m.alterTable(ctx, name, func(key, _ string) bool { return key == parameter })
+func (m *metastore) SetParameters(ctx context.Context, name Name, parameters map[string]string) error {
+	return m.alterTable(ctx, name, func(table *hms.Table) {
+		for key, value := range parameters {
+			if value == "" {
+				delete(table.Parameters, key)
+			} else {
+				table.Parameters[key] = value
+			}
+		}
+	})
 }
 
-func (m *metastore) alterTable(ctx context.Context, name Name, isRemoved func(key, value string) bool) error {
-	table, err := m.table(ctx, name)
-	if err == nil {
-		maps.DeleteFunc(table.Parameters, isRemoved)
-		err = m.client.AlterTable(ctx, name.Database, name.Table, table)
-	}
-	return refusal(err)
+func (m *metastore) SetLocation(ctx context.Context, name Name, location string) error {
+	return m.alterTable(ctx, name, func(table *hms.Table) { table.Sd.Location = location })
 }
+
+func (m *metastore) Rename(ctx context.Context, from, to Name) error {
+	return m.alterTable(ctx, from, func(table *hms.Table) { table.TableName = to.Table })
+}
+
+func (m *metastore) alterTable(ctx context.Context, name Name, change func(*hms.Table)) error {
+	table, err := m.table(ctx, name)
+	if err != nil {
+		return refusal(err)
+	}
+	if table.Parameters == nil {
+		table.Parameters = map[string]string{}
+	}
+	change(table)
+	return refusal(m.client.AlterTable(ctx, name.Database, name.Table, table))
+}
+
+func (m *metastore) Tables(ctx context.Context, database, prefix string) ([]string, error) {
+	tables, err := m.client.GetTables(ctx, database, prefix+"*")
+	return withPrefix(tables, prefix), refusal(err)
+}
+
+// IsAfterHive1 goes by the calls that the metastore knows, since it tells no version.
+func (m *metastore) IsAfterHive1(context.Context) bool { return !m.isOld }

@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	hs2 "github.com/beltran/gohive/hiveserver"
 )
 
 // Hive's numbers for its errors.
@@ -91,8 +95,53 @@ func (s *Server) ForgetStatistics(ctx context.Context, t *Table, values []string
 	return s.exec(ctx, "ALTER TABLE "+t.SQL()+t.PartitionClause(values)+" UPDATE STATISTICS SET ('numRows' = '-1', 'rawDataSize' = '-1')")
 }
 
-func (s *Server) Unset(ctx context.Context, name Name, parameter string) error {
-	return s.exec(ctx, "ALTER TABLE "+name.SQL()+" UNSET TBLPROPERTIES IF EXISTS ("+Literal(parameter)+")")
+func (s *Server) SetParameters(ctx context.Context, name Name, parameters map[string]string) error {
+	set := map[string]string{}
+	var removed []string
+	for _, key := range slices.Sorted(maps.Keys(parameters)) {
+		if parameters[key] == "" {
+			removed = append(removed, Literal(key))
+		} else {
+			set[key] = parameters[key]
+		}
+	}
+	if len(set) > 0 {
+		if err := s.exec(ctx, "ALTER TABLE "+name.SQL()+" SET TBLPROPERTIES "+propertyList(set)); err != nil {
+			return err
+		}
+	}
+	if len(removed) == 0 {
+		return nil
+	}
+	return s.exec(ctx, "ALTER TABLE "+name.SQL()+" UNSET TBLPROPERTIES IF EXISTS ("+strings.Join(removed, ", ")+")")
+}
+
+func (s *Server) SetLocation(ctx context.Context, name Name, location string) error {
+	return s.exec(ctx, "ALTER TABLE "+name.SQL()+" SET LOCATION "+Literal(location))
+}
+
+func (s *Server) Rename(ctx context.Context, from, to Name) error {
+	return s.exec(ctx, "ALTER TABLE "+from.SQL()+" RENAME TO "+to.SQL())
+}
+
+// Tables filters them all here, since Hive 4 changed the syntax of patterns.
+func (s *Server) Tables(ctx context.Context, database, prefix string) ([]string, error) {
+	rows, err := s.Run(ctx, "SHOW TABLES IN "+Quote(database), nil)
+	var tables []string
+	for _, row := range rows {
+		tables = append(tables, row[0])
+	}
+	return withPrefix(tables, prefix), err
+}
+
+func (s *Server) IsAfterHive1(ctx context.Context) bool {
+	info, err := s.client.GetInfo(ctx, &hs2.TGetInfoReq{SessionHandle: s.session, InfoType: hs2.TGetInfoType_CLI_DBMS_VER})
+	if checked(info, err) != nil || info.InfoValue == nil {
+		return false
+	}
+	major, _, _ := strings.Cut(info.InfoValue.GetStringValue(), ".")
+	number, _ := strconv.Atoi(major)
+	return number >= 2
 }
 
 // parseDescription reads DESCRIBE FORMATTED, whose sections are the same from Hive 2 on.

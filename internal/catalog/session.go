@@ -13,6 +13,7 @@ import (
 
 	"sqoop/internal/hadoopconf"
 	"sqoop/internal/kerberos"
+	"sqoop/internal/logline"
 )
 
 // ServerURL is a parsed jdbc:hive2: URL. It may hold a password, so no error quotes it.
@@ -76,6 +77,8 @@ type Server struct {
 type Account struct {
 	User, Password, Keytab, DefaultUser string
 	Properties                          hadoopconf.Conf
+	// Log is told of long waits.
+	Log logline.Logger
 }
 
 func (a Account) user(u ServerURL) string { return cmp.Or(a.User, u.user, a.DefaultUser) }
@@ -110,6 +113,7 @@ func OpenServer(ctx context.Context, u ServerURL, account Account) (*Server, err
 	for _, address := range u.addresses {
 		w, err := dial(ctx, "HiveServer2", address)
 		if err == nil {
+			w.log = account.Log
 			s := &Server{wire: w, client: hs2.NewTCLIServiceClient(w)}
 			if err = s.open(ctx, u, account, address); err == nil {
 				return s, nil
@@ -124,6 +128,10 @@ func OpenServer(ctx context.Context, u ServerURL, account Account) (*Server, err
 }
 
 func (s *Server) open(ctx context.Context, u ServerURL, account Account, address string) error {
+	patience, err := readPatience(account.Properties)
+	if err != nil {
+		return err
+	}
 	if !u.isBare {
 		m, err := account.mechanism(u, address)
 		if err == nil {
@@ -132,21 +140,21 @@ func (s *Server) open(ctx context.Context, u ServerURL, account Account, address
 		if err != nil {
 			return err
 		}
-		s.patience = callTimeout
+		s.patience = patience
 	}
 	s.speak(false, false)
 	opened, err := s.client.OpenSession(ctx, &hs2.TOpenSessionReq{
 		ClientProtocol: hs2.TProtocolVersion_HIVE_CLI_SERVICE_PROTOCOL_V6, Username: new(account.user(u)), Configuration: u.settings,
 	})
 	if err = checked(opened, err); err == nil {
-		s.session, s.patience = opened.SessionHandle, callTimeout
+		s.session, s.patience = opened.SessionHandle, patience
 	}
 	return err
 }
 
 // Close ends the session, and with it any temporary table.
 func (s *Server) Close() {
-	s.patience = connectTimeout
+	s.patience = min(s.patience, connectTimeout)
 	_, _ = s.client.CloseSession(context.Background(), &hs2.TCloseSessionReq{SessionHandle: s.session})
 	s.wire.Close()
 }

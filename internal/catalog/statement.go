@@ -33,7 +33,7 @@ func checked(response interface{ GetStatus() *hs2.TStatus }, err error) error {
 
 // Result is a statement that has finished, and may have rows to fetch.
 type Result struct {
-	client    *hs2.TCLIServiceClient
+	server    *Server
 	operation *hs2.TOperationHandle
 	// lasting outlives the caller's context for a while, to cancel and close with.
 	lasting context.Context
@@ -47,7 +47,7 @@ func (s *Server) Start(ctx context.Context, statement string, settings map[strin
 	}
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(connectTimeout, cancel) })
-	r := &Result{client: s.client, lasting: lasting, release: func() { stop(); cancel() }}
+	r := &Result{server: s, lasting: lasting, release: func() { stop(); cancel() }}
 	started, err := s.client.ExecuteStatement(lasting, &hs2.TExecuteStatementReq{SessionHandle: s.session, Statement: statement, ConfOverlay: settings, RunAsync: true})
 	if err := checked(started, err); err != nil {
 		r.release()
@@ -62,8 +62,10 @@ func (s *Server) Start(ctx context.Context, statement string, settings map[strin
 }
 
 func (r *Result) await(ctx context.Context) error {
+	started := time.Now()
+	told := started
 	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
-		status, err := r.client.GetOperationStatus(r.lasting, &hs2.TGetOperationStatusReq{OperationHandle: r.operation})
+		status, err := r.server.client.GetOperationStatus(r.lasting, &hs2.TGetOperationStatusReq{OperationHandle: r.operation})
 		if err := checked(status, err); err != nil {
 			return err
 		}
@@ -74,8 +76,13 @@ func (r *Result) await(ctx context.Context) error {
 		case state != hs2.TOperationState_RUNNING_STATE && state != hs2.TOperationState_PENDING_STATE && state != hs2.TOperationState_INITIALIZED_STATE:
 			return &statementError{status.GetErrorCode(), cmp.Or(status.GetErrorMessage(), state.String())}
 		case ctx.Err() != nil:
-			_, _ = r.client.CancelOperation(r.lasting, &hs2.TCancelOperationReq{OperationHandle: r.operation})
+			_, _ = r.server.client.CancelOperation(r.lasting, &hs2.TCancelOperationReq{OperationHandle: r.operation})
 			return context.Cause(ctx)
+		}
+		// A statement may take any time, as long as the server answers for it.
+		if time.Since(told) > r.server.patience/warningsPerCall {
+			told = time.Now()
+			r.server.log.Infof("HiveServer2 says that the statement is still under way after %v. It may be waiting for a lock or a queue.", told.Sub(started).Round(time.Second))
 		}
 		time.Sleep(pause)
 	}
@@ -86,7 +93,7 @@ func (r *Result) Fetch() (rows [][]*string, err error) {
 	if !r.operation.HasResultSet {
 		return nil, nil
 	}
-	batch, err := r.client.FetchResults(r.lasting, &hs2.TFetchResultsReq{OperationHandle: r.operation, MaxRows: 5000})
+	batch, err := r.server.client.FetchResults(r.lasting, &hs2.TFetchResultsReq{OperationHandle: r.operation, MaxRows: 5000})
 	if err := checked(batch, err); err != nil || batch.Results == nil {
 		return nil, err
 	}
@@ -111,7 +118,7 @@ func (r *Result) Fetch() (rows [][]*string, err error) {
 // Close frees the result. If that fails, the session's end does it.
 func (r *Result) Close() {
 	defer r.release()
-	_, _ = r.client.CloseOperation(r.lasting, &hs2.TCloseOperationReq{OperationHandle: r.operation})
+	_, _ = r.server.client.CloseOperation(r.lasting, &hs2.TCloseOperationReq{OperationHandle: r.operation})
 }
 
 // Run returns all of a small result, with NULL as an empty string.

@@ -10,13 +10,13 @@ import (
 	"time"
 
 	"github.com/apache/thrift/lib/go/thrift"
+
+	"sqoop/internal/logline"
 )
 
 const (
 	// connectTimeout covers the first exchange too, since a server of another kind may never answer.
 	connectTimeout = 10 * time.Second
-	// callTimeout is Hive's own for its metastore.
-	callTimeout = 10 * time.Minute
 	// largestMessage is far above any table's definition.
 	largestMessage = 64 << 20
 )
@@ -31,6 +31,7 @@ type wire struct {
 	patience time.Duration
 	// server completes "cannot reach …".
 	server string
+	log    logline.Logger
 }
 
 func dial(ctx context.Context, server, address string) (*wire, error) {
@@ -65,12 +66,16 @@ func (w *wire) bounded(ctx context.Context, exchange func() error) error {
 	err := exchange()
 	if err != nil && limited.Err() != nil {
 		err = fmt.Errorf("no answer in %v", w.patience)
+		if w.patience != connectTimeout {
+			err = fmt.Errorf("%w; if it is only slow, raise %s", err, patienceKey)
+		}
 	}
 	return w.explain(ctx, err)
 }
 
 // Call makes a wire a thrift.TClient.
 func (w *wire) Call(ctx context.Context, method string, arguments, result thrift.TStruct) (meta thrift.ResponseMeta, err error) {
+	defer w.warnOfSilence(method)()
 	err = w.bounded(ctx, func() (err error) {
 		meta, err = w.client.Call(context.WithoutCancel(ctx), method, arguments, result)
 		return err

@@ -11,6 +11,7 @@ var (
 	HiveNoTrash     = loss("hive-no-trash", "The files that a load replaces can't be moved to the trash, so they are deleted")
 	HiveSetting     = loss("hive-setting", "The Hive table has a setting that is not followed when its files are read")
 	HiveLineBreak   = loss("hive-line-break", "A value holds a line break, which Hive 1 reads from escaped text as the letter n or r")
+	HiveMovedTime   = loss("hive-moved-time", "Hive's own writer moves a day in October 1582, or a time in the last second of 1969")
 	HiveEarlyDrop   = loss("hive-early-drop", "The old Hive table is dropped before the new one is complete")
 	HiveSilent      = notice("hive-silent", "The metastore or HiveServer2 has not answered for a while")
 )

@@ -1,0 +1,60 @@
+package hive
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+
+	"sqoop/internal/catalog"
+	"sqoop/internal/record"
+)
+
+// ErrUnknownOutcome marks a failure after which the table may have the rows.
+var ErrUnknownOutcome = errors.New("the INSERT may have committed")
+
+// insert has HiveServer2 copy the staged rows, through a table that ends with the session.
+func (l *Load) insert(ctx context.Context, table *catalog.Table, d Delivery) error {
+	if err := d.Staging.Verify(d.Files[""]); err != nil {
+		return err
+	}
+	if err := l.warnOfRewriting(ctx, table, d); err != nil {
+		return err
+	}
+	staged := &catalog.Table{
+		Name:       catalog.Name{Database: l.name.Database, Table: "sqoop_" + strings.ToLower(rand.Text())},
+		Storage:    l.files.Storage,
+		IsExternal: true,
+	}
+	staged.Location = d.Staging.Scratch().String()
+	if _, err := l.server.Run(ctx, staged.DDL(true), nil); err != nil {
+		return fmt.Errorf("cannot make a table of the staged files in %s: %w", staged.Location, err)
+	}
+	verb := "INTO"
+	if l.Overwrite || d.Replaces || l.Missing == Recreate {
+		verb = "OVERWRITE"
+	}
+	statement := "INSERT " + verb + " TABLE " + table.SQL() + table.PartitionClause(l.static) + " SELECT " + l.selected + " FROM " + staged.SQL()
+	l.Log.Debugf("%s", statement)
+	_, err := l.server.Run(ctx, statement, l.insertSettings(table))
+	if errors.Is(err, catalog.ErrUnreachable) || err != nil && ctx.Err() != nil {
+		return fmt.Errorf("%w; %w, so check %s before you run again", err, ErrUnknownOutcome, l.name)
+	}
+	return err
+}
+
+func (l *Load) insertSettings(table *catalog.Table) map[string]string {
+	settings := map[string]string{}
+	if len(table.PartitionKeys) > len(l.static) {
+		settings["hive.exec.dynamic.partition"] = "true"
+		settings["hive.exec.dynamic.partition.mode"] = "nonstrict"
+	}
+	// Hive's vectorized readers fail at a nested column that a Parquet file lacks, and garble binary values in escaped text.
+	hasNested := hasType(l.files.Columns, "")
+	hasBinaryText := l.files.Reads(catalog.Text) && hasType(l.files.Columns, record.Binary)
+	if hasNested || hasBinaryText {
+		settings["hive.vectorized.execution.enabled"] = "false"
+	}
+	return settings
+}

@@ -1,0 +1,350 @@
+package hive
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sqoop/internal/catalog"
+	"sqoop/internal/storage"
+	"sqoop/internal/storage/locate"
+	"sqoop/internal/warning"
+)
+
+// A table that is dropped and created is first built under another name, as its successor. These words in that name
+// say how far it has come. They are a stored format.
+const building, ready = "new", "ready"
+
+// successorPrefix leaves room for the rest of the name, of which old metastores take 128 characters.
+func (l *Load) successorPrefix() string {
+	const longest = 100
+	base := l.name.Table
+	if len(base) > longest {
+		base = fmt.Sprintf("%s%.4x", base[:longest-8], sha256.Sum256([]byte(base)))
+	}
+	return base + "_sqoop_"
+}
+
+// successorName is another for each run, so that two runs never fill one table.
+func (l *Load) successorName(stage string) catalog.Name {
+	return catalog.Name{Database: l.name.Database, Table: l.successorPrefix() + stage + "_" + strings.ToLower(rand.Text()[:12])}
+}
+
+var successorSuffix = regexp.MustCompile(`^(` + building + `|` + ready + `)_[a-z2-7]{12}$`)
+
+// Recover ends the replacements of the table that dead runs began. Their commits must have been recovered first.
+func (l *Load) Recover(ctx context.Context, locator *locate.Locator) error {
+	if l.Missing != Recreate {
+		return nil
+	}
+	tables, err := l.catalog.Tables(ctx, l.name.Database, l.successorPrefix())
+	if err != nil {
+		return err
+	}
+	for _, table := range tables {
+		match := successorSuffix.FindStringSubmatch(strings.TrimPrefix(table, l.successorPrefix()))
+		if match == nil {
+			continue
+		}
+		left := catalog.Name{Database: l.name.Database, Table: table}
+		current, err := l.catalog.Table(ctx, l.name)
+		if err != nil {
+			return err
+		}
+		if current != nil || match[1] == building {
+			l.discard(ctx, locator, left)
+			continue
+		}
+		if err := l.catalog.Rename(ctx, left, l.name); err != nil {
+			return fmt.Errorf("cannot rename %s, which an interrupted run left complete, to %s: %w", left, l.name, err)
+		}
+		l.Log.Warnf(warning.Recovered, "An interrupted run had dropped %s, so the table that it had completed now has that name.", l.name)
+	}
+	return nil
+}
+
+// discard drops a successor that will not be used. Its files stay unless they are in a directory of its own.
+func (l *Load) discard(ctx context.Context, locator *locate.Locator, name catalog.Name) {
+	if err := l.dropSuccessor(ctx, locator, name); err != nil {
+		l.Log.Warnf(warning.Cleanup, "Could not drop the unused Hive table %s; the next run will: %v", name, err)
+	}
+}
+
+func (l *Load) dropSuccessor(ctx context.Context, locator *locate.Locator, name catalog.Name) error {
+	successor, err := l.catalog.Table(ctx, name)
+	switch {
+	case successor == nil:
+		return err
+	case l.isTemporary(successor.Location):
+		defer removeIfEmpty(locator, successor.Location)
+		return l.catalog.Drop(ctx, name)
+	case isTransactional(successor):
+		// It can't be made external, so it is led away from a directory that may be the old table's.
+		if err := l.catalog.SetLocation(ctx, name, beside(successor.Location, name.Table)); err != nil {
+			return err
+		}
+		return l.catalog.Drop(ctx, name)
+	default:
+		return l.drop(ctx, successor, true)
+	}
+}
+
+// beside replaces a URI's last element. path.Dir would spoil its //.
+func beside(location, name string) string {
+	return strings.TrimSuffix(location, path.Base(location)) + name
+}
+
+// isTemporary reports whether Hive has named a directory after a successor.
+func (l *Load) isTemporary(location string) bool {
+	return strings.HasPrefix(path.Base(location), l.successorPrefix())
+}
+
+func removeIfEmpty(locator *locate.Locator, location string) {
+	if dir, err := locator.Locate(location); err == nil {
+		_ = dir.FS.Remove(dir.Path) // an empty directory does no harm
+	}
+}
+
+// replacement is one run's way from the old table to its successor.
+type replacement struct {
+	*Load
+	Delivery
+	old, successor *catalog.Table
+	// ownership is set if the successor is filled in the directory where it will stay. It is then external while it has another name,
+	// so that no rename moves the files and no drop deletes them. These parameters give it back the kind that it was created with.
+	ownership map[string]string
+	// sharesDir is set if the files of the two tables are not apart.
+	sharesDir bool
+}
+
+var storageHandler = regexp.MustCompile(`(?i)\bstored\s+by\b`)
+
+// recreate drops the table only once its successor has all the rows.
+func (l *Load) recreate(ctx context.Context, d Delivery) error {
+	old, err := l.catalog.Table(ctx, l.name)
+	if err != nil {
+		return err
+	}
+	if old == nil {
+		return l.createAndFill(ctx, d)
+	}
+	if storageHandler.MatchString(l.table.Stanza) {
+		return l.dropFirst(ctx, d)
+	}
+	r := &replacement{Load: l, Delivery: d, old: old}
+	definition := *l.table
+	definition.Name = l.successorName(building)
+	if err := l.catalog.Create(ctx, &definition); err != nil {
+		return fmt.Errorf("cannot create the Hive table %s, which is to replace %s: %w", definition.Name, l.name, err)
+	}
+	if err := r.build(ctx, definition.Name); err != nil {
+		l.discard(context.WithoutCancel(ctx), d.Locator, definition.Name)
+		return err
+	}
+	// From here a signal must not interrupt, since it would leave no table.
+	return r.swap(context.WithoutCancel(ctx))
+}
+
+// dropFirst serves a table whose rows another system keeps under the table's name.
+func (l *Load) dropFirst(ctx context.Context, d Delivery) error {
+	l.Log.Warnf(warning.HiveEarlyDrop, "A table with a storage handler can't be built under another name, so %s is dropped before the new rows are in. "+
+		"To keep the old rows until then, use --hive-overwrite.", l.name)
+	if err := l.Log.CheckStrict(); err != nil {
+		return err
+	}
+	if err := l.catalog.Drop(ctx, l.name); err != nil {
+		return fmt.Errorf("cannot drop the Hive table %s: %w", l.name, err)
+	}
+	if err := l.createAndFill(ctx, d); err != nil {
+		return &halfDoneError{fmt.Errorf("%w; the old table %s is dropped, so run again", err, l.name)}
+	}
+	return nil
+}
+
+// build gives the successor its directory and its rows.
+func (r *replacement) build(ctx context.Context, name catalog.Name) error {
+	if err := r.lookUpSuccessor(ctx, name); err != nil {
+		return err
+	}
+	if err := r.place(ctx); err != nil {
+		return err
+	}
+	return r.fill(ctx, r.successor, r.Delivery)
+}
+
+func (r *replacement) lookUpSuccessor(ctx context.Context, name catalog.Name) (err error) {
+	r.successor, err = r.catalog.Table(ctx, name)
+	if r.successor == nil && err == nil {
+		return fmt.Errorf("the Hive table %s was dropped, perhaps by another run that replaces %s; run again", name, r.name)
+	}
+	return err
+}
+
+// place leaves the successor in a directory of its own if Hive will move that when it renames the table.
+func (r *replacement) place(ctx context.Context) error {
+	created := r.successor.Location
+	final := created
+	if r.isTemporary(created) {
+		final = beside(created, r.name.Table)
+		if isTransactional(r.successor) || r.canMoveTo(final) {
+			return nil
+		}
+	}
+	r.sharesDir = r.overlaps(final, r.old.Location)
+	if r.sharesDir && (isTransactional(r.old) || isTransactional(r.successor)) {
+		return fmt.Errorf("the old and the new %s would both be in %s, and a transactional table can't share its directory; "+
+			"give the new table another location, or use --hive-overwrite", r.name, final)
+	}
+	if isTransactional(r.successor) {
+		return nil
+	}
+	r.ownership = ownershipOf(r.successor)
+	if err := r.disown(ctx, r.successor); err != nil {
+		return err
+	}
+	if final != created {
+		if err := r.catalog.SetLocation(ctx, r.successor.Name, final); err != nil {
+			return err
+		}
+		removeIfEmpty(r.Locator, created)
+	}
+	if r.sharesDir {
+		// The files change under the old table before it is dropped.
+		if err := r.forgetOldStatistics(ctx); err != nil {
+			return err
+		}
+	}
+	return r.lookUpSuccessor(ctx, r.successor.Name)
+}
+
+func (r *replacement) forgetOldStatistics(ctx context.Context) error {
+	if r.old.IsView || len(r.old.PartitionKeys) > 0 {
+		return nil
+	}
+	return r.catalog.ForgetStatistics(ctx, r.old, nil)
+}
+
+// canMoveTo reports whether renaming the successor will move its directory in one step, to a place that is free by then.
+func (r *replacement) canMoveTo(final string) bool {
+	if !ownsFiles(r.successor) {
+		return false
+	}
+	dir, err := r.Locator.Locate(final)
+	if err != nil {
+		return true // only Hive can reach that file system
+	}
+	if _, isObjectStore := dir.FS.(storage.ObjectStore); isObjectStore {
+		return false
+	}
+	if ownsFiles(r.old) && r.resolved(r.old.Location) == dir.String() {
+		return true
+	}
+	isTaken, _ := storage.Exists(dir.FS, dir.Path) // only Hive may be allowed to look
+	return !isTaken
+}
+
+// resolved spells a location in one way.
+func (r *replacement) resolved(location string) string {
+	if at, err := r.Locator.Locate(location); err == nil {
+		return at.String()
+	}
+	return location
+}
+
+func (r *replacement) overlaps(a, b string) bool {
+	a, b = r.resolved(a)+"/", r.resolved(b)+"/"
+	return strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
+}
+
+// swap renames the successor twice. The first rename records that it is complete, and shows that renaming works while the old table still stands.
+func (r *replacement) swap(ctx context.Context) error {
+	complete := r.successorName(ready)
+	if err := r.catalog.Rename(ctx, r.successor.Name, complete); err != nil {
+		r.discard(ctx, r.Locator, r.successor.Name)
+		return r.errHalfDone(r.successor.Name, err)
+	}
+	if err := r.drop(ctx, r.old, r.sharesDir); err != nil {
+		return r.errHalfDone(complete, err)
+	}
+	if err := r.catalog.Rename(ctx, complete, r.name); err != nil {
+		return &halfDoneError{fmt.Errorf("the old Hive table %s is dropped, and the new one could not take its name: %w; its rows are in %s, so rename that or run again",
+			r.name, err, complete)}
+	}
+	if r.ownership != nil {
+		r.warnOfLateFailure(r.catalog.SetParameters(ctx, r.name, r.ownership))
+	}
+	if r.sharesDir && ownsFiles(r.old) {
+		if err := r.removeOldPartitions(); err != nil {
+			r.Log.Warnf(warning.Cleanup, "Could not remove all files of the old table %s: %v", r.name, err)
+		}
+	}
+	return nil
+}
+
+func (r *replacement) errHalfDone(successor catalog.Name, cause error) error {
+	err := fmt.Errorf("cannot replace the Hive table %s by %s: %w", r.name, successor, cause)
+	if r.sharesDir {
+		err = fmt.Errorf("%w; its directory already holds the new files", err)
+	}
+	return &halfDoneError{fmt.Errorf("%w; run again", err)}
+}
+
+// removeOldPartitions does what dropping the old table would have done to the files that the commit has not replaced.
+func (r *replacement) removeOldPartitions() error {
+	if len(r.filled) == 0 || r.resolved(r.old.Location) != r.resolved(r.successor.Location) {
+		return nil
+	}
+	dir, err := r.Locator.Locate(r.old.Location)
+	if err != nil {
+		return err
+	}
+	if err := r.Locator.CheckReplaceable(dir); err != nil {
+		return err
+	}
+	trash := ""
+	if !skipsTrash(r.old) {
+		trash, err = r.Locator.Trash(dir)
+		if err != nil && !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
+	}
+	return removeAllBut(dir, r.filled, trash)
+}
+
+func removeAllBut(dir storage.Location, kept []string, trash string) error {
+	if slices.Contains(kept, dir.Path) {
+		return nil
+	}
+	entries, err := dir.FS.List(dir.Path)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		at := dir.Join(entry.Name)
+		switch {
+		case strings.HasPrefix(entry.Name, "."): // such as a workspace
+		case slices.ContainsFunc(kept, func(other string) bool { return strings.HasPrefix(other+"/", at.Path+"/") }):
+			err = removeAllBut(at, kept, trash)
+		case trash != "":
+			err = storage.MoveToTrash(at.FS, at.Path, trash, at.Path)
+		default:
+			err = at.FS.RemoveAll(at.Path)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// halfDoneError is a failure after which the table may not be as it was. It is an ErrUnknownOutcome with words of its own.
+type halfDoneError struct{ error }
+
+func (e *halfDoneError) Unwrap() []error { return []error{e.error, ErrUnknownOutcome} }
