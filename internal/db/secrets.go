@@ -2,29 +2,18 @@ package db
 
 import (
 	"regexp"
-	"slices"
 	"strings"
+
+	"sqoop/internal/secret"
 )
 
 var userInfo = regexp.MustCompile(`(?s)^([^?]*?//[^:/?]*):[^?]*@`)
 
-var (
-	// withSemicolons is SQL Server's form, in which what follows the colon is a port, and a user's name may hold an @.
-	withSemicolons = regexp.MustCompile(`^[^?@]*;\w+=`)
-	// namedSecret and oracleLogin hold a secret in their second group. Braces may enclose one that has a semicolon.
-	namedSecret = regexp.MustCompile(`(?is)((?:password|pwd|secret|token)\w*\s*=)(\{.*?\}+|[^;]*)`)
-	oracleLogin = regexp.MustCompile(`(?is)^(\s*jdbc:oracle:\w+:[^/@]+/)(.+)@`)
-)
+// withSemicolons is SQL Server's form, in which what follows the colon is a port, and a user's name may hold an @.
+var withSemicolons = regexp.MustCompile(`^[^?@]*;\w+=`)
 
 // SecretsIn finds the secrets in any vendor's URL.
-func SecretsIn(url string) (secrets []string) {
-	for _, match := range slices.Concat(namedSecret.FindAllStringSubmatch(url, -1), oracleLogin.FindAllStringSubmatch(url, -1)) {
-		if match[2] != "" {
-			secrets = append(secrets, match[2])
-		}
-	}
-	return secrets
-}
+func SecretsIn(url string) []string { return secret.In(url) }
 
 // WithoutPassword takes the account's password out of a URL, and reports whether it had one.
 func WithoutPassword(url string) (string, bool) {

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +18,7 @@ import (
 	"time"
 
 	"sqoop/internal/kerberos"
+	"sqoop/internal/secret"
 	"sqoop/internal/warning"
 	"sqoop/internal/wire"
 )
@@ -95,15 +95,13 @@ func (c *Cluster) credentials(job Job, dir jobDir) ([]byte, error) {
 	return json.Marshal(map[string][]byte{envelopeAlias: encoded})
 }
 
-var ownSecret = regexp.MustCompile(`^SQOOP_\w*PASSWORD=`)
-
 // command has a process group of its own, so that Ctrl-C reaches only us, and a kill also reaches what a wrapper script started.
 func (c *Cluster) command(ctx context.Context, line []string) *exec.Cmd {
 	command := exec.CommandContext(ctx, line[0], line[1:]...)
 	command.SysProcAttr, command.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Second
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
 	// The job's id is known only from the log.
-	command.Env = append(slices.DeleteFunc(os.Environ(), ownSecret.MatchString), "HADOOP_ROOT_LOGGER=INFO,console")
+	command.Env = append(slices.DeleteFunc(os.Environ(), secret.IsOwnVariable), "HADOOP_ROOT_LOGGER=INFO,console")
 	if keytab := c.Conf.String(kerberos.KeytabKey, ""); keytab != "" && kerberos.IsRequired(c.Conf) {
 		if identity, err := kerberos.Configured(c.Conf); err == nil {
 			command.Env = append(command.Env, "KRB5KEYTAB="+strings.TrimPrefix(keytab, "file://"), "KRB5PRINCIPAL="+identity.String())

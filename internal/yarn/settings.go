@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"sqoop/internal/hadoopconf"
+	"sqoop/internal/secret"
 )
 
 const queueKey, memoryKey, optionsKey = "mapreduce.job.queuename", "mapreduce.map.memory.mb", "mapreduce.map.java.opts"
@@ -16,9 +17,6 @@ const queueKey, memoryKey, optionsKey = "mapreduce.job.queuename", "mapreduce.ma
 var (
 	jobKey     = regexp.MustCompile(`^(mapreduce|mapred|yarn|dfs|fs\.viewfs)\.|^fs\.defaultFS$`)
 	storageKey = regexp.MustCompile(`^(fs|dfs|hadoop|ipc|sqoop\.hdfs)\.`)
-	// secretKey finds those that a job's configuration must not show to the cluster's other users.
-	secretKey    = regexp.MustCompile(`(?i)password|secret`)
-	secretOption = regexp.MustCompile(`(?i)[^\s=]*(password|secret)[^\s=]*=("[^"]*"|\S*)`)
 )
 
 // jobSettings are our defaults, then the user's properties, and then what the job depends on.
@@ -26,8 +24,9 @@ func (c *Cluster) jobSettings(job Job) hadoopconf.Conf {
 	settings := hadoopconf.Conf{"mapreduce.client.progressmonitor.pollinterval": "250"}
 	maps.Copy(settings, c.Conf.Only(jobKey))
 	shrinkJVM(settings)
-	settings[optionsKey] = secretOption.ReplaceAllString(settings[optionsKey], "")
-	maps.DeleteFunc(settings, func(key, value string) bool { return secretKey.MatchString(key) || secretOption.MatchString(value) })
+	// The cluster's other users can read a job's configuration.
+	settings[optionsKey] = secret.WithoutOptions(settings[optionsKey])
+	maps.DeleteFunc(settings, func(key, value string) bool { return secret.IsName(key) || secret.IsIn(value) })
 	if strings.HasPrefix(job.Writes, "hdfs:") {
 		const key = "mapreduce.job.hdfs-servers" // for which the job gets tokens
 		settings[key] = strings.Join(append(settings.List(key), strings.Join(strings.SplitN(job.Writes, "/", 4)[:3], "/")), ",")

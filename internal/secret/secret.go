@@ -1,0 +1,94 @@
+// Package secret is the one definition of a secret, for whatever stores, shows or passes on a user's settings.
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Stars stands for a secret in what is shown.
+const Stars = "********"
+
+var (
+	secretName = regexp.MustCompile(`(?i)password|passwd|passphrase|secret|pwd\d*$|token$|encryption\.key$|account\.key`)
+	// aboutSecret matches a name that says where a secret is kept, or what is done with it.
+	aboutSecret = regexp.MustCompile(`(?i)(file|path|alias|provider|class|encoding|enabled?|required|record\.password)$`)
+
+	assignment = regexp.MustCompile(`([\w.-]+)\s*=`)
+	// assigned is a value in a URL, where braces may enclose one that has a semicolon.
+	assigned = regexp.MustCompile(`(?s)^(\{.*?\}+|[^;]*)`)
+	// option is a word of a JVM's options, in which quotes may enclose spaces.
+	option = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\S)+`)
+
+	// login and oracleLogin hold a password in their second group. A semicolon begins SQL Server's parameters, where a user's name may hold an @.
+	login       = regexp.MustCompile(`(://[^:/?;@\s]*:)([^?;\s]*)@`)
+	oracleLogin = regexp.MustCompile(`(?is)(jdbc:oracle:\w+:[^/@]+/)(.+)@`)
+	// afterPort is what login takes for a password in hdfs://host:8020/user/etl@corp.
+	afterPort = regexp.MustCompile(`^\d+[/,]`)
+
+	ownVariable = regexp.MustCompile(`^SQOOP_\w+=`)
+)
+
+// IsName reports whether the value of a flag, a property, a variable or a URL's parameter of that name is a secret.
+func IsName(name string) bool {
+	name = strings.TrimSpace(name)
+	return secretName.MatchString(name) && !aboutSecret.MatchString(name)
+}
+
+// IsOwnVariable reports whether NAME=VALUE in the environment is a secret for sqoop, which no child needs.
+func IsOwnVariable(entry string) bool {
+	name, _, _ := strings.Cut(entry, "=")
+	return ownVariable.MatchString(entry) && IsName(name)
+}
+
+// valueStarts returns where the value of each NAME=VALUE with a secret's name begins.
+func valueStarts(text string) []int {
+	var starts []int
+	for _, match := range assignment.FindAllStringSubmatchIndex(text, -1) {
+		if IsName(text[match[2]:match[3]]) {
+			starts = append(starts, match[1])
+		}
+	}
+	return starts
+}
+
+// logins returns the matches for the passwords that stand before a host.
+func logins(text string) [][]string {
+	matches := slices.DeleteFunc(login.FindAllStringSubmatch(text, -1), func(match []string) bool { return afterPort.MatchString(match[2]) })
+	return append(matches, oracleLogin.FindAllStringSubmatch(text, -1)...)
+}
+
+// In returns the secrets inside a text, such as any vendor's URL, a property with its value, or a JVM's options.
+func In(text string) []string {
+	var secrets []string
+	for _, start := range valueStarts(text) {
+		secrets = append(secrets, assigned.FindString(text[start:]))
+	}
+	for _, match := range logins(text) {
+		secrets = append(secrets, match[2])
+	}
+	return slices.DeleteFunc(secrets, func(found string) bool { return found == "" })
+}
+
+// IsIn reports whether In finds any.
+func IsIn(text string) bool { return len(In(text)) > 0 }
+
+// Mask hides the secrets that In finds. It also hides all that follows a named one, since a password may hold any separator.
+func Mask(text string) string {
+	for _, match := range logins(text) {
+		text = strings.ReplaceAll(text, match[0], match[1]+Stars+"@")
+	}
+	if starts := valueStarts(text); len(starts) > 0 {
+		text = text[:starts[0]] + Stars
+	}
+	return text
+}
+
+// WithoutOptions takes the options that hold a secret out of a list such as a JVM's.
+func WithoutOptions(options string) string {
+	if !IsIn(options) {
+		return options
+	}
+	return strings.Join(slices.DeleteFunc(option.FindAllString(options, -1), IsIn), " ")
+}

@@ -1,0 +1,54 @@
+package secret_test
+
+import (
+	"strings"
+	"testing"
+
+	"sqoop/internal/secret"
+)
+
+func TestWhatIsFoundIsAlsoMasked(t *testing.T) {
+	for _, text := range []string{
+		"mapreduce.map.java.opts=-Xmx1g -Djavax.net.ssl.keyStorePassword=hush -Dkept=1",
+		`mapred.child.java.opts=-Dapi.token="hush hush"`,
+		"yarn.app.mapreduce.am.env=A=1,DB_PASSWD=hush",
+		"fs.s3a.secret.key=hush",
+		"fs.azure.account.key.shop.blob.core.windows.net=hush",
+		"org.apache.sqoop.credentials.loader.crypto.passphrase = hush",
+		"jdbc:mysql://db/shop?password1=a&hush",
+		"jdbc:postgresql://etl:hush@db/shop",
+		"jdbc:sqlserver://db:1433;user=etl@corp;PWD={a;hush}",
+		"jdbc:oracle:thin:etl/hush@db:1521:shop",
+		"s3a://key:a/hush@bucket/dir",
+	} {
+		if found := strings.Join(secret.In(text), " "); !strings.Contains(found, "hush") {
+			t.Errorf("found %q in %s", found, text)
+		}
+		if masked := secret.Mask(text); strings.Contains(masked, "hush") || !strings.Contains(masked, secret.Stars) {
+			t.Errorf("%s is shown as %s", text, masked)
+		}
+	}
+}
+
+func TestWhatIsNoSecret(t *testing.T) {
+	for _, text := range []string{
+		"sqoop.metastore.client.record.password=true",
+		"hadoop.security.credstore.java-keystore-provider.password-file=p.txt",
+		"mapreduce.job.complete.cancel.delegation.tokens=false",
+		"hadoop.security.credential.provider.path=jceks://hdfs@nn:8020/a.jceks,jceks://hdfs@nn/b.jceks",
+		"jdbc:sqlserver://db:1433;user=etl@corp",
+		"jdbc:oracle:thin:@//db:1521/shop",
+		"hdfs://nn:8020/user/etl@corp/orders",
+	} {
+		if secret.IsIn(text) || secret.Mask(text) != text {
+			t.Errorf("found %q in %s", secret.In(text), text)
+		}
+	}
+}
+
+func TestOtherOptionsAreKept(t *testing.T) {
+	got := secret.WithoutOptions(`-Xmx1g -Da.password="hush hush" -Dkept='a b' -Dapi.secret=hush`)
+	if got != `-Xmx1g -Dkept='a b'` {
+		t.Error(got)
+	}
+}
