@@ -41,6 +41,8 @@ type Run struct {
 	From    string `json:"from,omitempty"`
 	To      string `json:"to,omitempty"`
 	Outcome string `json:"outcome"`
+	// Overrides are the flags that only this run had, without their secrets.
+	Overrides string `json:"overrides,omitempty"`
 }
 
 const (

@@ -14,7 +14,20 @@ import (
 // held lists this process's locks. The system would grant it each again, and drop one when any of its descriptors closes.
 var held sync.Map
 
-func (s *file) lock(name string) (release func(), err error) {
+// fileLock lasts as long as its file is open, so it is never lost.
+type fileLock struct {
+	path string
+	file *os.File
+}
+
+func (fileLock) check() error { return nil }
+
+func (l fileLock) release() {
+	_ = l.file.Close()
+	held.Delete(l.path)
+}
+
+func (s *file) lock(name string, _ func(error)) (jobLock, error) {
 	path, err := s.lockPath(name)
 	if err != nil {
 		return nil, err
@@ -27,10 +40,7 @@ func (s *file) lock(name string) (release func(), err error) {
 		held.Delete(path)
 		return nil, err
 	}
-	return func() {
-		_ = file.Close()
-		held.Delete(path)
-	}, nil
+	return fileLock{path: path, file: file}, nil
 }
 
 func describeProcess(pid int) string {

@@ -2,15 +2,12 @@ package jobstore
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"sqoop/internal/db"
@@ -199,7 +196,7 @@ func (t *transaction) read(name string) (job Job, holder string, err error) {
 func (t *transaction) get(name string) (Job, error) {
 	job, holder, err := t.read(name)
 	if mine, isLocked := t.holders[name]; err == nil && isLocked && holder != mine {
-		err = fmt.Errorf("the lock of the job %s was lost with its connection, and %s has taken it", name, describe(holder))
+		err = errTaken(name, holder)
 	}
 	return job, err
 }
@@ -217,56 +214,4 @@ func (t *transaction) put(name string, content []byte, isNew bool) error {
 
 func (t *transaction) remove(name string) error {
 	return t.exec("DELETE FROM %s WHERE id = '%s'", rowID(name))
-}
-
-// describe leaves out the random part of a holder.
-func describe(holder string) string {
-	if _, who, ok := strings.Cut(holder, " "); ok {
-		return who
-	}
-	return "another process"
-}
-
-// lock is the server's, and so ends with the connection.
-func (s *shared) lock(name string) (release func(), err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
-	defer cancel()
-	conn, err := s.source.Connect(ctx)
-	if err != nil {
-		return nil, explain(err)
-	}
-	host, _ := os.Hostname()
-	me := fmt.Sprintf("%s process %d on %s", rand.Text(), os.Getpid(), host)
-	isOurs, err := conn.Hold(ctx, rowID(name), lockPatience)
-	if err = explain(err); err == nil {
-		err = s.withTable(" FOR UPDATE", func(t *transaction) error {
-			if _, holder, err := t.read(name); err != nil {
-				return err
-			} else if !isOurs {
-				return errRunning(name, describe(holder))
-			}
-			return t.exec("UPDATE %s SET holder = %s WHERE id = '%s'", t.quoted(me), rowID(name))
-		})
-	}
-	if err != nil {
-		conn.Close()
-		return nil, err
-	}
-	s.holders[name] = me
-	holding, stop := context.WithCancel(context.Background())
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		defer conn.Close()
-		for db.Sleep(holding, lockPatience/8) == nil {
-			if _, _, err := db.Rows(holding, conn, "SELECT 1"); err != nil {
-				return // the row's holder still keeps two runs from both saving
-			}
-		}
-	}()
-	return func() {
-		stop()
-		<-ended
-		delete(s.holders, name)
-	}, nil
 }

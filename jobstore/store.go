@@ -1,9 +1,12 @@
 package jobstore
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"sqoop/internal/fence"
 )
 
 const formatVersion = 1
@@ -16,8 +19,16 @@ type backend interface {
 	create() error
 	view(read func(records) error) error
 	update(change func(records) error) error
-	lock(name string) (release func(), err error)
+	// lock calls lost, from any goroutine, if the lock ends before its release.
+	lock(name string, lost func(error)) (jobLock, error)
 	close()
+}
+
+// jobLock is a lock that has been taken.
+type jobLock interface {
+	// check returns an error unless the lock still holds. Several goroutines may call it.
+	check() error
+	release()
 }
 
 type records interface {
@@ -103,11 +114,27 @@ func (s *Store) Delete(name string) error {
 // Lock keeps everyone else from running or changing a job, until release is called or the process ends.
 // If the job is taken, it fails at once and names the process that has it.
 func (s *Store) Lock(name string) (release func(), err error) {
+	_, release, err = s.LockContext(context.Background(), name)
+	return release, err
+}
+
+// LockContext is Lock for work that must stop if the lock is lost, as a shared store's is with its connection.
+// The context then ends, and an import or an export that runs in it commits nothing more.
+func (s *Store) LockContext(ctx context.Context, name string) (_ context.Context, release func(), err error) {
 	if _, err := s.Get(name); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	release, err = s.backend.lock(name)
-	return release, orNotFound(err, name)
+	ctx, cancel := context.WithCancelCause(ctx)
+	lock, err := s.backend.lock(name, cancel)
+	if err != nil {
+		cancel(err)
+		return nil, nil, orNotFound(err, name)
+	}
+	release = func() {
+		lock.release()
+		cancel(nil)
+	}
+	return fence.With(ctx, lock.check), release, nil
 }
 
 func errRunning(name, who string) error {

@@ -38,6 +38,7 @@ func in(t *testing.T, d *testenv.Database) *jobstore.Store {
 	t.Helper()
 	store, err := jobstore.In(jobstore.Database{URL: d.URL, Username: testenv.User, Password: testenv.Password})
 	testenv.Must(t, err)
+	t.Cleanup(store.Close)
 	return store
 }
 
@@ -162,7 +163,7 @@ func TestAHostThatLostItsLockCannotSave(t *testing.T) {
 		testenv.Must(t, err)
 		defer release()
 		d.Kill(d.SQL(testenv.Pick(d, "SELECT IS_USED_LOCK(SHA2(CONCAT(DATABASE(), ' ', SHA2('j', 256)), 256))",
-			"SELECT pid FROM pg_locks JOIN pg_database d ON d.oid = database WHERE locktype = 'advisory' AND datname = current_database()", "")))
+			"SELECT DISTINCT pid FROM pg_locks JOIN pg_database d ON d.oid = database WHERE locktype = 'advisory' AND datname = current_database()", "")))
 		release, err = second.Lock("j")
 		testenv.Must(t, err)
 		defer release()
