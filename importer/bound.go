@@ -22,6 +22,16 @@ type mark struct {
 	Exact string `json:"exact,omitempty"`
 }
 
+// isBeginning reports whether the mark is known to bound nothing.
+func (m mark) isBeginning() bool { return m.Shown == "" || strings.EqualFold(m.Shown, noValue) }
+
+func (m mark) describe() string {
+	if m.isBeginning() {
+		return "the beginning"
+	}
+	return m.Shown
+}
+
 // bound is a value of the check column: a moment if that is stamped, and else its text.
 type bound struct {
 	text   string

@@ -1,12 +1,16 @@
 package importer
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
+	"sqoop/internal/db"
 	"sqoop/internal/format"
 	"sqoop/internal/format/field"
 	"sqoop/internal/record"
@@ -53,17 +57,18 @@ func (before layout) zoneChange(now layout, keys []string) (change string, isBre
 		slices.ContainsFunc(keys, func(key string) bool { return record.Find(shifted, key) >= 0 })
 }
 
-// compareColumns refuses a change that old and new files can't share, and returns the layout to remember.
-func (r *run) compareColumns(remembered []byte, spec format.Spec) ([]byte, error) {
+// compareColumns refuses a change that old and new files can't share, and returns the layout to remember and the new columns.
+func (r *run) compareColumns(remembered []byte, spec format.Spec) (encoded []byte, added []string, err error) {
 	now := r.layoutOf(spec)
-	if len(remembered) == 0 {
-		return json.Marshal(now)
+	encoded, err = json.Marshal(now)
+	if err != nil || len(remembered) == 0 {
+		return encoded, nil, err
 	}
 	var before layout
 	remedy := fmt.Sprintf("If that is meant, bring the old data into line, or move it away and run 'sqoop job --set-last-value %s null'; "+
 		"then run 'sqoop job --accept-columns %[1]s'", r.Job.Name)
 	if err := json.Unmarshal(remembered, &before); err != nil || len(before.Sources) != len(before.Fields) {
-		return nil, fmt.Errorf("the job's record of its columns is damaged. %s", remedy)
+		return nil, nil, fmt.Errorf("the job's record of its columns is damaged. %s", remedy)
 	}
 	shared, breaking := before.changesTo(now)
 	if change, isBreaking := before.zoneChange(now, r.MergeKey); isBreaking {
@@ -72,12 +77,46 @@ func (r *run) compareColumns(remembered []byte, spec format.Spec) ([]byte, error
 		r.log.Warnf(warning.FilesDiffer, "The new files will differ from the job's earlier ones: %s.", change)
 	}
 	if len(breaking) > 0 {
-		return nil, fmt.Errorf("the new files would not fit the job's earlier ones: %s. %s", strings.Join(breaking, "; "), remedy)
+		return nil, nil, fmt.Errorf("the new files would not fit the job's earlier ones: %s. %s", strings.Join(breaking, "; "), remedy)
 	}
 	if len(shared) > 0 {
-		r.log.Warnf(warning.ColumnsChanged, "The columns have changed in a way that old and new files can share: %s. Change any table over them to match.", strings.Join(shared, "; "))
+		r.log.Warnf(warning.ColumnsChanged, "The columns have changed: %s. The earlier files stay as they are. Change any table over them to match.", strings.Join(shared, "; "))
 	}
-	return json.Marshal(now)
+	for _, name := range record.Names(now.Sources) {
+		if !slices.Contains(record.Names(before.Sources), name) {
+			added = append(added, name)
+		}
+	}
+	return encoded, added, nil
+}
+
+// countStaleRows is for a column that was added with a default, or filled since. That changes no row's check column.
+func (j *journal) countStaleRows(ctx context.Context, conn db.Conn, s *selection) error {
+	var filled []string
+	for _, name := range j.addedColumns {
+		if i := record.Find(s.columns, name); i >= 0 {
+			filled = append(filled, j.source.Quote(s.columns[i].Name)+" IS NOT NULL")
+		}
+	}
+	if len(filled) == 0 {
+		return nil
+	}
+	old, err := j.selectRange(ctx, conn, s, mark{}, j.span.from)
+	if err != nil {
+		return err
+	}
+	stale, err := count(ctx, conn, "SELECT COUNT(*) "+old.from("")+" AND ("+strings.Join(filled, " OR ")+")")
+	if stale == 0 {
+		return err
+	}
+	reload := "move the old data away, run"
+	if j.merges {
+		reload = "run"
+	}
+	j.log.Warnf(warning.OldRowsDiffer, "The old rows now differ from the source: %s a value in the new column %s there, and will read as NULL from the earlier files. "+
+		"To reload them, %s %s, and run the job again.",
+		english.Plural(int(stale), "row has", "rows have"), strings.Join(j.addedColumns, " or "), reload, j.wayBack(mark{}))
+	return nil
 }
 
 func (before layout) changesTo(now layout) (shared, breaking []string) {

@@ -7,13 +7,10 @@ package importer
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
 
-	"sqoop/hive"
-	"sqoop/internal/commit"
 	"sqoop/internal/db"
 	"sqoop/internal/format"
 	"sqoop/internal/format/field"
@@ -43,6 +40,10 @@ func Check(ctx context.Context, config Config) error {
 	r, err := newRun(config, "import")
 	if err == nil && r.Hive != nil && (r.Incremental != "" || r.merges) {
 		err = r.checkTable(ctx)
+	}
+	// A partition's value may be a placeholder that each run overrides.
+	if err == nil && r.Incremental != "" && r.overwrites() && len(r.Hive.PartitionKeys) == 0 {
+		r.log.Warnf(warning.OverwritingJob, fixedPlace, r.Hive.TableFor(r.Table))
 	}
 	return err
 }
@@ -119,11 +120,7 @@ func (r *run) chooseMode() {
 }
 
 func (r *run) execute(ctx context.Context, locator *locate.Locator, readers *readers) (result Result, err error) {
-	defer func() {
-		if err != nil && ctx.Err() != nil && !errors.Is(err, hive.ErrUnknownOutcome) && !errors.Is(err, commit.ErrUnfinished) && !errors.Is(err, errSomeWritten) {
-			err = fmt.Errorf("%w; the target is as it was", context.Cause(ctx))
-		}
-	}()
+	defer func() { err = explainInterruption(ctx, err) }()
 	if r.sink, err = r.openSink(ctx, locator); err != nil {
 		return result, err
 	}
@@ -160,9 +157,13 @@ func (r *run) execute(ctx context.Context, locator *locate.Locator, readers *rea
 	if err == nil {
 		err = r.sink.shape(ctx, selection)
 	}
+	if err == nil {
+		err = journal.chooseSpan(ctx)
+	}
 	if err != nil {
 		return result, err
 	}
+	r.warnOfPartialMergeKey(selection)
 	if r.DryRun != nil {
 		return result, r.rehearse(ctx, selection, readers, journal, result)
 	}
@@ -179,7 +180,7 @@ func (r *run) execute(ctx context.Context, locator *locate.Locator, readers *rea
 	if err := r.transfer(ctx, selection, readers, delivery, journal, &result); err != nil {
 		return result, delivery.explain(ctx, err)
 	}
-	r.reportIncrement(result.LastValue)
+	r.reportIncrement(result.LastValue, journal.span.keepsCheckpoint)
 	return result, nil
 }
 
@@ -188,14 +189,19 @@ func (r *run) narrow(ctx context.Context, conn db.Conn, s *selection, journal *j
 	if r.Incremental == "" {
 		return s, nil
 	}
-	increment, err := r.findIncrement(ctx, conn, s, journal.start())
+	increment, err := journal.findRows(ctx, conn, s)
 	if err != nil {
 		return nil, err
 	}
-	result.FirstValue, result.LastValue, journal.next.Reached = journal.start().Shown, increment.next.Shown, increment.next
+	journal.next.Reached = increment.next
+	result.FirstValue = journal.span.from.Shown
+	result.LastValue = increment.next.Shown
+	if journal.span.keepsCheckpoint && r.DryRun == nil {
+		result.LastValue = journal.checkpoint.LastValue
+	}
 	if increment.rows == nil {
 		r.log.Infof("No new rows detected since last import.")
-		return nil, r.log.CheckStrict()
+		return nil, cmp.Or(r.log.CheckStrict(), journal.rememberSource())
 	}
 	return increment.rows, nil
 }
@@ -220,10 +226,10 @@ func (r *run) transfer(ctx context.Context, s *selection, readers *readers, d de
 		return err
 	}
 	r.log.Warn(total.losses.Warnings()...)
+	journal.noteRows(total.rows)
 	if err := r.log.CheckStrict(); err != nil {
 		return err
 	}
-	journal.next.Rows = total.rows
 	files, err := d.finish(ctx, s, total)
 	if err != nil {
 		return err

@@ -57,7 +57,26 @@ func (r *run) findIncrement(ctx context.Context, conn db.Conn, s *selection, sta
 	if err == nil {
 		err = b.countNulls(ctx)
 	}
+	if err == nil {
+		err = b.countUnreadable(ctx)
+	}
+	if err == nil {
+		err = b.countHiddenByLimit(ctx)
+	}
 	return inc, err
+}
+
+// selectRange selects the rows that a run from one last value to another imports.
+func (r *run) selectRange(ctx context.Context, conn db.Conn, s *selection, from, to mark) (*selection, error) {
+	b, err := r.newBounder(ctx, conn, s, from)
+	if err != nil {
+		return nil, err
+	}
+	upper, err := b.parseBound(ctx, cmp.Or(to.Exact, to.Shown))
+	if upper == nil {
+		return s.narrowed(nothing), err
+	}
+	return b.upTo(upper), nil
 }
 
 func (b *bounder) checkSource(ctx context.Context) error {
@@ -162,6 +181,9 @@ func (b *bounder) appended(ctx context.Context) (increment, error) {
 	b.log.Infof("Maximal id query for free form incremental import: %s", b.greatestSQL(b.upTo(nil)))
 	b.log.Infof("Incremental import based on column %s", b.check.inner)
 	upper, err := b.greatest(ctx, b.upTo(nil))
+	if err == nil && upper != nil {
+		err = b.checkGreatest(ctx, upper)
+	}
 	switch {
 	case err != nil:
 	case upper == nil:
@@ -175,6 +197,27 @@ func (b *bounder) appended(ctx context.Context) (increment, error) {
 		return increment{next: b.start}, err
 	}
 	return b.announce(ctx, upper, upper)
+}
+
+// checkGreatest is for a check column such as x.id, which bounds the rows inside the query, and is measured in its result.
+// If the result has another column under that name, its greatest value would skip rows.
+func (b *bounder) checkGreatest(ctx context.Context, greatest *bound) error {
+	if b.check.inner == b.check.outer {
+		return nil
+	}
+	// The second look is for a row that was deleted meanwhile.
+	for range 2 {
+		if reached, err := b.conn.HasRows(ctx, b.narrowed(b.condition(">=", greatest)).from("")); reached || err != nil {
+			return err
+		}
+		var err error
+		greatest, err = b.greatest(ctx, b.upTo(nil))
+		if greatest == nil {
+			return err
+		}
+	}
+	return fmt.Errorf("the query's column %s reaches %s, and %s does not, so they are different columns; "+
+		"select %[3]s under a name of its own, and give that name as --check-column", b.check.outer, b.show(greatest), b.check.inner)
 }
 
 // nothingAppended tells a quiet table from one whose check column has gone backwards.
@@ -266,6 +309,25 @@ func (b *bounder) countNulls(ctx context.Context) error {
 	if nulls > 0 {
 		b.log.Warnf(warning.NullCheckColumn, "%s NULL in the check column %s, and no incremental run imports those; fill the column, or import them with --where.",
 			english.Plural(int(nulls), "row has", "rows have"), b.CheckColumn)
+	}
+	return err
+}
+
+// countUnreadable costs a scan, and so runs only for a column that can hold something other than a time.
+func (b *bounder) countUnreadable(ctx context.Context) error {
+	if !b.isStamped() || b.ruler.Unreadable == nil {
+		return nil
+	}
+	condition := b.ruler.Unreadable(parenthesised(b.check.outer))
+	row, err := db.Row(ctx, b.conn, "SELECT COUNT(*), MIN("+b.check.outer+") "+b.from("")+" AND "+condition)
+	if err != nil {
+		return fmt.Errorf("cannot check the values of %s: %w", b.CheckColumn, err)
+	}
+	rows, err := row[0].Int64()
+	if rows > 0 {
+		b.log.Warnf(warning.UnreadableTime, "%s a value in the check column %s that can't be compared as a time, such as %s, so incremental runs may never import those. "+
+			"Store the times like '2024-02-29 23:59:59', or compute such a column in a --query.",
+			english.Plural(int(rows), "row has", "rows have"), b.CheckColumn, row[1].Quoted())
 	}
 	return err
 }

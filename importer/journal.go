@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"sqoop/internal/commit"
+	"sqoop/internal/db"
 	"sqoop/internal/format"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
@@ -31,6 +32,9 @@ type outcome struct {
 	Path   string `json:"path,omitempty"`
 	Target string `json:"target,omitempty"`
 	Rows   int64  `json:"rows"`
+	// Source is where Reached came from, and Fills are the Hive partitions that the job has filled, oldest first.
+	Source *db.Identity `json:"source,omitempty"`
+	Fills  []fill       `json:"fills,omitempty"`
 }
 
 // pending is saved before a run publishes. The file system's commit then decides whether it holds.
@@ -54,6 +58,9 @@ type journal struct {
 	// next is this run's own. recovered is an interrupted run's that turned out to have committed.
 	next      pending
 	recovered *pending
+	span      span
+	// addedColumns are those that the job's earlier files lack.
+	addedColumns []string
 }
 
 // openJournal settles what an interrupted run left.
@@ -75,6 +82,7 @@ func (r *run) openJournal(ctx context.Context, locator *locate.Locator) (*journa
 			return nil, fmt.Errorf("cannot tell whether the job's interrupted run committed: %w", err)
 		}
 	}
+	j.next.Fills = j.memo.Done.Fills
 	return j, j.checkTarget()
 }
 
@@ -130,27 +138,64 @@ func (j *journal) checkTarget() error {
 		"or create the new target if the move is meant", done.Target, j.next.Target)
 }
 
-// start is where an incremental run begins.
-func (j *journal) start() mark {
-	given := cmp.Or(j.LastValue, j.checkpoint.LastValue)
-	if reached := j.memo.Done.Reached; reached.Shown == given {
+// start is the last value that the run was given, or else the job's.
+func (j *journal) start() mark { return j.markOf(cmp.Or(j.LastValue, j.checkpoint.LastValue)) }
+
+// ownStart is the job's last value.
+func (j *journal) ownStart() mark { return j.markOf(j.checkpoint.LastValue) }
+
+func (j *journal) markOf(shown string) mark {
+	if reached := j.memo.Done.Reached; reached.Shown == shown {
 		return reached
 	}
-	return mark{Shown: given}
+	return mark{Shown: shown}
 }
 
 func (j *journal) checkColumns(spec format.Spec) (err error) {
 	if j.Job == nil || j.HBase != nil || !j.Append && !j.merges && j.Incremental == "" {
 		return nil
 	}
-	j.next.Columns, err = j.compareColumns(j.checkpoint.Columns, spec)
+	if j.Incremental != "" && j.Job.KeepLastValue && j.savedFlags().OverridesTarget {
+		return nil // a trial's files don't join the job's
+	}
+	j.next.Columns, j.addedColumns, err = j.compareColumns(j.checkpoint.Columns, spec)
 	return err
+}
+
+// findRows finds the increment of the chosen span, and warns of whatever the job's past says against it.
+func (j *journal) findRows(ctx context.Context, conn db.Conn, s *selection) (inc increment, err error) {
+	if j.Job == nil {
+		return j.findIncrement(ctx, conn, s, j.span.from)
+	}
+	if err := j.checkSource(ctx, conn, s); err != nil {
+		return inc, err
+	}
+	if to := j.span.to; to != nil {
+		inc.next = *to
+		inc.rows, err = j.selectRange(ctx, conn, s, j.span.from, *to)
+	} else {
+		inc, err = j.findIncrement(ctx, conn, s, j.span.from)
+	}
+	if err == nil {
+		err = j.countStaleRows(ctx, conn, s)
+	}
+	if err != nil || inc.rows == nil {
+		return inc, err
+	}
+	if w := j.span.ifPublished; w != nil {
+		j.log.Warn(*w)
+	}
+	return inc, j.reviewOverrides(ctx, conn, inc)
+}
+
+func (j *journal) warnIfPublished(format string, args ...any) {
+	j.span.ifPublished = &warning.Warning{Kind: warning.RowsReplaced, Message: fmt.Sprintf(format, args...)}
 }
 
 // options has the commit store this run's outcome as pending.
 func (j *journal) options() commit.Options {
 	options := j.destination
-	if j.Job != nil {
+	if j.Job != nil && !j.span.keepsCheckpoint {
 		options.KeepReceipt = func(receipt commit.Receipt) error {
 			j.next.Receipt, j.next.From, j.next.At = receipt, j.checkpoint.LastValue, time.Now()
 			j.memo.Pending = &j.next
@@ -174,7 +219,12 @@ func (j *journal) finish() {
 	}
 }
 
-func (j *journal) advance() error { return j.adopt(&j.next) }
+func (j *journal) advance() error {
+	if j.span.keepsCheckpoint {
+		return nil
+	}
+	return j.adopt(&j.next)
+}
 
 func (j *journal) adopt(p *pending) error {
 	j.checkpoint.LastValue, j.checkpoint.Columns, j.memo.Done = cmp.Or(p.Reached.Shown, j.checkpoint.LastValue), p.Columns, p.outcome

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
-	"strings"
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
@@ -107,20 +105,6 @@ func aliasOf(column, query string, columns []record.Column) string {
 		return match[1]
 	}
 	return ""
-}
-
-var (
-	aliases  = regexp.MustCompile("(?i)(\\w+|[)'\"`])\\s+(" + identifier + ")" + aliasEnd)
-	grouping = regexp.MustCompile(`(?i)\bgroup\s+by\b`)
-)
-
-// isComputed reports whether a query makes a column of an expression, which its WHERE clause can't name.
-// One that groups its rows is meant to filter them first.
-func isComputed(name, query string) bool {
-	return !grouping.MatchString(query) && slices.ContainsFunc(aliases.FindAllStringSubmatch(query, -1), func(match []string) bool {
-		before := strings.ToLower(match[1])
-		return strings.EqualFold(record.Unquote(match[2]), name) && before != "select" && before != "distinct"
-	})
 }
 
 // findKey quotes a flag's value if it names a column, and takes anything else as SQL.

@@ -29,9 +29,11 @@ func (r *run) report(p *plan, parts []*part, total *part, counters []string) {
 }
 
 // reportIncrement logs where the next run begins.
-func (r *run) reportIncrement(lastValue string) {
+func (r *run) reportIncrement(lastValue string, isKept bool) {
 	switch {
 	case r.Incremental == "":
+	case isKept:
+		r.log.Infof("The last value of the job %s stays at %s.", r.Job.Name, cmp.Or(lastValue, noValue))
 	case r.Job != nil:
 		r.log.Infof("Saving incremental import state to the metastore")
 		r.log.Infof("Updated data for job: %s", r.Job.Name)

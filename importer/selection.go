@@ -31,7 +31,7 @@ type selection struct {
 	key    splitKey
 	// check is an incremental import's column.
 	check splitKey
-	// checksOutside is set if only the query's result has that column.
+	// checksOutside is set if its bounds go around the query, and not in place of $CONDITIONS.
 	checksOutside bool
 	// isPartial is set if an earlier run of the job took some of the rows.
 	isPartial bool
@@ -85,30 +85,35 @@ const conditionsRemedy = "put parentheses around any OR, and $CONDITIONS in each
 
 // describe finds every mistake in the configuration that the server's catalogue can show.
 func (r *run) describe(ctx context.Context, conn db.Conn) (s *selection, err error) {
-	if r.Table != "" {
-		s, err = r.describeTable(ctx, conn)
-	} else {
-		s, err = r.describeQuery(ctx, conn)
-	}
+	s, err = r.describeSource(ctx, conn)
 	if err != nil {
 		return nil, err
 	}
 	if len(s.columns) == 0 {
 		return nil, errors.New("there are no columns to import")
 	}
+	if r.Incremental != "" {
+		if err := r.findCheck(ctx, conn, s); err != nil {
+			return nil, err
+		}
+	}
 	if s.output, err = r.describeOutput(s.columns); err != nil {
 		return nil, err
 	}
-	if s.key, err = r.chooseKey(ctx, conn, s); err == nil && r.Incremental != "" {
-		s.check, err = r.findKey(ctx, conn, s, "--check-column", r.CheckColumn)
-		s.checksOutside = s.table == nil && s.check.inner == s.check.outer && isComputed(s.check.column.Name, r.Query)
-	}
+	s.key, err = r.chooseKey(ctx, conn, s)
 	for _, name := range r.MergeKey {
 		if err == nil && r.merges && record.Find(s.columns, name) < 0 {
 			err = errNoColumn("--merge-key", name, s.columns)
 		}
 	}
 	return s, err
+}
+
+func (r *run) describeSource(ctx context.Context, conn db.Conn) (*selection, error) {
+	if r.Table != "" {
+		return r.describeTable(ctx, conn)
+	}
+	return r.describeQuery(ctx, conn)
 }
 
 func (r *run) describeQuery(ctx context.Context, conn db.Conn) (*selection, error) {

@@ -92,7 +92,8 @@ func (b *bounder) read(ctx context.Context, newest *bound) (r reading, err error
 }
 
 // safeStamp waits for the writers of the rows, and returns the least stamp that a row yet to appear can have.
-func (b *bounder) safeStamp(ctx context.Context, r reading, rows *selection) (time.Time, error) {
+// That is the zero time if it could have any.
+func (b *bounder) safeStamp(ctx context.Context, r reading, rows *selection, newest *bound) (time.Time, error) {
 	const longestTransaction = 48 * time.Hour
 	recent := ""
 	if b.Incremental == IncrementalLastModified {
@@ -120,7 +121,31 @@ func (b *bounder) safeStamp(ctx context.Context, r reading, rows *selection) (ti
 	if lag := r.stamp.Sub(safe); lag > time.Second {
 		b.log.Infof("The bound is held back by %v, because %s. The next run reads the rows since then.", lag.Round(time.Second), cause)
 	}
+	if horizon.Replica.MayLag() {
+		safe = b.arrivedStamp(horizon.Replica, newest, safe)
+	}
 	return safe, nil
+}
+
+// arrivedStamp lowers a stamp to where the rows of a replica end, since its clock says nothing of those that are on their way.
+func (b *bounder) arrivedStamp(replica db.Replica, newest *bound, safe time.Time) time.Time {
+	if newest == nil {
+		return time.Time{}
+	}
+	arrived := stampOf(newest).Truncate(b.ruler.Tick)
+	// Two transactions don't share a microsecond, but they do share a second.
+	mayTie := replica.IsBehind && b.ruler.Tick > time.Microsecond
+	if !mayTie {
+		arrived = arrived.Add(b.ruler.Tick)
+	}
+	if !arrived.Before(safe) {
+		return safe
+	}
+	if mayTie && !b.merges {
+		b.log.Warnf(warning.RowsDeferred, "The source is behind its primary, so the rows with the newest %s wait for a later run, since more with that time may be on their way.",
+			b.CheckColumn)
+	}
+	return arrived
 }
 
 // modified reads up to the server's time.
@@ -147,9 +172,12 @@ func (b *bounder) modified(ctx context.Context) (increment, error) {
 	if err != nil {
 		return increment{}, err
 	}
-	safe, err := b.safeStamp(ctx, r, b.upTo(b.boundAt(r.stamp)))
+	safe, err := b.safeStamp(ctx, r, b.upTo(b.boundAt(r.stamp)), newest)
 	if err != nil {
 		return increment{}, err
+	}
+	if safe.IsZero() {
+		return increment{rows: b.narrowed(nothing), next: b.start}, nil
 	}
 	// A merge can take a row twice, so it need not leave any for the next run.
 	upper, hasOpenDay := safe, b.ruler.Tick > time.Second && newest != nil && !stampOf(newest).Before(r.stamp)
@@ -181,7 +209,7 @@ func (b *bounder) settleAppendedStamps(ctx context.Context, greatest *bound) (*b
 	if err != nil {
 		return nil, err
 	}
-	safe, err := b.safeStamp(ctx, r, b.upTo(greatest))
+	safe, err := b.safeStamp(ctx, r, b.upTo(greatest), greatest)
 	switch stamp := stampOf(greatest); {
 	case err != nil || stamp.Before(safe):
 		return greatest, err

@@ -52,6 +52,8 @@ func runJob(ctx context.Context, in *invocation) error {
 		return fmt.Errorf("--%s and --%s can't be used together", given[0], given[1])
 	case in.Has("dry-run") && given[0] != "exec":
 		return fmt.Errorf("--dry-run applies to --exec, and not to --%s", given[0])
+	case in.Has("keep-last-value") && given[0] != "exec":
+		return fmt.Errorf("--keep-last-value applies to --exec, and not to --%s", given[0])
 	case len(in.Rest) > 0 && given[0] != "create" && given[0] != "exec":
 		in.log.Warnf(warning.NoEffect, "--%s takes nothing after --.", given[0])
 	}
@@ -113,7 +115,7 @@ func (c *jobCommand) show(context.Context) error {
 	if strings.EqualFold(args.FromFlags(flags, nil).Value("incremental"), "append") {
 		flags["append"] = []string{""}
 	}
-	properties := metastore.Properties(args.FromFlags(flags, job.ConnectorArgs))
+	properties := metastore.Properties(args.FromFlags(flags, maskedWords(job.ConnectorArgs)))
 	properties[metastore.NeedsPassword] = fmt.Sprint(job.NeedsPassword)
 	fmt.Printf("Job: %s\nTool: %s\nOptions:\n----------------------------\n", job.Name, job.Tool)
 	for _, key := range slices.Sorted(maps.Keys(properties)) {
@@ -124,7 +126,12 @@ func (c *jobCommand) show(context.Context) error {
 
 // locked keeps a run from overwriting a change.
 func (c *jobCommand) locked(do func(jobstore.Job) error) error {
-	release, err := c.store.Lock(c.name)
+	return c.lockedContext(context.Background(), func(_ context.Context, job jobstore.Job) error { return do(job) })
+}
+
+// lockedContext gives do a context that ends if the lock is lost.
+func (c *jobCommand) lockedContext(ctx context.Context, do func(context.Context, jobstore.Job) error) error {
+	ctx, release, err := c.store.LockContext(ctx, c.name)
 	if err != nil {
 		return err
 	}
@@ -133,7 +140,7 @@ func (c *jobCommand) locked(do func(jobstore.Job) error) error {
 	if err != nil {
 		return err
 	}
-	return do(job)
+	return do(ctx, job)
 }
 
 // delete succeeds for a missing job, as in Sqoop, since scripts delete one before they create it.

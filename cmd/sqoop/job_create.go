@@ -85,7 +85,7 @@ func (in *invocation) settlePassword(ctx context.Context, job *jobstore.Job) err
 	isGiven := in.Has("connect") && !in.Has("password-file") && !in.Has("password-alias") && (in.Has("P") || in.Has("password") || os.Getenv("SQOOP_PASSWORD") != "")
 	if !records {
 		job.NeedsPassword = isGiven
-		return withholdSecrets(job)
+		return withholdSecrets(job, in.log)
 	}
 	if isGiven {
 		password, err := in.password(ctx)
@@ -144,7 +144,7 @@ func (c *jobCommand) convert(old metastore.Job) (jobstore.Job, error) {
 		return job, err
 	}
 	if !records && !slices.Contains(job.Flags["D"], recordPassword+"=true") {
-		if err := withholdSecrets(&job); err != nil {
+		if err := withholdSecrets(&job, c.log); err != nil {
 			return job, fmt.Errorf("the job %s: %w", job.Name, err)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -30,15 +31,34 @@ type jobRun struct {
 	store *jobstore.Store
 	// typedPassword is set if --password is on this command line, and not only in the store.
 	typedPassword bool
+	// keepsLastValue is set by --keep-last-value.
+	keepsLastValue bool
+	// saved is set if flags after the -- override the job's.
+	saved *importer.SavedFlags
 }
 
 func (j *jobRun) forImporter() *importer.Job {
-	return &importer.Job{
-		Name: j.Name, Checkpoint: importer.Checkpoint{LastValue: j.LastValue, Columns: j.Columns, Memo: j.Memo},
+	job := &importer.Job{
+		Name:          j.Name,
+		Checkpoint:    importer.Checkpoint{LastValue: j.LastValue, Columns: j.Columns, Memo: j.Memo},
+		KeepLastValue: j.keepsLastValue,
+		Saved:         j.saved,
 		Save: func(c importer.Checkpoint) error {
 			return j.store.Update(j.Name, func(job *jobstore.Job) { job.LastValue, job.Columns, job.Memo = c.LastValue, c.Columns, c.Memo })
 		},
 	}
+	for _, run := range j.History {
+		if run.Outcome == succeeded && run.From != run.To && !strings.HasPrefix(run.Overrides, keepLastValue) {
+			job.History = append(job.History, importer.PastRun{
+				Started: run.Started,
+				Took:    time.Duration(run.Seconds * float64(time.Second)),
+				From:    run.From,
+				To:      run.To,
+				Rows:    run.Rows,
+			})
+		}
+	}
+	return job
 }
 
 func (c *jobCommand) exec(ctx context.Context) error {
@@ -48,13 +68,14 @@ func (c *jobCommand) exec(ctx context.Context) error {
 		return err
 	}
 	// A dry run takes no lock, and leaves no history.
-	if _, command, _, _ := c.savedCommand(job); c.Has("dry-run") || command != nil && command.Has("dry-run") {
+	_, command, own, _ := c.savedCommand(job) // runSaved reports the error, for the history
+	if c.Has("dry-run") || command != nil && command.Has("dry-run") {
 		return c.runSaved(ctx, &jobRun{Job: job})
 	}
-	return c.locked(func(job jobstore.Job) error {
+	return c.lockedContext(ctx, func(ctx context.Context, job jobstore.Job) error {
 		run, started := &jobRun{Job: job, store: c.store}, time.Now()
 		// A store that can't be written to stops the run here, before any work.
-		if err := run.noteStart(started); err != nil {
+		if err := run.noteStart(started, c.describeOverrides(command, own)); err != nil {
 			return err
 		}
 		err := c.runSaved(ctx, run)
@@ -89,15 +110,22 @@ func (c *jobCommand) runSaved(ctx context.Context, run *jobRun) error {
 		return err
 	}
 	run.typedPassword, c.failureSource, c.report.Tool = own.Has("password"), t.javaSource, t.flags.Name
+	run.keepsLastValue = c.Has("keep-last-value")
+	if run.keepsLastValue && !command.Has("incremental") {
+		c.log.Warnf(warning.NoEffect, "--keep-last-value has no effect, since the job %s is not incremental.", run.Name)
+	}
+	if len(c.Rest) > 0 {
+		run.saved = savedFlags(run.Job, command, own)
+	}
 	return c.runTool(ctx, t, command, run)
 }
 
-func (j *jobRun) noteStart(started time.Time) error {
+func (j *jobRun) noteStart(started time.Time, overrides string) error {
 	return j.store.Update(j.Name, func(job *jobstore.Job) {
 		if last := len(job.History) - 1; last >= 0 && job.History[last].Outcome == unfinished {
 			job.History[last].Outcome = killed
 		}
-		job.History = append(job.History, jobstore.Run{Started: started, From: job.LastValue, Outcome: unfinished})
+		job.History = append(job.History, jobstore.Run{Started: started, From: job.LastValue, Outcome: unfinished, Overrides: overrides})
 	})
 }
 
@@ -130,10 +158,20 @@ func (c *jobCommand) history(context.Context) error {
 		return err
 	}
 	zone, table := c.localZone(), tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "STARTED\tSECONDS\tROWS\tFROM\tTO\tOUTCOME")
+	// The last column is there only if it has something to say, so that other jobs' lines still end in their outcome.
+	heading := "STARTED\tSECONDS\tROWS\tFROM\tTO\tOUTCOME"
+	hasOverrides := slices.ContainsFunc(job.History, func(run jobstore.Run) bool { return run.Overrides != "" })
+	if hasOverrides {
+		heading += "\tOVERRIDES"
+	}
+	fmt.Fprintln(table, heading)
 	for _, run := range job.History {
-		fmt.Fprintf(table, "%s\t%.2f\t%d\t%s\t%s\t%s\n",
+		line := fmt.Sprintf("%s\t%.2f\t%d\t%s\t%s\t%s",
 			run.Started.In(zone).Format(time.DateTime), run.Seconds, run.Rows, cmp.Or(run.From, "-"), cmp.Or(run.To, "-"), run.Outcome)
+		if hasOverrides {
+			line += "\t" + cmp.Or(run.Overrides, "-")
+		}
+		fmt.Fprintln(table, line)
 	}
 	return table.Flush()
 }

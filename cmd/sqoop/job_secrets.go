@@ -2,11 +2,15 @@ package main
 
 import (
 	"fmt"
-	"regexp"
+	"maps"
 	"slices"
 	"strings"
 
+	"sqoop/internal/args"
 	"sqoop/internal/db"
+	"sqoop/internal/logline"
+	"sqoop/internal/secret"
+	"sqoop/internal/warning"
 	"sqoop/jobstore"
 )
 
@@ -15,73 +19,125 @@ const (
 	passwordRemedy = "set SQOOP_PASSWORD, or create the job with --password-file, or with -D " + recordPassword + "=true"
 )
 
-var (
-	// secretName matches a flag, a property or a URL parameter whose value is a secret, and not the path of one.
-	secretName = regexp.MustCompile(`(?i)(password|passwd|secret|secret[._-]?(access)?[._-]?key|token|encryption\.key)$`)
-	// secretParameter reaches to the end, since a password may hold an & that was not escaped.
-	secretParameter = regexp.MustCompile(`(?is)(\w*password)=.*`)
-)
+// columnFlags hold SQL or the names of columns, where "password = …" is no setting.
+var columnFlags = []string{"query", "where", "boundary-query", "split-by", "check-column", "map-column-java", "map-column-hive"}
 
-// isSecretSetting also knows the property that stands in for --password-alias.
-func isSecretSetting(setting string, flags map[string][]string) (key string, isSecret bool) {
-	key, _, _ = strings.Cut(setting, "=")
-	key = strings.TrimSpace(key)
-	return key, key != recordPassword && secretName.MatchString(key) || slices.Contains(flags["password-alias"], key)
+// secretHomes say where a flag's secret can be kept instead.
+var secretHomes = map[string]string{
+	"connect":       "a --password-file with the account in --username, or a --connection-param-file",
+	"meta-connect":  "$SQOOP_META_PASSWORD",
+	"meta-password": "$SQOOP_META_PASSWORD",
+	"hs2-url":       "$" + hs2PasswordVariable,
+	"hs2-password":  "$" + hs2PasswordVariable,
 }
 
-// withholdSecrets takes the database's password out of a job. It refuses any other secret, which no run could be given.
-func withholdSecrets(job *jobstore.Job) error {
+// isSecretProperty also knows the one that stands in for --password-alias.
+func isSecretProperty(key string, flags map[string][]string) bool {
+	return secret.IsName(key) || slices.Contains(flags["password-alias"], strings.TrimSpace(key))
+}
+
+func errSecret(what, home string) error {
+	return fmt.Errorf("%s is a secret, and none is stored without -D %s=true; put it in %s", what, recordPassword, home)
+}
+
+// withholdSecrets takes the database's password, and any among a JVM's options, out of a job.
+// It refuses any other secret, which no run could do without.
+func withholdSecrets(job *jobstore.Job, log logline.Logger) error {
 	hadPassword := job.Flags["password"] != nil
 	delete(job.Flags, "password")
-	refuse := func(what, remedy string) error {
-		return fmt.Errorf("%s is a secret, and none is stored without -D %s=true; put it in %s", what, recordPassword, remedy)
-	}
 	if urls := job.Flags["connect"]; urls != nil {
 		url, inURL := db.WithoutPassword(urls[0])
-		if match := secretParameter.FindStringSubmatch(url); match != nil {
-			return refuse("the URL's "+match[1], "a --connection-param-file")
-		}
-		if len(db.SecretsIn(url)) > 0 {
-			return refuse("the URL's password", "a --password-file, with the account in --username")
-		}
-		job.Flags["connect"], hadPassword = []string{url}, hadPassword || inURL
+		job.Flags["connect"] = []string{url}
+		hadPassword = hadPassword || inURL
 	}
-	if job.Flags["meta-password"] != nil {
-		return refuse("--meta-password", "$SQOOP_META_PASSWORD")
+	if err := withholdFromProperties(job, log); err != nil {
+		return err
 	}
-	if job.Flags["hs2-password"] != nil || slices.ContainsFunc(job.Flags["hs2-url"], secretParameter.MatchString) {
-		return refuse("HiveServer2's password", "$"+hs2PasswordVariable)
-	}
-	for _, setting := range job.Flags["D"] {
-		if key, isSecret := isSecretSetting(setting, job.Flags); isSecret {
-			return refuse(key, "sqoop-site.xml")
+	for _, flag := range slices.Sorted(maps.Keys(job.Flags)) {
+		home, isKnown := secretHomes[flag]
+		if !isKnown {
+			home = "sqoop-site.xml, or after the -- of each --exec"
 		}
+		switch {
+		case slices.Contains(columnFlags, flag):
+		case secret.IsName(flag):
+			return errSecret(args.Spelling(flag), home)
+		case flag == "connect" && secret.IsIn(job.Flags[flag][0]):
+			return errSecret("the URL's password", home)
+		case slices.ContainsFunc(job.Flags[flag], secret.IsIn):
+			return errSecret("the password in "+args.Spelling(flag), home)
+		}
+	}
+	if !slices.Equal(job.ConnectorArgs, maskedWords(job.ConnectorArgs)) {
+		return errSecret("an argument for the connector", "a --password-file")
 	}
 	job.NeedsPassword = (job.NeedsPassword || hadPassword) && job.Flags["password-file"] == nil && job.Flags["password-alias"] == nil
 	return nil
 }
 
+func withholdFromProperties(job *jobstore.Job, log logline.Logger) error {
+	var kept []string
+	for _, setting := range job.Flags["D"] {
+		key, value, _ := strings.Cut(setting, "=")
+		if isSecretProperty(key, job.Flags) {
+			return errSecret(strings.TrimSpace(key), "sqoop-site.xml")
+		}
+		if secret.IsIn(value) {
+			log.Warnf(warning.Password, "%s holds a secret, which the job %s does not store. If its runs need that, set the property in sqoop-site.xml, "+
+				"and leave it out of the job.", key, job.Name)
+			value = secret.WithoutOptions(value)
+			if value == "" {
+				continue
+			}
+			setting = key + "=" + value
+		}
+		kept = append(kept, setting)
+	}
+	job.Flags["D"] = kept
+	if kept == nil {
+		delete(job.Flags, "D")
+	}
+	return nil
+}
+
 // masked copies a job's flags for printing.
 func masked(flags map[string][]string) map[string][]string {
-	const mask = "********"
 	shown := map[string][]string{}
 	for flag, values := range flags {
 		for _, value := range values {
-			switch key, isSecret := isSecretSetting(value, flags); {
-			case secretName.MatchString(flag):
-				value = mask
-			case flag == "D" && key == recordPassword:
-			case flag == "D" && isSecret:
-				value = key + "=" + mask
-			case flag == "D", flag == "hs2-url", flag == "meta-connect":
-				value = secretParameter.ReplaceAllString(value, "$1="+mask)
-			case flag == "connect":
-				value, _ = db.WithoutPassword(secretParameter.ReplaceAllString(value, "$1="+mask))
-				for _, secret := range db.SecretsIn(value) {
-					value = strings.ReplaceAll(value, secret, mask)
-				}
-			}
-			shown[flag] = append(shown[flag], value)
+			shown[flag] = append(shown[flag], maskedValue(flag, value, flags))
+		}
+	}
+	return shown
+}
+
+// maskedValue takes all of the command's flags.
+func maskedValue(flag, value string, flags map[string][]string) string {
+	key, _, _ := strings.Cut(value, "=")
+	switch {
+	case slices.Contains(columnFlags, flag):
+		return value
+	case secret.IsName(flag):
+		return secret.Stars
+	case flag == "D" && isSecretProperty(key, flags):
+		return key + "=" + secret.Stars
+	case flag == "connect":
+		value, _ = db.WithoutPassword(value)
+	}
+	return secret.Mask(value)
+}
+
+// maskedWords copies the arguments for a connector, where a secret may also be the word after its flag, or follow -p.
+func maskedWords(words []string) []string {
+	shown := slices.Clone(words)
+	for i, word := range words {
+		switch {
+		case i > 0 && !strings.Contains(words[i-1], "=") && strings.HasPrefix(words[i-1], "-") && secret.IsName(words[i-1]):
+			shown[i] = secret.Stars
+		case strings.HasPrefix(word, "-p") && word != "-p":
+			shown[i] = "-p" + secret.Stars
+		default:
+			shown[i] = secret.Mask(word)
 		}
 	}
 	return shown

@@ -3,7 +3,9 @@ package args
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 )
 
 // Flags returns each flag's values under its full name, as a saved job keeps them.
@@ -66,4 +68,18 @@ func (p *Parsed) Inherited() *Parsed {
 		return flag == nil
 	})
 	return inherited
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:=,@%+-]+$`)
+
+// QuoteWord writes an argument as a user would type it in a shell.
+func QuoteWord(word string) string {
+	switch {
+	case plainWord.MatchString(word):
+		return word
+	case strings.Contains(word, "'") && !strings.ContainsAny(word, "\"$`\\!"):
+		return `"` + word + `"`
+	default:
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
 }

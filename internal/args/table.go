@@ -132,7 +132,9 @@ var Job = Tool{Name: "job", Groups: []Group{
 		{Name: "accept-columns", Value: "NAME", Help: "Let the next run go on with the columns that it finds"},
 		{Name: "migrate", Value: "FILE", Help: "Copy the jobs from Apache Sqoop's metastore.db.script, or move those of another jobs.db"},
 	}},
-	jobStore, {Title: "With --exec", Flags: running.only("dry-run", "report", "strict", "allow", "max-rows-per-second").Flags},
+	jobStore, {Title: "With --exec", Flags: append([]Flag{
+		{Name: "keep-last-value", Help: "Leave the job where it is, for a backfill or a trial"},
+	}, running.only("dry-run", "report", "strict", "allow", "max-rows-per-second").Flags...)},
 	kerberos, general, generic, genericUnused,
 }}
 

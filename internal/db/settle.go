@@ -23,6 +23,8 @@ type Ruler struct {
 	Greatest func(column string) string
 	// Compare is the condition "column operator moment", for a column of dates or times.
 	Compare func(column, operator string, m record.Moment) string
+	// Unreadable, if set, is the condition for the values that are not NULL, and that Compare can't place in time.
+	Unreadable func(column string) string
 }
 
 // PlainRuler serves a column that the server compares exactly with a literal.
@@ -30,6 +32,10 @@ func PlainRuler(d Dialect, column record.Column) Ruler {
 	r := Ruler{Tick: time.Second, Greatest: func(column string) string { return "MAX(" + column + ")" }}
 	if column.Type == record.Date {
 		r.Tick = 24 * time.Hour
+	}
+	if column.Type == record.String {
+		// Text is compared as text, which keeps the order of time only in this form.
+		r.Unreadable = func(column string) string { return column + " NOT LIKE '____-__-__%'" }
 	}
 	r.Compare = func(column, operator string, m record.Moment) string {
 		as := record.Timestamp
@@ -63,6 +69,29 @@ type Horizon struct {
 	Time time.Time
 	// Cause completes "because …".
 	Cause string
+	// Replica sets a limit that no clock shows.
+	Replica Replica
+}
+
+// Replica describes a source whose rows are written elsewhere, and arrive later. Its zero value is a primary.
+type Replica struct {
+	// Kind is a clause such as "This server is a replica". It is empty unless that is certain.
+	Kind string
+	// IsPossible is set if the account can't find out.
+	IsPossible bool
+	// IsBehind is set if rows are known to be on their way, or replication has stopped.
+	IsBehind bool
+}
+
+// MayLag reports whether a row that is older than the clock may be yet to arrive.
+func (r Replica) MayLag() bool { return r.Kind != "" || r.IsPossible }
+
+// Warn says what no grant can mend.
+func (r Replica) Warn(log logline.Logger) {
+	if r.Kind != "" {
+		log.Warnf(warning.Replica, "%s, so the writers of its rows can't be seen. The run goes no further than the newest row that has arrived, "+
+			"but an older one that commits late may be missed. Read from the primary to rule that out.", r.Kind)
+	}
 }
 
 // Writer is an open transaction, or a running statement.
@@ -71,6 +100,8 @@ type Writer struct {
 	ID, Description string
 	// IsProven is set if it is known to write to the source. Any other is only waited for briefly.
 	IsProven bool
+	// IsLikely has it waited for as long as a proven one, but it never fails the run.
+	IsLikely bool
 	// Started is zero if it is not known.
 	Started time.Time
 }
@@ -79,7 +110,7 @@ type Writer struct {
 func HorizonOf(writers []Writer) (horizon Horizon) {
 	for _, w := range writers {
 		if !w.Started.IsZero() && (horizon.Time.IsZero() || w.Started.Before(horizon.Time)) {
-			horizon = Horizon{w.Started, w.Description + " may still write rows with that time"}
+			horizon = Horizon{Time: w.Started, Cause: w.Description + " may still write rows with that time"}
 		}
 	}
 	return horizon
@@ -110,8 +141,12 @@ func (w *Waiter) Await(ctx context.Context, list func() ([]Writer, error)) ([]Wr
 	for err == nil && len(open) > 0 {
 		waited := time.Since(w.started)
 		proven := slices.DeleteFunc(slices.Clone(open), func(writer Writer) bool { return !writer.IsProven })
+		patience := min(suspectPatience, w.Timeout)
+		if slices.ContainsFunc(open, func(writer Writer) bool { return writer.IsLikely }) {
+			patience = w.Timeout
+		}
 		switch {
-		case len(proven) == 0 && waited >= min(suspectPatience, w.Timeout):
+		case len(proven) == 0 && waited >= patience:
 			return open, nil
 		case waited >= w.Timeout:
 			return nil, fmt.Errorf("rows may still be committed below the upper bound, since %s outlasted the --settle-timeout of %v; "+
@@ -156,12 +191,6 @@ func Sleep(ctx context.Context, pause time.Duration) error {
 	case <-time.After(pause):
 		return nil
 	}
-}
-
-// WarnOfReplica says what no grant can mend.
-func WarnOfReplica(log logline.Logger) {
-	log.Warnf(warning.Replica, "This server is a replica, or read-only, and can't see the writers on its primary. "+
-		"A row that commits there late, or has not arrived yet, may be missed. Connect to the primary to rule that out.")
 }
 
 // Row reads a result of exactly one row.

@@ -14,19 +14,31 @@ import (
 // Settle need not mind a transaction that has yet to write, since a stamp is its statement's start.
 // Neither way of finding writers takes a lock.
 func (c *conn) Settle(ctx context.Context, request db.SettleRequest) (horizon db.Horizon, err error) {
-	server, err := db.Row(ctx, c, "SELECT CAST(@@read_only AS CHAR), VERSION()")
+	facts, err := readFacts(ctx, c)
 	if err != nil {
 		return horizon, err
 	}
-	isReplica, isMariaDB := server[0].String() != "0" && server[0].String() != "OFF", strings.Contains(server[1].String(), "MariaDB")
-	if isReplica {
-		db.WarnOfReplica(request.Log)
-		return horizon, nil
+	replica, err := c.findReplica(ctx, facts)
+	if err != nil {
+		return horizon, err
 	}
+	replica.Warn(request.Log)
+	// A replica that is not read-only may have writers of its own.
+	if !facts.isOn("read_only") && !facts.isOn("innodb_read_only") {
+		horizon, err = c.awaitWriters(ctx, request, facts.isMariaDB())
+	}
+	horizon.Replica = replica
+	return horizon, err
+}
+
+func (c *conn) awaitWriters(ctx context.Context, request db.SettleRequest, isMariaDB bool) (horizon db.Horizon, err error) {
 	if request.IsStamped {
-		if err := db.Sleep(ctx, db.StampMargin); err != nil {
-			return horizon, err
-		}
+		err = db.Sleep(ctx, db.StampMargin)
+	} else if isMariaDB {
+		err = c.warnOfSequences(ctx, request)
+	}
+	if err != nil {
+		return horizon, err
 	}
 	waiter := db.NewWaiter(request)
 	// MariaDB's list of locks is off by default, and lacks prepared transactions.
@@ -48,6 +60,25 @@ func (c *conn) Settle(ctx context.Context, request db.SettleRequest) (horizon db
 		request.Log.Warnf(warning.UnseenWriters, "Going on without %s, which names another table. Any id that it has drawn here, as through a trigger, may be missed.", db.Describe(running))
 	}
 	return db.HorizonOf(running), c.awaitUncommitted(ctx, waiter)
+}
+
+// warnOfSequences is for ids that an application draws before it writes. MariaDB shows nobody that one has been drawn.
+func (c *conn) warnOfSequences(ctx context.Context, request db.SettleRequest) error {
+	if request.Table == nil || request.Table.IsView {
+		return nil
+	}
+	columns, _, err := db.Rows(ctx, c, "SHOW COLUMNS FROM "+request.Table.SQL+" WHERE Field = "+c.Literal(record.String, request.CheckName)+
+		" AND `Default` IS NULL AND Extra = ''")
+	if len(columns) == 0 {
+		return err
+	}
+	sequences, err := db.FirstColumn(db.Rows(ctx, c, "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_type = 'SEQUENCE' LIMIT 1"))
+	if len(sequences) > 0 {
+		request.Log.Warnf(warning.UnseenWriters, "The check column %s has no default. If the application draws it from a sequence such as %s, "+
+			"a row whose id is drawn and not yet written may be missed. Make the sequence the column's default, or use a time as the check column.",
+			request.CheckName, sequences[0])
+	}
+	return err
 }
 
 var autoIncrement = regexp.MustCompile(`(?m)^\) ENGINE=\w+ AUTO_INCREMENT=(\d+)`)

@@ -74,6 +74,7 @@ func (c *conn) rowDigest(request db.SettleRequest) string {
 func (u *uncommitted) compare(ctx context.Context, group, filter string) ([]string, error) {
 	var sums [2]map[string]string
 	for i, level := range []string{"READ UNCOMMITTED", "READ COMMITTED"} {
+		// A level applies from the next transaction, so this relies on the session's autocommit.
 		if err := u.exec(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL "+level); err != nil {
 			return nil, err
 		}

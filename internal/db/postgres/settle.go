@@ -32,7 +32,7 @@ JOIN pg_catalog.pg_attribute a ON a.attrelid = f.relation AND a.attnum = f.attri
 
 // transactionsQuery lists this database's other transactions: an id, a description, whether it is prepared,
 // its start if the account may see that, and the relations that it may write to.
-// Autovacuum has no user, and our own readers write nothing.
+// Autovacuum has no user. Our own readers write nothing, and the job store writes only its own table.
 const transactionsQuery = `
 SELECT l.virtualtransaction, CASE WHEN l.pid IS NULL
 	THEN 'the prepared transaction ' || coalesce((SELECT pg_catalog.quote_literal(min(gid)) FROM pg_catalog.pg_prepared_xacts
@@ -44,8 +44,21 @@ SELECT l.virtualtransaction, CASE WHEN l.pid IS NULL
 		AND l.mode IN ('RowExclusiveLock', 'ShareRowExclusiveLock', 'ExclusiveLock', 'AccessExclusiveLock'))
 FROM pg_catalog.pg_locks l LEFT JOIN pg_catalog.pg_stat_activity a ON a.pid = l.pid, pg_catalog.pg_database d
 WHERE d.datname = current_database() AND (l.pid IS NULL OR l.pid <> pg_catalog.pg_backend_pid() AND (a.pid IS NULL
-	OR a.datid = d.oid AND a.usesysid IS NOT NULL AND a.application_name !~ '` + readerNames + `'))
-GROUP BY l.virtualtransaction, l.pid, a.usename, a.application_name, a.xact_start`
+	OR a.datid = d.oid AND a.usesysid IS NOT NULL AND a.application_name !~ '` + readerNames + `' AND a.application_name <> 'sqoop job store'))
+GROUP BY l.virtualtransaction, l.pid, a.usename, a.application_name, a.xact_start
+HAVING NOT bool_or(l.locktype = 'advisory' AND l.classid = ` + holderMark + ` AND l.objid = 0 AND l.objsubid = 2)`
+
+// evidence is what a writer's lock on a relation says of its transaction.
+type evidence int
+
+const (
+	unrelated evidence = iota
+	// possibleWriter has used a sequence that other tables share.
+	possibleWriter
+	// likelyWriter has used a sequence that no column has, while the check column has none.
+	likelyWriter
+	provenWriter
+)
 
 // transaction is one that another session has open.
 type transaction struct {
@@ -58,15 +71,26 @@ type transaction struct {
 // Settle waits for those that hold a writer's lock on the source. A stamp is its transaction's start,
 // so any other that is open sets the horizon.
 func (c *conn) Settle(ctx context.Context, request db.SettleRequest) (horizon db.Horizon, err error) {
-	row, err := db.Row(ctx, c, "SELECT pg_catalog.pg_is_in_recovery(), pg_catalog.pg_last_xact_replay_timestamp()")
+	standby, err := c.findStandby(ctx)
+	if err != nil || standby.MayLag() {
+		standby.Warn(request.Log)
+		return db.Horizon{Replica: standby}, err
+	}
+	if err := c.lockTables(ctx, request.SQL); err != nil {
+		return horizon, err
+	}
+	replica, err := c.findCopy(ctx)
 	if err != nil {
 		return horizon, err
 	}
-	if row[0].Int == 1 {
-		db.WarnOfReplica(request.Log)
-		replayed, _ := db.ParseTime(row[1]) // NULL until something has been replayed
-		return db.Horizon{Time: replayed, Cause: "the replica has replayed nothing later"}, nil
-	}
+	replica.Warn(request.Log)
+	horizon, err = c.awaitWriters(ctx, request)
+	horizon.Replica = replica
+	return horizon, err
+}
+
+// awaitWriters needs the source's tables to be locked, and releases them.
+func (c *conn) awaitWriters(ctx context.Context, request db.SettleRequest) (horizon db.Horizon, err error) {
 	sources, err := c.findSources(ctx, request)
 	if err == nil && request.IsStamped {
 		err = db.Sleep(ctx, db.StampMargin)
@@ -110,35 +134,45 @@ func warnOfUnseen(request db.SettleRequest, unseen []db.Writer) {
 		request.Log.Warnf(warning.UnseenWriters, "The account can't see when %s began, so any row that it still writes here may be missed. Grant the account pg_read_all_stats.",
 			db.Describe(unseen))
 	default:
-		request.Log.Warnf(warning.UnseenWriters, "A sequence that other tables share is in use by %s, so any row that it still writes here may be missed.", db.Describe(unseen))
+		request.Log.Warnf(warning.UnseenWriters, "A sequence that other tables share, or that belongs to none, is in use by %s, "+
+			"so any row that it still writes here may be missed.", db.Describe(unseen))
 	}
 }
 
-// findSources maps the id of each relation behind the request to whether a writer's lock on it proves a writer of the source.
-func (c *conn) findSources(ctx context.Context, request db.SettleRequest) (map[string]bool, error) {
-	if err := c.lockTables(ctx, request.SQL); err != nil {
-		return nil, err
-	}
+// findSources maps the id of each relation behind the request to what a writer's lock on it shows.
+func (c *conn) findSources(ctx context.Context, request db.SettleRequest) (map[string]evidence, error) {
 	rows, _, err := db.Rows(ctx, c, sourcesQuery)
 	if err != nil {
 		return nil, err
 	}
-	sources := map[string]bool{}
+	sources := map[string]evidence{}
+	hasSequence := false
 	for _, row := range rows {
-		id := row[0].String()
-		if cache := row[4].String(); row[3].String() == request.CheckName && cache != "1" {
+		id, name, isOwn, column, cache := row[0].String(), row[1].String(), row[2].Int == 1, row[3].String(), row[4].String()
+		fillsCheck := column != "" && column == request.CheckName
+		hasSequence = hasSequence || fillsCheck
+		if fillsCheck && cache != "1" {
 			request.Log.Warnf(warning.CachedSequence, "The sequence %s hands out %s ids at a time, so a row may get a low id late and be missed. Run ALTER SEQUENCE %[1]s CACHE 1.",
-				row[1].String(), cache)
+				name, cache)
 		}
-		if row[3].String() == "" || !request.IsStamped {
-			sources[id] = row[2].Int == 1
+		switch {
+		case column != "" && request.IsStamped:
+		case isOwn:
+			sources[id] = provenWriter
+		default:
+			sources[id] = possibleWriter
+		}
+	}
+	if !request.IsStamped {
+		if err := c.addOtherSequences(ctx, request, sources, hasSequence); err != nil {
+			return nil, err
 		}
 	}
 	// Our locks must not hold up DDL, and all that queues behind it, while we wait.
 	return sources, c.begin(ctx, "ROLLBACK; "+beginUnshared)
 }
 
-func (c *conn) transactions(ctx context.Context, sources map[string]bool) ([]transaction, error) {
+func (c *conn) transactions(ctx context.Context, sources map[string]evidence) ([]transaction, error) {
 	if err := c.exec(ctx, "SELECT pg_catalog.pg_stat_clear_snapshot()"); err != nil {
 		return nil, err
 	}
@@ -149,10 +183,13 @@ func (c *conn) transactions(ctx context.Context, sources map[string]bool) ([]tra
 		if !row[3].IsNull() {
 			t.Started, _ = db.ParseTime(row[3])
 		}
+		strongest := unrelated
 		for relation := range strings.FieldsSeq(row[4].String()) {
-			proves, touches := sources[relation]
-			t.IsProven, t.touchesSource = t.IsProven || proves, t.touchesSource || touches
+			strongest = max(strongest, sources[relation])
 		}
+		t.IsProven = strongest == provenWriter
+		t.IsLikely = strongest == likelyWriter
+		t.touchesSource = strongest != unrelated
 		open[i] = t
 	}
 	return open, err

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"modernc.org/sqlite"
@@ -57,6 +58,11 @@ func (s *source) Ruler(column record.Column) db.Ruler {
 	uniform := func(value string) string { return "strftime('%Y-%m-%d %H:%M:%f', " + value + ", 'auto')" }
 	if column.Type.IsDated() {
 		ruler.Greatest = func(column string) string { return "MAX(" + uniform(column) + ")" }
+	}
+	// strftime also takes a time of day for one in 2000, "now" for the present, and 20240229 for seconds since 1970.
+	ruler.Unreadable = func(column string) string {
+		isMisread := fmt.Sprintf("%[1]s GLOB '[0-9][0-9]:*' OR %[1]s LIKE 'now' OR %[1]s GLOB '[12][0-9][0-9][0-9][01][0-9][0-3][0-9]'", column)
+		return column + " IS NOT NULL AND (" + uniform(column) + " IS NULL OR " + isMisread + ")"
 	}
 	ruler.Compare = func(column, operator string, m record.Moment) string {
 		return uniform(column) + " " + operator + " " + uniform(s.Literal(record.String, string(m.Append(nil, record.Timestamp))))
