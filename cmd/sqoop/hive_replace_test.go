@@ -162,7 +162,7 @@ func TestDropAndCreateOnS3(t *testing.T) {
 	w.ok(recreate + "--where 'id = 1'")
 	_, log := w.ok(recreate + "--where 'id = 2' --columns id -Dfs.trash.interval=60")
 	testenv.WantText(t, log, "fs.trash.interval has no effect on an object store")
-	w.wantTypes("t", "int")
+	w.wantTypes("t", "bigint")
 	w.wantRows("t", "id", "2")
 	w.wantOnly("t")
 }
