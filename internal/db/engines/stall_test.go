@@ -152,49 +152,45 @@ func TestAStallOfTheWholeNetworkEnds(t *testing.T) {
 	})
 }
 
-// pooling is a Relay that, like a pooler, greets its client with another id than the session's.
-func pooling(d *testenv.Database) testenv.Relay {
-	return func(client, server net.Conn) {
-		testenv.Forward(client, server, func(to io.Writer, from io.Reader) {
-			for buffer := make([]byte, 64<<10); ; {
-				n, err := from.Read(buffer)
-				if err != nil {
-					return
-				}
-				// The id follows BackendKeyData's header, or the zero that ends MySQL's version.
-				before := []byte(testenv.Pick(d, "\x00", "K\x00\x00\x00\x0c", ""))
-				start := testenv.Pick(d, 5, 0, 0)
-				at := bytes.Index(buffer[start:n], before)
-				if at >= 0 {
-					copy(buffer[start+at+len(before):], "\x70\x70\x70\x70")
-				}
-				_, _ = to.Write(buffer[:n])
-				if at >= 0 {
-					_, _ = io.Copy(to, from)
-					return
-				}
-			}
-		})
-	}
+func TestAStallBeforePgBouncerEndsOnlyOurSession(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.Postgres)
+	d.SQL("CREATE TABLE t (id INT)")
+	pooled := *d
+	pooled.URL = strings.Replace(d.URL, ":"+d.Port, ":"+testenv.Need(t, "PGBOUNCER_PORT"), 1)
+	proxy := testenv.NewStaller(t, &pooled, func(m testenv.Message) bool { return m.Answers("'stall here'") })
+	conn, bystander := connectWatched(t, d, proxy.URL, nil), connectWatched(t, d, proxy.URL, nil)
+	wantPatience(t, d, conn, "still working")
+	conn.wantLoss(t, "SELECT 'stall here' FROM t", "idle in transaction")
+	d.SQL(lockTable(d))
+	scalar(t, bystander, "SELECT 1")
 }
 
-func TestAStallBehindAPooler(t *testing.T) {
-	eachAtOnce(t, []string{testenv.MariaDB, testenv.Postgres}, func(t *testing.T, d *testenv.Database) {
-		d.SQL("CREATE TABLE t (id INT)")
-		pool := &testenv.Database{Engine: d.Engine}
-		pool.URL, _, _ = strings.Cut(d.Through(t, pooling(d)), "?")
-		proxy := testenv.NewStaller(t, pool, func(m testenv.Message) bool { return m.Answers("'stall here'") })
-		if d.Engine != testenv.Postgres {
-			// No proxy of MySQL's says which session is ours, so only the limit ends the wait.
-			wantPatience(t, d, connectWatched(t, d, proxy.URL, nil), "a proxy hides")
-			connectWatched(t, d, proxy.URL, map[string]string{db.StallLimitKey: "1000"}).wantLoss(t, "SELECT 'stall here'", db.StallLimitKey)
+// withOwnIDs is a Relay that, like ProxySQL, greets its client with another id than the session's.
+func withOwnIDs(client, server net.Conn) {
+	testenv.Forward(client, server, func(to io.Writer, from io.Reader) {
+		const versionStart = 5
+		greeting := make([]byte, 1024)
+		n, err := from.Read(greeting)
+		if err != nil {
 			return
 		}
-		conn := connectWatched(t, d, proxy.URL, nil)
-		wantPatience(t, d, conn, "still working")
-		conn.wantLoss(t, "SELECT 'stall here' FROM t", "idle in transaction")
-		d.SQL(lockTable(d))
+		_, id, _ := bytes.Cut(greeting[versionStart:n], []byte{0})
+		copy(id, "own!")
+		_, _ = to.Write(greeting[:n])
+		_, _ = io.Copy(to, from)
 	})
+}
+
+func TestBehindAProxyOfMySQLOnlyTheLimitEndsAWait(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.MariaDB)
+	d.SQL("CREATE TABLE t (id INT)")
+	pooled := *d
+	pooled.URL, _, _ = strings.Cut(d.Through(t, withOwnIDs), "?")
+	proxy := testenv.NewStaller(t, &pooled, func(m testenv.Message) bool { return m.Answers("'stall here'") })
+	wantPatience(t, d, connectWatched(t, d, proxy.URL, nil), "a proxy hides")
+	connectWatched(t, d, proxy.URL, map[string]string{db.StallLimitKey: "1000"}).wantLoss(t, "SELECT 'stall here'", db.StallLimitKey)
 }
 
 func TestJDBCWarnsOfSilenceAndGivesUpAtTheLimit(t *testing.T) {
