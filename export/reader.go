@@ -96,6 +96,9 @@ func (r *reader) newAppenders(rows *rows) (appenders []appender, err error) {
 		calendar := field.Gregorian
 		if place := rows.places[i]; place >= 0 {
 			c.from = rows.columns[place]
+			if rows.fields != nil {
+				calendar = rows.fields[place].Calendar
+			}
 		}
 		c.clocks = newClocks(calendar, to, r.Zone, &r.losses)
 		appendValue := c.appender()

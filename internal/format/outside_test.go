@@ -43,6 +43,10 @@ func TestOtherProgramsReadEveryCodec(t *testing.T) {
 				nulls, rows := randomRows(spec, 9, 1, 1), randomRows(spec, count, 0.1, 1)
 				dirs, wants = append(dirs, writeDir(t, spec, nil, nulls, rows)), append(wants, texts(spec, slices.Concat(nulls, rows)))
 			}
+			if program == "spark" {
+				spec, rows := oldDays(t, format.Parquet, newYork)
+				dirs, wants = append(dirs, writeDir(t, spec, rows)), append(wants, oldDaysInNewYork())
+			}
 			for i, got := range formattest.ReadWith(t, program, dirs...) {
 				if program == "spark" { // it reads the largest file first
 					slices.SortFunc(got.Rows, slices.Compare)

@@ -122,6 +122,7 @@ func TestFilesOfPyarrowFastavroSparkAndHive(t *testing.T) {
 		_, err := readDir(t, filepath.Join(root, dir), assumed)
 		testenv.WantError(t, err, dir+"/part-0", message)
 	}
+	t.Run("old days", func(t *testing.T) { checkOthersOldDays(t, root) })
 }
 
 // The samples hold the same three rows, as Sqoop 1.4.7 and as each release of ours wrote them.

@@ -72,6 +72,8 @@ def with_pyarrow() -> None:
     }
     required = pa.schema([pa.field(name, array.type, nullable=name == "nothing") for name, array in others.items()])
     pyarrow.parquet.write_table(pa.table(others, required), place("other-types"))
+    walls = pa.table({"moment": [datetime.datetime(1500, 1, 1), datetime.datetime(2020, 7, 1, 12)]})
+    pyarrow.parquet.write_table(walls, place("wall-times"), use_deprecated_int96_timestamps=True)
     pyarrow.parquet.write_table(TABLE.slice(0, 0), place("empty"))
     pyarrow.parquet.write_table(pa.table({"id": [1], "tags": [["a"]]}), place("nested"))
     pyarrow.orc.write_table(TABLE.select(["id"]), place("orc"))
@@ -93,6 +95,27 @@ def with_fastavro() -> None:
     for codec in ["null", "deflate", "snappy", "bzip2", "zstandard"]:
         with place(f"same/fastavro-{codec}").open("wb") as file:
             fastavro.writer(file, schema, RECORDS, codec)
+
+
+def old_days(spark: SparkSession) -> None:
+    """Each writer counts these in its own way, here in a zone whose offset has changed since."""
+    zone = "America/New_York"
+    java: Any = spark.sparkContext._jvm
+    java.java.util.TimeZone.setDefault(java.java.util.TimeZone.getTimeZone(zone))
+    spark.conf.set("spark.sql.session.timeZone", zone)
+    moments = ["0001-01-02 00:00:00", "1000-02-28 23:30:00.125", "1582-10-04 12:00:00", "1800-01-01 00:00:00", "2020-07-01 12:00:00"]
+    values = ", ".join(f"(DATE '{moment[:10]}', TIMESTAMP '{moment}')" for moment in moments)
+    table = spark.sql(f"SELECT * FROM VALUES {values} AS t (day, moment)").coalesce(1)
+    for mode in ["LEGACY", "CORRECTED"]:
+        spark.conf.set("spark.sql.parquet.datetimeRebaseModeInWrite", mode)
+        spark.conf.set("spark.sql.parquet.int96RebaseModeInWrite", mode)
+        for storage in ["INT96", "TIMESTAMP_MICROS"]:
+            spark.conf.set("spark.sql.parquet.outputTimestampType", storage)
+            table.write.parquet((ROOT / f"old/spark-{mode}-{storage}").as_uri())
+    table.createTempView("old")
+    for storage in ["parquet", "avro"]:
+        location = (ROOT / f"old/hive-{storage}").as_uri()
+        spark.sql(f"CREATE TABLE old_{storage} STORED AS {storage} LOCATION '{location}' AS SELECT * FROM old")
 
 
 def with_spark_and_hive() -> None:
@@ -120,6 +143,8 @@ def with_spark_and_hive() -> None:
         spark.sql(f"SET mapreduce.output.fileoutputformat.compress.type={kind}")
         for storage in ["textfile", "sequencefile"]:
             with_hive(f"{storage}_{codec}", storage)
+    spark.sql("SET hive.exec.compress.output=false")
+    old_days(spark)
 
 
 with_pyarrow()
