@@ -55,7 +55,7 @@ func TestEveryTypeComesBackOrIsReported(t *testing.T) {
 	t.Parallel()
 	seeds := 1
 	if testenv.Exhaustive() {
-		seeds = 12
+		seeds = 40
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {

@@ -127,8 +127,10 @@ var (
 func (s *shape) checks(money *db.Money) []check {
 	var checks []check
 	if s.modifier >= 0 && s.isUsable {
-		// Arrays find their elements' equality only when they are compared, so a type need not have one.
-		changes := fmt.Sprintf("CASE WHEN v::%[1]s::text = v::%[2]s::text THEN false ELSE ARRAY[v::%[1]s::%[2]s] <> ARRAY[v::%[2]s] END", s.name, s.unbounded)
+		changes := fmt.Sprintf("v::%s <> v::%s", s.name, s.unbounded)
+		if !s.isBuiltIn { // and so may have no equality
+			changes = fmt.Sprintf("v::%s::text <> v::%s::text", s.name, s.unbounded)
+		}
 		checks = append(checks, check{leaf: s, changes: changes})
 		if s.oid == intervalOID {
 			checks[0].suspects = hasUnits
