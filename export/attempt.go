@@ -169,6 +169,7 @@ func (a *attempt) newMapper(ctx context.Context) (m *mapper, err error) {
 	a.mu.Unlock()
 	request := a.plan.LoadRequest
 	request.IsAlone = a.limit == 1 || a.commitEvery > 0
+	request.CommitsOnce = a.commitEvery == 0
 	request.LockPatience = a.lockPatience
 	if !request.IsAlone {
 		request.LockPatience = db.RivalPatience

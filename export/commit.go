@@ -53,6 +53,9 @@ func (r *run) mayCommit(ctx context.Context) error {
 // commit waits for one commit, until graced ends or the timeout has passed. If it fails, inDoubt says that it may have taken place.
 // A slow one is logged with what it holds, and at once when ctx ends, since a second signal would leave no time for that.
 func (r *run) commit(ctx, graced context.Context, loader db.Loader, what string) (inDoubt bool, err error) {
+	if graced.Err() != nil {
+		return false, context.Cause(graced)
+	}
 	timeout := fmt.Errorf("the server did not answer within %v, which %s sets", r.commitTimeout, commitTimeoutProperty)
 	bounded, cancel := context.WithTimeoutCause(graced, r.commitTimeout, timeout)
 	defer cancel()

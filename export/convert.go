@@ -209,6 +209,9 @@ func (c *converter) newMoneyAppender() appender {
 	exact.to.Type, exact.to.Precision, exact.to.Scale = record.Decimal, mostDigits, money.Scale
 	var amount []byte
 	return func(dst []byte, v *record.Value) (_ []byte, err error) {
+		if given := exact.plain(v); v.Form == record.FormBytes && money.IsServersOwn(given) {
+			return db.AppendString(dst, given), nil
+		}
 		if amount, err = exact.appendExact(amount[:0], v); err != nil {
 			return dst, err
 		}
@@ -262,5 +265,3 @@ func (c *converter) keepsDecimals(f float64) bool {
 	whole, unit := math.Floor(f), math.Pow10(c.to.Scale)
 	return whole+math.RoundToEven((f-whole)*unit)/unit == f
 }
-
-var lostDigits = db.LostDigits

@@ -256,7 +256,7 @@ func mysqlTypes(r dice, engine string) map[string]drawn {
 		"boolean": r.oneOf("0", "1", "0", "1", "2", "-1"), "bit": {modifier: fmt.Sprintf("(%d)", width), value: r.integers(width, false).value},
 		"bit(1)": r.oneOf("0", "1"), "bit(64)": r.integers(64, false), "year": r.oneOf("0", "1901", "2000", "2155"),
 		"decimal": r.decimals(precision, r.IntN(min(precision, 30)+1)), "decimal(9,2) zerofill": {value: r.decimals(9, 2).value},
-		"float": r.floats(32), "double": r.floats(64), "float ": r.decimals(9, r.IntN(9)), "double ": r.decimals(20, r.IntN(18)),
+		"float": r.floats(32), "double": r.floats(64), "float ": r.decimals(7, r.IntN(8)), "double ": r.decimals(20, r.IntN(18)),
 		"date":     as(quoted, drawn{value: func() string { return r.day(days...) }}),
 		"datetime": as(quoted, r.moments(r.sized(0, 6), days...)), "timestamp": as(quoted, r.moments(r.sized(0, 6)+" NULL", "0000-00-00", "2038-01-18")),
 		"time": as(quoted, r.orEdge(drawn{modifier: r.sized(0, 6), value: r.clock}, "838:59:59", "-838:59:59", "-00:00:00.5", "24:00:00")),

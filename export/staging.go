@@ -14,7 +14,7 @@ func (r *run) transact(ctx context.Context, target *db.Target, what string, work
 		return false, err
 	}
 	defer conn.Close()
-	loader, err := conn.BeginLoad(ctx, db.LoadRequest{Target: target, IsAlone: true})
+	loader, err := conn.BeginLoad(ctx, db.LoadRequest{Target: target, IsAlone: true, CommitsOnce: true})
 	if err != nil {
 		return false, err
 	}

@@ -59,9 +59,9 @@ func TestACommitThatStallsIsGivenUp(t *testing.T) {
 	t.Parallel()
 	testenv.Each(t, []string{testenv.MariaDB, testenv.Postgres}, func(t *testing.T, d *testenv.Database) {
 		t.Parallel()
-		const flags = "--table t --export-dir rows.csv -m 1 -Dsqoop.export.commit.timeout="
+		const flags = "--table t --export-dir rows.csv -m 1 -Dsqoop.export.commit.timeout=1"
 		s := shellWithRows(t, d)
-		s.fails("sqoop "+stallingAtCommit(t, d, 1, new(atomic.Bool))+flags+"1", "did not answer within 1s", "0 records were written", "and 60 more if the commit")
+		s.fails("sqoop "+stallingAtCommit(t, d, 1, new(atomic.Bool))+flags, "did not answer within 1s", "0 records were written", "and 60 more if the commit")
 	})
 }
 

@@ -54,13 +54,6 @@ type TargetColumn struct {
 	Private any
 }
 
-// Money is how the server's locale writes an amount.
-type Money struct {
-	// Scale is the number of digits after Point.
-	Scale int
-	Point string
-}
-
 // Stages lists the columns that a value must fit: this one, and any Destination.
 func (c *TargetColumn) Stages() []*TargetColumn {
 	if c.Destination == nil {
@@ -110,6 +103,8 @@ type LoadRequest struct {
 	InsertsUnmatched, KeysAreUnique bool
 	// IsAlone says that no other connection of this export writes, so that a lock is worth waiting for.
 	IsAlone bool
+	// CommitsOnce says that no transaction need follow a commit.
+	CommitsOnce bool
 	// LockPatience, if positive, bounds the wait for a lock.
 	LockPatience time.Duration
 }
@@ -126,7 +121,7 @@ type Loader interface {
 	InsertFrom(ctx context.Context, table string, columns []string) (int64, error)
 	// Prepare checks the constraints that would otherwise wait for the commit.
 	Prepare(ctx context.Context) error
-	// Commit also begins the next transaction.
+	// Commit also begins the next transaction, unless the request CommitsOnce.
 	Commit(ctx context.Context) error
 }
 

@@ -1,6 +1,29 @@
 package db
 
-import "sqoop/internal/record"
+import (
+	"bytes"
+	"unicode"
+
+	"sqoop/internal/record"
+)
+
+// Money is how the server's locale writes an amount.
+type Money struct {
+	// Scale is the number of digits after Point.
+	Scale int
+	// Symbol is the currency's, and may be empty.
+	Point, Symbol string
+}
+
+// IsServersOwn recognises an amount that was imported as the server's text, such as -$1,234.50, by its symbol and its decimals.
+func (m *Money) IsServersOwn(text []byte) bool {
+	if m.Symbol == "" || !bytes.Contains(text, []byte(m.Symbol)) {
+		return false
+	}
+	digits := bytes.TrimFunc(text, func(r rune) bool { return !unicode.IsDigit(r) })
+	_, fraction, _ := bytes.Cut(digits, []byte(m.Point))
+	return len(digits) > 0 && len(fraction) == m.Scale
+}
 
 // DecodeMoney makes a Double of PostgreSQL's text for an amount, in any locale that has cents, such as -$1,234.50 or (1.234,50 €).
 func DecodeMoney(v *record.Value, column record.Column) error {

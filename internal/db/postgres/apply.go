@@ -103,7 +103,6 @@ func (l *loader) updateSQL(from string) string {
 		return update
 	}
 	differs := "ROW(" + db.Each(l.others, "t.%s", ", ") + ")::text <> ROW(" + db.Each(l.others, "s.%s", ", ") + ")::text"
-	return "WITH sqoop_updated AS (" + update + " RETURNING s.sqoop_place) SELECT count(*) FROM " + from +
-		" WHERE sqoop_place NOT IN (SELECT sqoop_place FROM sqoop_updated)" +
-		" AND EXISTS (SELECT FROM " + l.Target.SQL + " t WHERE " + l.matchesSQL() + " AND " + differs + ")"
+	needed := "SELECT sqoop_place FROM " + from + " WHERE EXISTS (SELECT FROM " + l.Target.SQL + " t WHERE " + l.matchesSQL() + " AND " + differs + ")"
+	return "WITH sqoop_updated AS (" + update + " RETURNING s.sqoop_place) SELECT count(*) FROM (" + needed + " EXCEPT TABLE sqoop_updated) missed"
 }

@@ -91,7 +91,7 @@ func (l *loader) Prepare(ctx context.Context) error {
 }
 
 func (l *loader) Commit(ctx context.Context) error {
-	if err := l.exec(ctx, "COMMIT"); err != nil {
+	if err := l.exec(ctx, "COMMIT"); err != nil || l.CommitsOnce {
 		return err
 	}
 	l.isBegun = false

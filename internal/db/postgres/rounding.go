@@ -1,12 +1,12 @@
 package postgres
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -107,12 +107,13 @@ func (c *conn) addChecks(ctx context.Context, column *db.TargetColumn, s *shape)
 
 // money asks how lc_monetary writes an amount.
 func (c *conn) money(ctx context.Context) (*db.Money, error) {
-	row, err := db.Row(ctx, c, `SELECT length(split_part(0::money::numeric::text, '.', 2)), coalesce(substring(0::money::text FROM '0([^0])0'), '')`)
+	row, err := db.Row(ctx, c, `SELECT length(split_part(0::money::numeric::text, '.', 2)),
+		coalesce(substring(0::money::text FROM '0([^0])0'), '.'), regexp_replace(0::money::text, '0([^0]0+)?', '')`)
 	if err != nil {
 		return nil, err
 	}
 	scale, err := row[0].Int64()
-	return &db.Money{Scale: int(scale), Point: cmp.Or(row[1].String(), ".")}, err
+	return &db.Money{Scale: int(scale), Point: row[1].String(), Symbol: strings.TrimSpace(row[2].String())}, err
 }
 
 var (

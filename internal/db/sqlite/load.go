@@ -31,7 +31,7 @@ func (l *loader) InsertFrom(ctx context.Context, table string, columns []string)
 }
 
 func (l *loader) Commit(ctx context.Context) error {
-	if err := l.exec(ctx, "COMMIT"); err != nil {
+	if err := l.exec(ctx, "COMMIT"); err != nil || l.request.CommitsOnce {
 		return err
 	}
 	return l.exec(ctx, "BEGIN")
