@@ -48,12 +48,19 @@ func (st *staging) newMerge(s *selection, imported *part) merge.Job {
 		NewIsUnordered: true,
 		NewRows:        imported.rows,
 		Record:         st.record(s.output.format),
+		Zone:           s.output.format.Zone,
+		InHiveTable:    st.Hive != nil,
 		Dir:            st.commit.Dir(),
 		Codec:          &st.format.Codec,
 		Properties:     st.Properties,
 	}
 	if s.table != nil {
 		job.PrimaryKey = s.table.PrimaryKey
+	}
+	for _, f := range s.output.format.Fields {
+		if f.IsPadded {
+			job.Padded = append(job.Padded, f.Name)
+		}
 	}
 	for _, file := range imported.files.all() {
 		job.New = append(job.New, storage.DataFile{Location: st.commit.Scratch().Join(file.Name), Size: file.Size})

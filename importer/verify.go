@@ -18,6 +18,7 @@ import (
 	"sqoop/internal/format"
 	"sqoop/internal/format/codec"
 	"sqoop/internal/format/field"
+	"sqoop/internal/hadoopconf"
 	"sqoop/internal/record"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
@@ -136,6 +137,10 @@ func (v *verifier) findFiles(ctx context.Context, locator *locate.Locator) error
 		}
 	}
 	expected := v.selection.output.format
+	expected.InHiveTable = v.Hive != nil
+	if expected.Unlabelled, err = field.ParseCalendar(hadoopconf.Conf(v.Properties).String(field.CalendarProperty, "")); err != nil {
+		return err
+	}
 	if v.stored, err = compare.Describe(ctx, v.files, expected); err != nil {
 		return err
 	}

@@ -41,10 +41,11 @@ func checkMerge(_ context.Context, in *invocation) error {
 
 func runMerge(ctx context.Context, in *invocation) error {
 	job := merge.Job{Keys: in.List("merge-key"), Properties: in.conf}
-	var recordErr, codecErr error
+	var recordErr, codecErr, zoneErr error
+	job.Zone, zoneErr = in.conf.MapperZone(in.localZone())
 	job.Record, recordErr = in.mergeRecord()
 	job.Codec, codecErr = in.mergeCodec()
-	if err := cmp.Or(checkMerge(ctx, in), recordErr, codecErr, in.checkWarnings()); err != nil {
+	if err := cmp.Or(checkMerge(ctx, in), recordErr, codecErr, zoneErr, in.checkWarnings()); err != nil {
 		return err
 	}
 	locator := locate.New(ctx, in.conf, hadoopUser())

@@ -52,3 +52,39 @@ func TestMergingText(t *testing.T) {
 	s.fails("sqoop job --exec m", "already exists; name a new directory")
 	s.want("sqoop job --exec m -- --onto '{o,x}l?/*0' --target-dir some; cut -f1 some/* | xargs", "1 2 5 6 7 8 9\n")
 }
+
+func TestAPartialMergeKeyIsNamedWhenSavedAndWhenRun(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.Postgres)
+	d.SQL("CREATE TABLE t (order_id int, line_no int, at timestamp, PRIMARY KEY (order_id, line_no)); INSERT INTO t VALUES (1, 1, '2020-01-01')")
+	s := newShell(t, "SQOOP_PASSWORD="+testenv.Password)
+	job := " -- import --connect " + d.URL + " --username " + testenv.User + " --table t -m 1 --incremental lastmodified --check-column at --merge-key "
+	for _, line := range []string{"sqoop job --create part" + job + "ORDER_ID", "sqoop job --exec part"} {
+		_, log := s.ok(line)
+		testenv.WantText(t, log, "lacks line_no", "--merge-key order_id,line_no", "partial-merge-key")
+	}
+	if _, log := s.ok("sqoop job --create whole" + job + "line_no,order_id"); strings.Contains(log, "partial-merge-key") {
+		t.Error(log)
+	}
+}
+
+func TestStrictToolsStopAtADoubtfulInput(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.ok(`mkdir old new; printf '1,a\n1,b\n' >old/part; printf '2,c\n' >new/part; ` + demo + "--target-dir orders -z")
+	s.fails(mergeOldAndNew+"--columns id,v --strict", "dropped 1 row", "--allow collapsed-rows")
+	s.want("ls -A", "new\nold\norders\n")
+
+	verify := strings.Replace(demo, "import", "verify", 1) + "--target-dir orders --strict"
+	_, log := s.ok(": >orders/cut.gz; " + strings.TrimSuffix(verify, "--strict"))
+	testenv.WantText(t, log, "1 file cut to 0 bytes", "cut.gz")
+	d := testenv.NewDatabase(t, testenv.SQLite)
+	d.SQL("CREATE TABLE t (id INTEGER, v TEXT)")
+	export := "sqoop export --connect " + d.URL + " --table t --export-dir new"
+	s.ok(": >new/cut.parquet")
+	for _, line := range []string{verify, "sqoop verify --target-dir new --against new --strict", mergeOldAndNew + "--columns id,v --strict", export + " --strict"} {
+		s.fails(line, "cut to 0 bytes", "--allow empty-file")
+	}
+	s.fails("mkdir new/_delta_log; "+export, "Delta Lake")
+	s.want("sqoop import --connect "+d.URL+" --table t -m 1 --target-dir exported && cat exported/*", "")
+}

@@ -186,6 +186,9 @@ func (in *invocation) openDataSet(ctx context.Context, locator *locate.Locator, 
 		files = append(files, compare.File{DataFile: file})
 	}
 	spec = format.Spec{Kind: format.Text, Schema: field.Schema{Fields: field.AsTheyAre(described.Columns)}, Text: described.Text}
+	if spec.Unlabelled, err = field.ParseCalendar(in.conf.String(field.CalendarProperty, "")); err != nil {
+		return nil, spec, err
+	}
 	if spec.Zone, err = in.conf.MapperZone(in.localZone()); err == nil {
 		spec, err = compare.Describe(ctx, files, spec)
 	}

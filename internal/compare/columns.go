@@ -19,6 +19,8 @@ type column struct {
 	// isMillis compares times as Sqoop's Avro and Parquet keep them, and isInstant puts them on the local clock.
 	isMillis, isInstant bool
 	isDecimal, isNarrow bool
+	// isWall compares the times that Hive shows, whatever zone a file names. isPadded ignores trailing spaces, as Hive's CHAR does.
+	isWall, isPadded bool
 }
 
 // notedTypes are the constants of java.sql.Types behind Sqoop's strings and longs.
@@ -31,6 +33,8 @@ func agree(expected, actual format.Spec) (columns []column) {
 	}
 	for _, f := range named {
 		c := column{Column: f.Source, isLiteral: expected.Kind == format.Text && actual.Kind == format.Text}
+		c.isWall = f.Source.Type == record.Timestamp
+		c.isPadded = f.IsPadded
 		hasLong, hasTime := false, false
 		for _, spec := range []format.Spec{expected, actual} {
 			i := field.Find(spec.Fields, c.Name)
@@ -71,6 +75,37 @@ func appendPlain(dst []byte, v *record.Value) []byte {
 	return v.Append(dst, 64)
 }
 
+func appendUnpadded(dst []byte, v *record.Value) []byte {
+	start := len(dst)
+	dst = appendPlain(dst, v)
+	return dst[:start+len(bytes.TrimRight(dst[start:], " "))]
+}
+
+// asMeant puts a file's time on the local clock and our calendar before it is normalised.
+func (c column) asMeant(normalise normaliser, file *format.Reader, stored field.Field) normaliser {
+	var convert record.Converter
+	if c.isMillis && stored.Type == record.BigInt && stored.Calendar == field.Java && c.Type != record.Time {
+		rebaser := field.JavaRebaser(file.Zone)
+		convert = func(v *record.Value) error {
+			v.Int = rebaser.Millis(v.Int)
+			return nil
+		}
+	} else if c.isWall && stored.Type == record.Instant {
+		convert, _ = field.Schema{}.Adapter(stored, file.Schema, stored, file.Zone, nil) // opening the file has checked its zone
+	}
+	if convert == nil {
+		return normalise
+	}
+	var meant record.Value
+	return func(dst []byte, v *record.Value) []byte {
+		meant = *v
+		if convert(&meant) != nil {
+			return appendPlain(dst, v)
+		}
+		return normalise(dst, &meant)
+	}
+}
+
 func appendNumbers(dst []byte, a, b int64) []byte {
 	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, uint64(a)), uint64(b))
 }
@@ -79,6 +114,8 @@ func (c column) normaliser(stored record.Type, zone *time.Location) normaliser {
 	switch {
 	case stored.IsFloat():
 		return c.floatNormaliser(stored.FloatBits())
+	case c.isPadded:
+		return appendUnpadded
 	case c.isLiteral:
 		return appendPlain
 	case c.isMillis && stored == record.BigInt:

@@ -73,6 +73,9 @@ func (h *hasher) bind(r *format.Reader, file File) func() ([]record.Value, error
 			b.stored = fields[b.place].Type
 		}
 		b.normalise = c.normaliser(b.stored, r.Zone)
+		if r.Kind != format.Text && b.place >= 0 {
+			b.normalise = c.asMeant(b.normalise, r, fields[b.place])
+		}
 		h.bindings = append(h.bindings, b)
 	}
 	switch {

@@ -38,6 +38,8 @@ type Reader struct {
 	next func() ([]record.Value, error)
 	// Scanner is set for a text file, and serves in place of Next a caller that wants records as they are written.
 	Scanner *text.Scanner
+	// IsUnlabelled is set for a SequenceFile that does not tell its calendar, even if its columns are not known.
+	IsUnlabelled bool
 }
 
 // ErrNeedsColumns is the error of reading rows from a format that has no schema, when the caller gave none.
@@ -141,6 +143,7 @@ func (r *Reader) openSequence(stream io.Reader, columns []record.Column) error {
 	if err != nil {
 		return err
 	}
+	r.IsUnlabelled = file.Calendar.IsUnknown
 	switch r.Class, r.Codec = file.Class, file.Codec; {
 	case len(columns) == 0:
 	case file.HoldsText():

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/maphash"
+	"slices"
 	"sync"
 
 	"sqoop/internal/record"
@@ -62,12 +63,8 @@ func (k *keyReader) readFile(ctx context.Context, index int) (err error) {
 	in := k.inputs[index]
 	// A count shows all that a look at the fields could.
 	isCounted := in.isNew && k.NewRows > 0 && !k.ChecksNew
-	isDecimal := make([]bool, len(k.spec.Fields))
-	for i, f := range k.spec.Fields {
-		source := record.Find(k.Record.Columns, f.Source.Name)
-		isDecimal[i] = f.Type == record.Decimal || source >= 0 && k.Record.Columns[source].Type == record.Decimal
-	}
-	in.rows, err = k.eachRow(ctx, in, func(c cursor, row int64) error {
+	fillers := k.fillers()
+	in.rows, err = k.eachRow(ctx, in, k.layout, func(c cursor, row int64) error {
 		if !isCounted && c.mayBePiece() {
 			in.suspects.add(row)
 		}
@@ -78,14 +75,14 @@ func (k *keyReader) readFile(ctx context.Context, index int) (err error) {
 				return UnmatchableError{fmt.Errorf("record %d of %s has NULL in the merge key %s, so it can't be matched; choose a key that every row has",
 					row+1, in, k.spec.Fields[column].Source.Name)}
 			}
-			k.key = appendKey(k.key, v, isDecimal[column])
+			k.key = appendKey(k.key, v, fillers[column])
 		}
 		e := entry{key: [2]uint64{maphash.Bytes(k.seeds[0], k.key), maphash.Bytes(k.seeds[1], k.key)}, file: uint32(index), row: row}
 		if len(k.identity) > 0 {
 			k.key = k.key[:0]
 			for _, column := range k.identity {
 				if v := c.value(column); !v.IsNull() {
-					k.key = appendKey(k.key, v, isDecimal[column])
+					k.key = appendKey(k.key, v, fillers[column])
 				}
 			}
 			e.identity = uint32(maphash.Bytes(k.seeds[0], k.key))
@@ -103,11 +100,37 @@ func (k *keyReader) readFile(ctx context.Context, index int) (err error) {
 	return err
 }
 
-// appendKey ends each value with its length, so that (1, 23) is not (12, 3). A decimal is the same at any scale.
-func appendKey(key []byte, v *record.Value, isDecimal bool) []byte {
+// filler is what may end a column's values without changing them.
+type filler int
+
+const (
+	noFiller filler = iota
+	decimalZeros
+	spaces
+)
+
+func (m *merger) fillers() []filler {
+	fillers := make([]filler, len(m.spec.Fields))
+	for i, f := range m.spec.Fields {
+		source := m.sourceOf(f)
+		if f.Type == record.Decimal || source >= 0 && m.Record.Columns[source].Type == record.Decimal {
+			fillers[i] = decimalZeros
+		} else if f.IsPadded || slices.Contains(m.Padded, f.Name) {
+			fillers[i] = spaces
+		}
+	}
+	return fillers
+}
+
+// appendKey ends each value with its length, so that (1, 23) is not (12, 3).
+func appendKey(key []byte, v *record.Value, f filler) []byte {
 	start := len(key)
-	if key = v.Append(key, 64); isDecimal && bytes.IndexByte(key[start:], '.') >= 0 {
+	key = v.Append(key, 64)
+	switch {
+	case f == decimalZeros && bytes.IndexByte(key[start:], '.') >= 0:
 		key = bytes.TrimSuffix(bytes.TrimRight(key, "0"), []byte("."))
+	case f == spaces:
+		key = key[:start+len(bytes.TrimRight(key[start:], " "))]
 	}
 	return binary.LittleEndian.AppendUint32(key, uint32(len(key)-start))
 }

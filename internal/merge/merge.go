@@ -5,6 +5,7 @@
 package merge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"sqoop/internal/commit"
 	"sqoop/internal/format"
 	"sqoop/internal/format/codec"
+	"sqoop/internal/format/field"
 	"sqoop/internal/hadoopconf"
 	"sqoop/internal/record"
 	"sqoop/internal/storage"
@@ -40,6 +42,11 @@ type Job struct {
 	LeavesUnique bool
 	// Record is needed for text and SequenceFiles.
 	Record Record
+	// Padded names the columns that are Hive's CHAR, in whose keys trailing spaces don't count.
+	Padded []string
+	// Zone is the local one, and defaults to UTC. InHiveTable reads a file that names no calendar as Hive does.
+	Zone        *time.Location
+	InHiveTable bool
 
 	Dir storage.Location
 	// Codec defaults to that of the new data.
@@ -69,8 +76,9 @@ func (r Result) String() string {
 // input is one file of a merge.
 type input struct {
 	storage.DataFile
-	isNew bool
-	rows  int64
+	isNew  bool
+	schema field.Schema
+	rows   int64
 	// replaced has a bit for each row.
 	replaced []uint64
 	suspects suspectRows
@@ -105,10 +113,16 @@ type merger struct {
 	Job
 	inputs []*input
 	// spec describes the output, and for text and SequenceFiles the input too.
-	spec   format.Spec
+	spec format.Spec
+	// layout reads the keys, and the groups' own copy the rows.
 	layout layout
-	keys   []int
-	newest int
+	groups []*group
+	// isDated says which columns of text without types hold dates.
+	isDated map[int]bool
+	// hasUnknownCalendar keeps a SequenceFile's old days from being marked as ours.
+	hasUnknownCalendar bool
+	keys               []int
+	newest             int
 	// identity holds the primary key's columns that are no keys. It says all of a row's identity if knowsIdentity is set.
 	identity      []int
 	knowsIdentity bool
@@ -122,7 +136,8 @@ func Describe(ctx context.Context, job Job) (format.Spec, error) {
 }
 
 func newMerger(ctx context.Context, job Job) (*merger, error) {
-	m := &merger{Job: job}
+	job.Zone = cmp.Or(job.Zone, time.UTC)
+	m := &merger{Job: job, isDated: map[int]bool{}}
 	for i, file := range slices.Concat(job.Old, job.New) {
 		if file.Size > 0 {
 			m.inputs = append(m.inputs, &input{DataFile: file, isNew: i >= len(job.Old)})
@@ -153,7 +168,6 @@ func Run(ctx context.Context, job Job) (Result, error) {
 	return result, err
 }
 
-// withFile reads times in UTC, since they are only written back.
 func (m *merger) withFile(ctx context.Context, in *input, use func(*format.Reader) error) error {
 	file, err := in.Open(ctx)
 	if err != nil {
@@ -161,7 +175,9 @@ func (m *merger) withFile(ctx context.Context, in *input, use func(*format.Reade
 	}
 	defer file.Close()
 	assumed := m.spec
-	assumed.Zone, assumed.Text = time.UTC, m.Record.Text
+	assumed.Zone = cmp.Or(assumed.Zone, time.UTC)
+	assumed.Text = m.Record.Text
+	assumed.InHiveTable = m.InHiveTable
 	reader, err := format.Open(format.Input{Name: in.String(), Size: in.Size, File: file}, assumed)
 	if err != nil {
 		return err
@@ -170,10 +186,10 @@ func (m *merger) withFile(ctx context.Context, in *input, use func(*format.Reade
 }
 
 // eachRow numbers a file's rows from 0, and returns how many there were.
-func (m *merger) eachRow(ctx context.Context, in *input, each func(c cursor, row int64) error) (rows int64, err error) {
+func (m *merger) eachRow(ctx context.Context, in *input, l layout, each func(c cursor, row int64) error) (rows int64, err error) {
 	const rowsPerCheck = 1 << 10
 	err = m.withFile(ctx, in, func(file *format.Reader) error {
-		c, err := m.layout.open(file, in.isNew)
+		c, err := l.open(file, in.isNew)
 		for ; err == nil; rows++ {
 			if rows%rowsPerCheck == 0 && ctx.Err() != nil {
 				return context.Cause(ctx)
@@ -192,23 +208,25 @@ func (m *merger) eachRow(ctx context.Context, in *input, each func(c cursor, row
 var errChanged = errors.New("changed during the merge; run again")
 
 func (m *merger) copySurvivors(ctx context.Context, rows int64) ([]commit.File, error) {
-	out, err := m.newOutput(ctx, rows)
+	out, err := m.newOutput(rows)
 	if err != nil {
 		return nil, err
 	}
 	defer out.abort()
-	for _, in := range m.inputs {
-		read, err := m.eachRow(ctx, in, func(c cursor, row int64) error {
-			if row >= in.rows || in.isReplaced(row) {
-				return nil
+	for _, g := range m.groups {
+		for _, in := range g.inputs {
+			read, err := m.eachRow(ctx, in, g.layout, func(c cursor, row int64) error {
+				if row >= in.rows || in.isReplaced(row) {
+					return nil
+				}
+				return out.add(ctx, g, c)
+			})
+			if err != nil {
+				return nil, err
 			}
-			return out.add(ctx, c)
-		})
-		if err != nil {
-			return nil, err
-		}
-		if read != in.rows {
-			return nil, fmt.Errorf("%s %w", in, errChanged)
+			if read != in.rows {
+				return nil, fmt.Errorf("%s %w", in, errChanged)
+			}
 		}
 	}
 	err = out.finish(ctx)

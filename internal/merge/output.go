@@ -11,7 +11,7 @@ import (
 // maxParts is far above any number of reducers that a script asks for.
 const maxParts = 10_000
 
-// output fills one file after another, as many as Sqoop would have had reducers.
+// output fills one file after another, as many as Sqoop would have had reducers, and at least one for each group that has rows.
 type output struct {
 	*merger
 	parts, rowsPerPart, rowsInPart int64
@@ -19,24 +19,22 @@ type output struct {
 	files []commit.File
 	file  *storage.CountedFile
 	sink  sink
+	// group is the one whose rows the file takes.
+	group *group
 }
 
-func (m *merger) newOutput(ctx context.Context, rows int64) (*output, error) {
+func (m *merger) newOutput(rows int64) (*output, error) {
 	parts, err := m.Properties.Size("mapreduce.job.reduces", 1)
 	if err != nil {
 		return nil, err
 	}
 	parts = min(max(parts, 1), maxParts)
-	o := &output{merger: m, parts: parts, rowsPerPart: (rows + parts - 1) / parts}
-	if err := o.openFile(ctx); err != nil {
-		o.abort()
-		return nil, err
-	}
-	return o, nil
+	return &output{merger: m, parts: parts, rowsPerPart: (rows + parts - 1) / parts, group: m.groups[len(m.groups)-1]}, nil
 }
 
-func (o *output) add(ctx context.Context, c cursor) error {
-	if o.rowsInPart == o.rowsPerPart {
+func (o *output) add(ctx context.Context, g *group, c cursor) error {
+	if o.file == nil || o.rowsInPart == o.rowsPerPart || g != o.group {
+		o.group = g
 		if err := o.nextFile(ctx); err != nil {
 			return err
 		}
@@ -68,11 +66,14 @@ func (o *output) openFile(ctx context.Context) error {
 		return err
 	}
 	o.files, o.file, o.rowsInPart = append(o.files, commit.File{Name: name}), &storage.CountedFile{File: file}, 0
-	o.sink, err = o.layout.newSink(o.file, &o.losses)
+	o.sink, err = o.group.layout.newSink(o.file, &o.losses)
 	return err
 }
 
 func (o *output) closeFile() error {
+	if o.file == nil {
+		return nil
+	}
 	if err := o.sink.Close(); err != nil {
 		return err
 	}

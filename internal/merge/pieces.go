@@ -99,26 +99,53 @@ func isFreeText(column record.Column) bool {
 // witness is a column of numbers or times, whose field can show that a record is only a piece of some text.
 type witness struct {
 	column int
+	of     record.Type
 	// followsText is set if a bare delimiter can stand before it, and precedesText if one can stand after it.
 	followsText, precedesText bool
 }
 
-func witnessesOf(spec format.Spec) (witnesses []witness) {
+// mostWitnesses keeps a wide row from being cut into all its fields. Text that passes for so many values is no accident.
+const mostWitnesses = 4
+
+// witnessesOf takes a column of which only the name is known for a date if isDated says so.
+func witnessesOf(spec format.Spec, isDated map[int]bool) (witnesses []witness) {
 	// A dump tool writes numbers and times in its own ways.
 	if !mayBeCut(spec) || spec.Text.Style == text.CSV || spec.Text.Style == text.Dump {
 		return nil
 	}
 	columns := spec.Columns()
 	for i, column := range columns {
+		if isDated[i] {
+			column.Type = record.Timestamp
+		}
 		if column.Type.IsNumber() && column.Type != record.Boolean || column.Type.IsDated() {
 			witnesses = append(witnesses, witness{
 				column:       i,
+				of:           column.Type,
 				followsText:  slices.ContainsFunc(columns[:i], isFreeText),
 				precedesText: slices.ContainsFunc(columns[i:], isFreeText),
 			})
 		}
 	}
-	return witnesses
+	return witnesses[:min(len(witnesses), mostWitnesses)]
+}
+
+// noteDates learns from a file's first record, which is never a later piece, which columns without a type hold dates.
+// Numbers are not learnt so, since a code of letters and digits often starts as one.
+func (m *merger) noteDates(file *format.Reader) {
+	columns := m.Record.Columns
+	if file.Kind != format.Text || len(columns) == 0 || columns[0].SQLType != untyped {
+		return
+	}
+	if file.Scanner.Scan() != nil || file.Scanner.Count() != len(columns) {
+		return // the first pass reports it
+	}
+	for i, f := range file.Scanner.Fields(len(columns)) {
+		_, isDate := record.ParseMoment(f.Text)
+		if wasDate, isSeen := m.isDated[i]; !isWordForValue(f.Text) {
+			m.isDated[i] = isDate && (wasDate || !isSeen)
+		}
+	}
 }
 
 func (c *textCursor) mayBePiece() bool {
@@ -126,8 +153,8 @@ func (c *textCursor) mayBePiece() bool {
 		return false
 	}
 	scanner := c.file.Scanner
-	fields := scanner.Fields(scanner.Count())
-	extra := len(fields) - c.width
+	extra := scanner.Count() - c.width
+	fields := scanner.Fields(min(c.witnesses[len(c.witnesses)-1].column+1, c.width) + extra)
 	for _, w := range c.witnesses {
 		place := w.column
 		if w.followsText {
@@ -137,8 +164,7 @@ func (c *textCursor) mayBePiece() bool {
 		if w.column >= c.width || !isPlaceKnown {
 			continue
 		}
-		column := &c.columns[w.column]
-		if !looksLike(fields[place].Text, column.Type) && !c.Text.IsNull(&fields[place], column.Type) {
+		if !looksLike(fields[place].Text, w.of) && !c.Text.IsNull(&fields[place], w.of) {
 			return true
 		}
 	}
@@ -150,9 +176,10 @@ var wordsForValues = []string{"", "null", `\n`, `\\n`, "nan", "infinity", "-infi
 
 // looksLike is lenient, since an old file may be from before a column's type was widened, or from another program.
 func looksLike(value []byte, of record.Type) bool {
-	if of.IsDated() && hasYear(value) || !of.IsDated() && isNumeral(value) {
-		return true
-	}
+	return of.IsDated() && hasYear(value) || !of.IsDated() && isNumeral(value) || isWordForValue(value)
+}
+
+func isWordForValue(value []byte) bool {
 	return slices.ContainsFunc(wordsForValues, func(word string) bool { return bytes.EqualFold(value, []byte(word)) })
 }
 

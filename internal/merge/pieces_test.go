@@ -57,6 +57,10 @@ func TestAPieceIsNotTakenForARecord(t *testing.T) {
 			t.Errorf("%s: %v; warnings %q, want %q", c.name, err, warnings, c.warning)
 		}
 	}
+	named := Job{Keys: []string{"id"}, Record: Record{Columns: NamedColumns([]string{"id", "at", "address"}), Text: bare}}
+	_, _, err := mergeText(t, named, twelve, cut)
+	testenv.WantError(t, err, "record 2 of", "may be a piece")
+
 	// Only a piece that later merges can see for themselves may be published.
 	for newer, want := range map[string]bool{cut: true, forgery: false} {
 		job := Job{Keys: []string{"id"}, NewRows: 1, ChecksNew: true, Record: Record{Columns: addresses, Text: bare}}

@@ -22,6 +22,8 @@ func (m *merger) chooseLayout(ctx context.Context) (err error) {
 	var first *input
 	for _, in := range slices.Backward(m.inputs) {
 		err := m.withFile(ctx, in, func(file *format.Reader) error {
+			in.schema = file.Schema
+			m.noteDates(file)
 			switch {
 			case first == nil:
 				first, spec = in, file.Spec
@@ -32,6 +34,7 @@ func (m *merger) chooseLayout(ctx context.Context) (err error) {
 			if file.Kind == format.Sequence && file.Class == sequence.TextClass {
 				return fmt.Errorf("%s holds lines of text and not Sqoop's records, so it can't be merged", in)
 			}
+			m.hasUnknownCalendar = m.hasUnknownCalendar || file.IsUnlabelled
 			if err := widen(&spec.Schema, file.Fields); err != nil {
 				return fmt.Errorf("%s does not fit %s: %w", in, first, err)
 			}
@@ -47,24 +50,52 @@ func (m *merger) chooseLayout(ctx context.Context) (err error) {
 	if len(m.inputs) > 0 {
 		err = m.findKeys()
 	}
-	if m.layout = (typedLayout{m.spec}); m.spec.Kind == format.Text {
-		m.layout = newTextLayout(m.spec, m.keys)
+	if err != nil {
+		return err
 	}
-	return err
+	return m.formGroups()
+}
+
+// formGroups chooses the layouts for reading the keys, and for copying the rows.
+func (m *merger) formGroups() error {
+	switch m.spec.Kind {
+	case format.Text:
+		m.layout = newTextLayout(m.spec, m.keys, m.isDated)
+	case format.Sequence:
+		m.layout = typedLayout{Spec: m.spec}
+	default:
+		m.groups = m.groupByClock()
+		for _, g := range m.groups {
+			spec, err := m.specOf(g)
+			if err != nil {
+				return err
+			}
+			g.layout = typedLayout{Spec: spec}
+		}
+		keys := typedLayout{Spec: m.spec}
+		if len(m.groups) > 1 {
+			keys.walls = m.wallKeys()
+		}
+		m.layout = keys
+		return nil
+	}
+	m.groups = []*group{{inputs: m.inputs, layout: m.layout}}
+	return nil
 }
 
 // widen adds the fields that only the older file has, so that no value is dropped, and takes the wider of two types.
 func widen(schema *field.Schema, older []field.Field) error {
 	for _, f := range older {
-		switch i := fieldIndex(schema.Fields, f.Name); {
-		case i < 0:
+		i := fieldIndex(schema.Fields, f.Name)
+		if i < 0 {
 			schema.Fields = append(schema.Fields, f)
-		case field.Holds(schema.Fields[i].Column, f.Column):
-		case field.Holds(f.Column, schema.Fields[i].Column):
-			schema.Fields[i] = f
-		default:
+			continue
+		}
+		joined, ok := field.Join(schema.Fields[i], f)
+		if !ok {
 			return fmt.Errorf("its field %s is %s, and has since become %s; import the whole table again", f.Name, f.TypeName(), schema.Fields[i].TypeName())
 		}
+		schema.Fields[i] = joined
 	}
 	return nil
 }
@@ -74,7 +105,11 @@ func fieldIndex(fields []field.Field, name string) int {
 }
 
 func (m *merger) completeSpec(spec format.Spec) (_ format.Spec, err error) {
+	// Text and SequenceFiles are only written back, so UTC serves, in which no time is skipped.
 	spec.Zone, spec.Text = time.UTC, m.Record.Text
+	if spec.Kind == format.Avro || spec.Kind == format.Parquet {
+		spec.Zone = m.Zone
+	}
 	switch columns := m.Record.Columns; {
 	case spec.Kind == format.Text && len(columns) == 0 && len(m.inputs) > 0:
 		return spec, fmt.Errorf("%w; give --columns and any delimiter flags, or the --jar-file that codegen writes",
@@ -87,6 +122,9 @@ func (m *merger) completeSpec(spec format.Spec) (_ format.Spec, err error) {
 		}
 		for i := range spec.Fields {
 			f := &spec.Fields[i]
+			if m.hasUnknownCalendar && (f.Type.IsDated() || f.Type == record.BigInt) {
+				f.Calendar = field.Unknown
+			}
 			// Java's dates and times are milliseconds on some local clock. As numbers they pass through unchanged.
 			if f.Type == record.Date || f.Type == record.Time {
 				f.Type = record.BigInt

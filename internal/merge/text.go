@@ -26,8 +26,8 @@ type textLayout struct {
 	witnesses []witness
 }
 
-func newTextLayout(spec format.Spec, keys []int) *textLayout {
-	l := &textLayout{Spec: spec, columns: spec.Columns(), keys: keys, witnesses: witnessesOf(spec)}
+func newTextLayout(spec format.Spec, keys []int, isDated map[int]bool) *textLayout {
+	l := &textLayout{Spec: spec, columns: spec.Columns(), keys: keys, witnesses: witnessesOf(spec, isDated)}
 	for _, key := range keys {
 		l.keyFields = max(l.keyFields, key+1)
 	}

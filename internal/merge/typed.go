@@ -5,11 +5,16 @@ import (
 	"io"
 
 	"sqoop/internal/format"
+	"sqoop/internal/format/field"
 	"sqoop/internal/record"
 )
 
 // typedLayout matches each file's fields with the result's by name. One that a file lacks is NULL.
-type typedLayout struct{ format.Spec }
+type typedLayout struct {
+	format.Spec
+	// walls are the columns whose instants are read as the times that Hive shows.
+	walls []int
+}
 
 func (l typedLayout) newSink(out io.Writer, losses *record.Tally) (sink, error) {
 	return l.NewWriter(out, losses)
@@ -20,11 +25,31 @@ func (l typedLayout) open(file *format.Reader, _ bool) (cursor, error) {
 	for i, f := range l.Fields {
 		c.places[i] = fieldIndex(file.Fields, f.Name)
 	}
+	for _, column := range l.walls {
+		place := c.places[column]
+		if place < 0 {
+			continue
+		}
+		wall := field.Field{Column: record.Column{Type: record.Timestamp}}
+		convert, err := l.Adapter(wall, file.Schema, file.Fields[place], l.Zone, nil)
+		if err != nil {
+			return nil, file.Explain(err)
+		}
+		if convert != nil {
+			c.conversions = append(c.conversions, conversion{place: place, convert: convert})
+		}
+	}
 	return c, nil
 }
 
+type conversion struct {
+	place   int
+	convert record.Converter
+}
+
 type typedCursor struct {
-	file *format.Reader
+	conversions []conversion
+	file        *format.Reader
 	// places holds, for each merged column, its index in row, or -1.
 	places      []int
 	row, merged []record.Value
@@ -33,8 +58,17 @@ type typedCursor struct {
 }
 
 func (c *typedCursor) next() (err error) {
-	c.row, err = c.file.Next()
-	return err
+	if c.row, err = c.file.Next(); err != nil {
+		return err
+	}
+	for _, each := range c.conversions {
+		if v := &c.row[each.place]; !v.IsNull() {
+			if err := each.convert(v); err != nil {
+				return c.file.Explain(err)
+			}
+		}
+	}
+	return nil
 }
 
 func (*typedCursor) mayBePiece() bool { return false }

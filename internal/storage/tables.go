@@ -20,24 +20,39 @@ var tableMarks = []struct {
 }
 
 var (
-	acidDir = regexp.MustCompile(`^(base_\d+|(delete_)?delta_\d+_\d+)(_v?\d+)?$`)
-	// insideTable matches the directories that lie between a table's root and its files.
-	insideTable = regexp.MustCompile(`=|^data$|^bucket-\d+$`)
+	acidDir      = regexp.MustCompile(`^(base_\d{7,}|(delete_)?delta_\d{7,}_\d{7,})(_v?\d+)?$`)
+	paimonBucket = regexp.MustCompile(`^bucket-\d+$`)
 )
 
-// refuseTable also looks above a directory whose name is that of a table's partition.
+// refuseTable also looks above a directory whose name is one that tables use between their root and their files.
 func refuseTable(dir Location, entries []Info) error {
+	marks := []string{"_delta_log"}
 	for root := dir; ; {
 		if table := tableAt(root, entries); table != "" {
 			return fmt.Errorf("%s is %s table, whose files include removed and unfinished rows; "+
 				"have the table's own engine copy its rows to a plain directory, and use that", root, table)
 		}
-		if !insideTable.MatchString(path.Base(root.Path)) {
+		switch name := path.Base(root.Path); {
+		case name == "data":
+			marks = append(marks, "metadata")
+		case paimonBucket.MatchString(name):
+			marks = append(marks, "snapshot", "manifest", "schema")
+		case !strings.Contains(name, "="):
 			return nil
 		}
 		root.Path = path.Dir(root.Path)
-		entries, _ = root.FS.List(root.Path) // a user need not have the right to list it
+		entries = statEach(root, marks)
 	}
+}
+
+// statEach spares each of a table's thousands of partitions a listing of them all. It passes over what this user may not see.
+func statEach(dir Location, names []string) (entries []Info) {
+	for _, name := range names {
+		if info, err := dir.FS.Stat(dir.Join(name).Path); err == nil {
+			entries = append(entries, info)
+		}
+	}
+	return entries
 }
 
 // tableAt returns the kind of table whose root has these entries, or "".

@@ -1,8 +1,16 @@
 package hdfs
 
 import (
+	"context"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
+	"reflect"
+	"strings"
 	"testing"
+	"time"
+
+	gohdfs "github.com/colinmarc/hdfs/v2"
 )
 
 func TestAKeyTokenIsOnlyForItsOwnServers(t *testing.T) {
@@ -20,5 +28,33 @@ func TestAKeyTokenIsOnlyForItsOwnServers(t *testing.T) {
 		if got := isKeyServiceAt(service, server); got != want {
 			t.Errorf("%s is for %s: %v, want %v", service, server, got, want)
 		}
+	}
+}
+
+// The call must have ended when askWithKey returns, or it could still write to its caller's variables.
+func TestASilentKeyServerEndsTheCall(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	defer server.Close()
+	c := &client{cluster: &cluster{settings: settings{namenodeTimeout: 20 * time.Millisecond}}}
+	c.ctx, c.cancel = context.WithCancelCause(t.Context())
+	c.namenode.Store("")
+	hasEnded := false
+	err := c.askWithKey("open", "/file", func() error {
+		defer func() { hasEnded = true }()
+		response, err := (&http.Client{Transport: keyTransport{ctx: c.ctx}}).Get(server.URL)
+		if err == nil {
+			_ = response.Body.Close()
+		}
+		return err
+	})
+	if err == nil || !strings.Contains(err.Error(), "kms: no answer") || !hasEnded {
+		t.Errorf("got %v, and the call has ended: %v", err, hasEnded)
+	}
+}
+
+// Without that field, nothing would end a request to a key server.
+func TestTheLibraryStillHasItsHTTPClient(t *testing.T) {
+	if field, ok := reflect.TypeFor[gohdfs.Client]().FieldByName("http"); !ok || field.Type != reflect.TypeFor[*http.Client]() {
+		t.Errorf("got %+v", field)
 	}
 }
