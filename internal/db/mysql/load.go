@@ -52,7 +52,7 @@ func (c *conn) BeginLoad(ctx context.Context, request db.LoadRequest) (db.Loader
 	case request.Target.IsProcedure:
 		l.load = l.rowwise
 	case len(l.keys) == 0:
-		l.load = l.insert
+		l.load = l.chooseInsert(ctx)
 	case request.InsertsUnmatched && len(request.Target.UniqueKeys) > 0:
 		l.load = l.upsert
 	case !request.InsertsUnmatched && l.makeTemporary(ctx) == nil:
