@@ -275,13 +275,81 @@ func TestMergeKeepsTheNewestOfARepeatedKey(t *testing.T) {
 
 func TestCheckColumnsThatAQueryRenamesOrComputes(t *testing.T) {
 	testenv.Each(t, testenv.Servers, func(t *testing.T, d *testenv.Database) {
+		t.Parallel()
 		d.SQL("CREATE TABLE t (id INT PRIMARY KEY, n INT); INSERT INTO t VALUES (1, 30), (2, 1)")
-		for _, c := range [][3]string{
-			{"x.id AS oid", "oid", "2"}, {"x.id oid", "x.id", "2"}, {"GREATEST(id, n) AS id", "id", "30 2"}, {"DISTINCT id", "id", "2"},
-		} {
-			query := "SELECT " + c[0] + " FROM t x WHERE $CONDITIONS -- end"
-			run(t, d, importer.Config{Query: query, Mappers: 1, Incremental: "append", CheckColumn: c[1], LastValue: "1"}).want(t, strings.Fields(c[2])...)
+		after1 := func(query, check string) importer.Config {
+			return importer.Config{Query: query, Mappers: 1, Incremental: "append", CheckColumn: check, LastValue: "1"}
 		}
+		for _, c := range []struct{ query, check, want string }{
+			{"SELECT x.id AS oid FROM t x WHERE $CONDITIONS -- end", "oid", "2"},
+			{"SELECT x.id oid FROM t x WHERE $CONDITIONS", "x.id", "2"},
+			{"SELECT DISTINCT id FROM t WHERE $CONDITIONS", "id", "2"},
+			{"SELECT GREATEST(id, n) AS id /* the greater */ FROM t WHERE $CONDITIONS", "id", "30 2"},
+			{"SELECT n AS id FROM t WHERE $CONDITIONS", "id + 0", "30"},
+			{"SELECT id FROM (SELECT n AS id FROM t WHERE $CONDITIONS) x", "id", "30"},
+			{"SELECT id FROM t WHERE $CONDITIONS UNION ALL SELECT n FROM t WHERE $CONDITIONS", "id", "2 30"},
+			{"SELECT MAX(id) AS id, COUNT(*) AS c, SUM(n) AS s FROM t WHERE $CONDITIONS GROUP BY n > 0", "id", "2,2,31"},
+			{"SELECT a.id FROM t a JOIN t b ON a.id = b.id WHERE $CONDITIONS", "id", "2"},
+			{"SELECT id, n FROM t WHERE $CONDITIONS ORDER BY id LIMIT 1", "id", "2,1"},
+		} {
+			run(t, d, after1(c.query, c.check)).want(t, strings.Fields(c.want)...)
+		}
+		o := run(t, d, after1("SELECT id + 0 AS id FROM t WHERE $CONDITIONS ORDER BY 1 LIMIT 1", "id"))
+		testenv.WantText(t, o.log, "hides at least 1 new row", "[limited-query]")
+		o = try(t, d, after1("SELECT id * 10 AS id FROM t x WHERE $CONDITIONS", "x.id"))
+		testenv.WantError(t, o.err, "reaches 20, and x.id does not")
+	})
+}
+
+func TestTimesThatCannotBeCompared(t *testing.T) {
+	testenv.Each(t, testenv.Engines, func(t *testing.T, d *testenv.Database) {
+		t.Parallel()
+		d.SQL("CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(9), at VARCHAR(30) NOT NULL); INSERT INTO t VALUES (1, 'a', '2020-01-02 10:00:00')")
+		c := byTime()
+		c.LastValue = "2020-01-01"
+		c.Properties = map[string]string{"sqoop.strict": "true"}
+		run(t, d, c).want(t, "1,a")
+		d.SQL("INSERT INTO t VALUES (2, 'b', '02/01/2020'), (3, 'c', '1704189600000'), (4, 'd', '10:00:00'), (5, 'e', '20200102')")
+		testenv.WantError(t, try(t, d, c).err, "4 rows have a value in the check column at", "unreadable-time")
+	})
+}
+
+func TestANewColumnThatOldRowsHaveValuesIn(t *testing.T) {
+	testenv.Each(t, testenv.Engines, func(t *testing.T, d *testenv.Database) {
+		t.Parallel()
+		d.SQL("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
+		job := asJob(t, importer.Config{Incremental: importer.IncrementalAppend, CheckColumn: "id", Mappers: 1})
+		job.Properties = map[string]string{"sqoop.strict": "true"}
+		run(t, d, job)
+		d.SQL("ALTER TABLE t ADD note INT; INSERT INTO t VALUES (3, 7)")
+		run(t, d, job).want(t, "1", "2", "3,7")
+		d.SQL("ALTER TABLE t ADD tier INT DEFAULT 5; INSERT INTO t (id) VALUES (4)")
+		testenv.WantError(t, try(t, d, job).err, "3 rows have a value in the new column tier", "--set-last-value nightly null", "old-rows-differ")
+
+		testenv.Must(t, os.RemoveAll(job.TargetDir))
+		job.Job.Checkpoint.LastValue = "null"
+		run(t, d, job).want(t, "1,null,5", "2,null,5", "3,7,5", "4,null,5")
+	})
+}
+
+func TestAJobThatIsPointedAtAnotherDatabase(t *testing.T) {
+	testenv.Each(t, testenv.Engines, func(t *testing.T, d *testenv.Database) {
+		t.Parallel()
+		other := testenv.NewDatabase(t, d.Engine)
+		d.SQL("CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(9)); INSERT INTO t VALUES (1, 'a')")
+		other.SQL("CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(9)); INSERT INTO t VALUES (1, 'x'), (2, 'y')")
+		job := asJob(t, byID())
+		job.Properties = map[string]string{"sqoop.strict": "true"}
+		run(t, d, job)
+		renamed := job
+		renamed.URL = strings.Replace(d.URL, "127.0.0.1", "localhost", 1)
+		run(t, d, renamed).want(t, "1,a")
+		testenv.WantError(t, try(t, other, job).err, "source has changed", d.Name, other.Name, "source-changed")
+
+		job.Properties["sqoop.allow"] = "source-changed"
+		run(t, other, job).want(t, "1,a", "2,y")
+		delete(job.Properties, "sqoop.allow")
+		run(t, other, job).want(t, "1,a", "2,y")
 	})
 }
 

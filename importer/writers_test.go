@@ -165,3 +165,78 @@ func TestWritersThatChangeNoStamp(t *testing.T) {
 		run(t, d, job).want(t, "1,b", "2,1", "1,c")
 	})
 }
+
+// The server is private, since these statements would hold back the time of every other test's job.
+func TestAnyStatementOnMariaDBHoldsTheTimeBack(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewPrivateMariaDB(t)
+	const wait = "GET_LOCK('gate', 600)"
+	// The function takes several steps, and its row has the time at which its caller began.
+	d.SQL("CREATE DATABASE plain; CREATE DATABASE audited; USE audited; CREATE TABLE other AS SELECT 1 AS id;\nDELIMITER //\n" +
+		"CREATE FUNCTION stamp() RETURNS INT BEGIN DO SLEEP(2.5); DO " + wait + "; INSERT INTO " + d.Name + ".t (v) VALUES ('late'); RETURN 1; END//" +
+		"CREATE TRIGGER audit BEFORE DELETE ON other FOR EACH ROW DO stamp()//")
+	for _, c := range []struct {
+		database, statement string
+		holdsBack           bool
+		want                []string
+	}{
+		{"audited", "SELECT stamp()", true, []string{"1,late"}},
+		{"audited", "DELETE FROM other", true, []string{"1,late"}},
+		{"plain", "DO SLEEP(2.5) + " + wait + " + LENGTH('" + strings.Repeat("x", 2000) + "') + (SELECT COUNT(*) FROM " + d.Name + ".t)", true, nil},
+		{"plain", "DO SLEEP(2.5) + " + wait, false, nil},
+	} {
+		d.SQL("DROP TABLE IF EXISTS t")
+		createStamped(d)
+		elsewhere := d.Beside(c.database)
+		blocker, writer := d.Session(), elsewhere.Session()
+		blocker.Run("DO " + wait)
+		writer.Start(c.statement)
+		testenv.Await(t, "the statement waits", func() bool {
+			return d.SQL("SELECT COUNT(*) FROM information_schema.processlist WHERE state = 'User lock'") == "1"
+		})
+
+		job := asJob(t, byTime())
+		job.Mappers, job.SettleTimeout = 1, time.Millisecond
+		if log := run(t, d, job).log; strings.Contains(log, "held back by") != c.holdsBack {
+			t.Errorf("%.40s in %s:\n%s", c.statement, c.database, log)
+		}
+		blocker.Run("DO RELEASE_ALL_LOCKS()")
+		writer.Run("DO RELEASE_ALL_LOCKS()")
+		run(t, d, job).want(t, c.want...)
+	}
+}
+
+func TestAnIDFromASequenceThatTheTableDoesNotOwn(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.Postgres)
+	d.SQL("CREATE TABLE t (id bigint PRIMARY KEY, v text); CREATE SEQUENCE ids; CREATE TABLE parent (id serial)")
+	job := asJob(t, byID())
+	job.Properties = map[string]string{"sqoop.strict": "true"}
+	writer := d.Session()
+	writer.Run("BEGIN; SELECT nextval('ids')")
+	d.SQL("INSERT INTO t VALUES (nextval('ids'), 'b')")
+	hasty := job
+	hasty.SettleTimeout = time.Millisecond
+	testenv.WantError(t, try(t, d, hasty).err, "belongs to none", "unseen-writers")
+
+	// This outlasts the patience for a writer that may be unrelated.
+	writer.Start("SELECT pg_sleep(6); INSERT INTO t VALUES (currval('ids'), 'late'); COMMIT")
+	run(t, d, job).want(t, "1,late", "2,b")
+
+	writer.Run("BEGIN; INSERT INTO parent DEFAULT VALUES")
+	d.SQL("INSERT INTO t VALUES (3, 'c')")
+	testenv.WantError(t, try(t, d, hasty).err, "other tables share")
+	writer.Run("COMMIT; ALTER SEQUENCE ids INCREMENT 50")
+	testenv.WantError(t, try(t, d, job).err, "hands out 50 ids at a time")
+}
+
+func TestAnIDFromOneOfMariaDBsSequences(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.MariaDB)
+	d.SQL("CREATE SEQUENCE ids; CREATE TABLE t (id INT PRIMARY KEY, v TEXT); INSERT INTO t VALUES (NEXTVAL(ids), 'a')")
+	c := byID()
+	c.Properties = map[string]string{"sqoop.strict": "true"}
+	testenv.WantError(t, try(t, d, c).err, "has no default", "such as ids")
+	d.SQL("ALTER TABLE t ALTER id SET DEFAULT NEXTVAL(ids)")
+	run(t, d, c).want(t, "1,a")
+}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"sqoop/internal/testenv"
+	"sqoop/jobstore"
 )
 
 func sharedStoreFlags(d *testenv.Database) string {
@@ -54,16 +55,63 @@ func TestImportsThroughPgBouncer(t *testing.T) {
 	s.agrees("sqoop export $DB --table copy --export-dir t --update-key id --update-mode allowinsert && sqoop verify $DB --table copy --target-dir t")
 }
 
+func TestAnExportThatLostItsLockCommitsNothing(t *testing.T) {
+	t.Parallel()
+	testenv.Each(t, testenv.Servers, func(t *testing.T, d *testenv.Database) {
+		t.Parallel()
+		d.SQL("CREATE TABLE t (id INT PRIMARY KEY)")
+		s := connected(t, d)
+		job := "sqoop job" + sharedStoreFlags(d)
+		s.ok("mkdir in; seq 3 >in/part; " + job + "--create j -- export $DB --table t --export-dir in -m 1")
+		killLock := func() {
+			d.Kill(d.SQL(testenv.Pick(d, "SELECT IS_USED_LOCK(SHA2(CONCAT(DATABASE(), ' ', SHA2('j', 256)), 256))",
+				"SELECT DISTINCT pid FROM pg_locks JOIN pg_database d ON d.oid = database WHERE locktype = 'advisory' AND datname = current_database()", "")))
+		}
+
+		// The export can commit as soon as the rival has gone, long before the lock's next regular check.
+		rival := d.Session()
+		rival.Run("BEGIN; INSERT INTO t VALUES (3)")
+		p := s.start("exec " + job + "--exec j")
+		testenv.Await(t, "the export waits for its last row", func() bool { return len(d.Running(testenv.Pick(d, "INTO", "COPY", ""))) > 0 })
+		killLock()
+		rival.Run("ROLLBACK")
+		p.wantFailure(t, "the lock of the job j was lost")
+
+		// This one would take ten minutes.
+		p = s.start("seq 600 >in/part; exec " + job + "--exec j --max-rows-per-second 1")
+		testenv.Await(t, "the export runs", func() bool { return strings.Contains(p.log(), "Beginning export") })
+		killLock()
+		p.wantFailure(t, "the lock of the job j was lost")
+		if rows := d.SQL("SELECT COUNT(*) FROM t"); rows != "0" {
+			t.Errorf("%s rows were committed", rows)
+		}
+	})
+}
+
+func TestASharedLockHoldsNoTimeBack(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.Postgres)
+	store, err := jobstore.In(jobstore.Database{URL: d.URL + "?ApplicationName=etl", Username: testenv.User, Password: testenv.Password})
+	testenv.Must(t, err)
+	defer store.Close()
+	testenv.Must(t, store.Create(jobstore.Job{Name: "slow"}))
+	release, err := store.Lock("slow")
+	testenv.Must(t, err)
+	defer release()
+	store.Close() // which leaves only the lock's connection
+
+	d.SQL("CREATE TABLE t (id int, at timestamptz DEFAULT now()); INSERT INTO t VALUES (1)")
+	job := "sqoop job" + sharedStoreFlags(d)
+	connected(t, d).want(job+"--create j -- import $DB --table t -m 1 --columns id --incremental lastmodified --check-column at --append && "+
+		job+"--exec j --strict && cat t/*", "1\n")
+}
+
 func TestImportsFromAStandby(t *testing.T) {
 	t.Parallel()
-	servers := testenv.PrivateCluster(t, "standby", "postgres")
-	s := newShell(t, "SQOOP_PASSWORD="+testenv.Password, "PGPASSWORD="+testenv.Password,
-		"DB=--connect jdbc:postgresql://127.0.0.1:"+servers.Env["STANDBY_PORT"]+"/postgres --username "+testenv.User)
-	onPrimary := func(sql string) {
-		s.ok("psql -Xq -h 127.0.0.1 -U qt -p " + servers.Env["PG_PORT"] + " postgres -c '" + sql + "'")
-	}
-	onPrimary("CREATE TABLE t AS SELECT n AS id, now() AS at FROM generate_series(1, 5000) n; ALTER TABLE t ADD PRIMARY KEY (id)")
-	testenv.Await(t, "the standby has the table", func() bool { return s.start("sqoop list-tables $DB | grep t").Wait() == nil })
+	primary, standby := testenv.NewReplicated(t, testenv.Postgres)
+	s := connected(t, standby)
+	primary.SQL("CREATE TABLE t AS SELECT n AS id, now() AS at FROM generate_series(1, 5000) n; ALTER TABLE t ADD PRIMARY KEY (id)")
+	testenv.Await(t, "the standby has the table", func() bool { return standby.SQL("SELECT to_regclass('t_pkey')") == "t_pkey" })
 	if _, log := s.ok("sqoop import $DB --table t --consistency required && sqoop import-all-tables $DB --warehouse-dir all"); strings.Contains(log, " WARN ") {
 		t.Error(log)
 	}
@@ -72,9 +120,9 @@ func TestImportsFromAStandby(t *testing.T) {
 	testenv.WantText(t, log, "WARN", "replica", "Retrieved 5000 records")
 
 	// The standby ends the snapshot's sessions in order to replay this.
-	p := s.start("exec sqoop import $DB --table t --target-dir cut --consistency required --split-limit 100 --max-rows-per-second 500")
+	p := s.start("exec sqoop import $DB --table t --target-dir cut --consistency required --split-limit 100 --max-rows-per-second 100")
 	testenv.Await(t, "the mappers begin", func() bool { return strings.Contains(p.log(), "number of splits") })
-	onPrimary("TRUNCATE t")
-	p.wantFailure(t)
+	primary.SQL("TRUNCATE t")
+	p.wantFailure(t, "Import failed", "snapshot", "run it again")
 	s.ok("test ! -e cut")
 }

@@ -26,22 +26,31 @@ install_mysql() {
 
 # serve_mysql_protocol PROCESS PORT_VARIABLE COMMAND… finishes the start of MariaDB or MySQL.
 serve_mysql_protocol() {
-  local port client=(mariadb --no-defaults -S "$STATE/$1.sock" -uroot -e)
+  local port binlog=--skip-log-bin client=(mariadb --no-defaults -S "$STATE/$1.sock" -uroot -e)
+  [[ -z ${HAS_STANDBY:-} ]] || binlog=--log-bin=binlog
   port=$(free_port)
   # The zone has daylight saving, for the tests that choose time_zone=SYSTEM.
   launch "$1" env TZ=America/Chicago "${@:3}" --bind-address=127.0.0.1 --port="$port" --socket="$STATE/$1.sock" \
     --character-set-server=utf8mb4 --default-time-zone=+00:00 --innodb-flush-log-at-trx-commit=0 --local-infile=1 \
-    --innodb-buffer-pool-size=1G --max-allowed-packet=256M --skip-log-bin \
+    --innodb-buffer-pool-size=1G --max-allowed-packet=256M "$binlog" \
     --ssl-ca="$STATE/ca.pem" --ssl-cert="$STATE/server.pem" --ssl-key="$STATE/server.key"
   await "$1" "${client[@]}" 'SELECT 1'
-  "${client[@]}" "CREATE USER qt@localhost IDENTIFIED BY 'secret'; GRANT ALL ON *.* TO qt@localhost WITH GRANT OPTION"
+  "${client[@]}" "SET sql_log_bin = 0; CREATE USER qt@localhost IDENTIFIED BY 'secret'; GRANT ALL ON *.* TO qt@localhost WITH GRANT OPTION"
   publish "$2" "$port"
+}
+
+# serve_standby PROCESS COMMAND… starts a second server on a copy of a new one's data. A test makes it a replica.
+serve_standby() {
+  cp -a "$STATE/$1" "$STATE/$1-standby"
+  rm -f "$STATE/$1-standby/auto.cnf" # MySQL's UUID
+  serve_mysql_protocol "$1-standby" STANDBY_PORT "${@:2}" --datadir="$STATE/$1-standby" --tmpdir="$(mktemp -d -p "$STATE")" --server-id=2
 }
 
 # Each of the two has its own tmpdir, since a server that starts deletes the temporary tables that it finds there.
 start_mariadb() {
   local base=(--no-defaults --datadir="$STATE/mariadb" --tmpdir="$(mktemp -d -p "$STATE")" --user="$(id -un)")
   quietly mariadb-install-db "${base[@]}" --auth-root-authentication-method=normal --skip-test-db
+  [[ -z ${HAS_STANDBY:-} ]] || serve_standby mariadb mariadbd "${base[@]}"
   serve_mysql_protocol mariadb MARIADB_PORT mariadbd "${base[@]}"
 }
 
@@ -53,6 +62,7 @@ start_mysql() {
   fi
   local base=("$MYSQLD" --no-defaults --datadir="$STATE/mysql" --tmpdir="$(mktemp -d -p "$STATE")" --user="$(id -un)")
   quietly "${base[@]}" --initialize-insecure
+  [[ -z ${HAS_STANDBY:-} ]] || serve_standby mysql "${base[@]}" --loose-mysqlx=OFF
   serve_mysql_protocol mysql MYSQL_PORT "${base[@]}" --loose-mysqlx=OFF
 }
 
@@ -75,7 +85,7 @@ start_postgres() {
     --pwfile="$home/password" -E UTF8 --locale=C.UTF-8 "$home/data")
   launch postgres "${as_owner[@]}" "$tools/postgres" -D "$home/data" -F -h 127.0.0.1 -p "$port" -k "$home" \
     -c timezone=UTC -c shared_buffers=1GB -c max_wal_size=4GB -c max_prepared_transactions=4 \
-    -c ssl=on -c ssl_cert_file="$home/server.pem" -c ssl_key_file="$home/server.key"
+    ${HAS_STANDBY:+-c wal_level=logical} -c ssl=on -c ssl_cert_file="$home/server.pem" -c ssl_key_file="$home/server.key"
   await postgres psql -X -h "$home" -p "$port" -U qt postgres -c 'SELECT 1'
   publish PG_PORT "$port"
   start_pgbouncer "$port" "${as_owner[@]}"
@@ -94,7 +104,7 @@ start_pgbouncer() {
   publish PGBOUNCER_PORT "$port"
 }
 
-# Named before postgres, standby adds a server that replays its changes.
+# Named before postgres, standby adds a server that replays its changes. Before mariadb or mysql, it adds one that can.
 install_standby() { HAS_STANDBY=1; }
 start_standby() { :; }
 
