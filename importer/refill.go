@@ -81,7 +81,7 @@ func (j *journal) chooseSpan(ctx context.Context) error {
 		j.refill(known)
 	case !holdsRows, j.span.from.isBeginning(), j.LastValue != "" && (known == nil || j.Job.KeepLastValue):
 	case known == nil:
-		j.warnIfPublished("%s holds rows that the job has no record of, and is overwritten with only the rows since %s. To import its earlier rows again, "+
+		j.warnIfPublished("%s may hold rows that the job has no record of, and is overwritten with only the rows since %s. To import its earlier rows again, "+
 			"find their FROM in 'sqoop job --history %s', and give that as --last-value after the --.", j.place(), j.span.from.Shown, j.Job.Name)
 	case known.From.Shown != j.span.from.Shown:
 		j.warnIfPublished("%s holds %d rows from %s to %s, and is overwritten with the rows since %s. To import those again, give --last-value '%s' after the --.",
@@ -122,22 +122,37 @@ func (j *journal) findHeld(ctx context.Context) (known *fill, holdsRows bool, er
 	if !isFiles {
 		return nil, false, nil
 	}
-	dir, err := files.dataDir(ctx)
-	if err != nil || dir.FS == nil {
-		return nil, false, err
+	entries, err := listHeld(ctx, files)
+	if err != nil {
+		// HiveServer2 can load a place that we can't read.
+		j.log.Debugf("Cannot list the files of %s: %v", j.place(), err)
+		return nil, true, context.Cause(ctx)
 	}
-	entries, err := dir.FS.List(dir.Path)
-	// Where only Hive may read the warehouse, HiveServer2 loads the rows.
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+	if len(entries) == 0 {
 		return nil, false, nil
 	}
-	entries = slices.DeleteFunc(entries, func(entry storage.Info) bool {
-		return strings.HasPrefix(entry.Name, ".") || strings.HasPrefix(entry.Name, "_")
-	})
-	if len(entries) == 0 {
-		return nil, false, err
+	known = j.findInHistory(entries)
+	if known == nil || j.DryRun != nil {
+		return known, true, nil
 	}
-	return j.findInHistory(entries), true, nil
+	// The files are about to be replaced, and their times with them.
+	j.memo.Done.Fills = append(j.memo.Done.Fills, *known)
+	return known, true, j.save()
+}
+
+func listHeld(ctx context.Context, files fileSink) ([]storage.Info, error) {
+	dir, err := files.dataDir(ctx)
+	if err != nil || dir.FS == nil {
+		return nil, err
+	}
+	entries, err := dir.FS.List(dir.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	isHidden := func(entry storage.Info) bool {
+		return strings.HasPrefix(entry.Name, ".") || strings.HasPrefix(entry.Name, "_")
+	}
+	return slices.DeleteFunc(entries, isHidden), err
 }
 
 // findInHistory is for a partition that an earlier release filled. It looks for the one run during which all its files were written.

@@ -47,8 +47,12 @@ func (j *jobRun) forImporter() *importer.Job {
 			return j.store.Update(j.Name, func(job *jobstore.Job) { job.LastValue, job.Columns, job.Memo = c.LastValue, c.Columns, c.Memo })
 		},
 	}
+	before := ""
 	for _, run := range j.History {
-		if run.Outcome == succeeded && run.From != run.To && !strings.HasPrefix(run.Overrides, keepLastValue) {
+		// A run that repeats an older one, or keeps the last value, ends elsewhere than its To.
+		hasMoved := run.To != before && run.To != run.From && !strings.HasPrefix(run.Overrides, keepLastValue)
+		before = cmp.Or(run.To, before)
+		if run.Outcome == succeeded && hasMoved {
 			job.History = append(job.History, importer.PastRun{
 				Started: run.Started,
 				Took:    time.Duration(run.Seconds * float64(time.Second)),

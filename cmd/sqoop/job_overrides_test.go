@@ -45,7 +45,7 @@ func TestKeepingTheLastValue(t *testing.T) {
 	s.want("sqoop job --exec j --keep-last-value --strict -- --target-dir trial --columns id,item && cat trial/* | wc -l", "5\n")
 	s.fails("sqoop job --exec j --keep-last-value --strict", "adds 5 rows beyond the last value", "rows-repeated")
 	s.ok("sqoop job --exec j --keep-last-value --strict --report r -- --last-value 0 --where 'id <= 4' && grep '\"lastValue\": \"4\"' r")
-	s.want("sqoop job --exec j --strict && cat orders/* | xargs; ls -A | xargs", "1 2 3 4 5 6 7 8 9\n.sqoop orders orders.java r trial\n")
+	s.want("sqoop job --exec j --strict && cat orders/* | xargs; ls -A | xargs", "1 2 3 4 5 6 7 8 9\n.sqoop orders r trial\n")
 	s.fails("sqoop job --exec j --strict -- --last-value 0 --where 'id <= 4'", "back from 9 to 4", "imports 5 rows again")
 	s.fails("sqoop job --show j --keep-last-value", "applies to --exec")
 
@@ -98,17 +98,18 @@ func TestRunningANightAgainRefillsItsPartition(t *testing.T) {
 	}
 	testenv.Must(t, store.Update("j", forget))
 	add("6")
-	w.ok(night("tue") + " && " + night("wed"))
+	w.ok(night("tue") + " && " + night("tue") + " && " + night("wed"))
 	w.fails(night("wed")+" --where 'id > 5'", "past 1 row ")
 	w.SQL("DELETE FROM t WHERE id = 4")
 	w.fails(night("tue"), "held 1 rows, and the source now has only 0", "rows-replaced")
 	testenv.Must(t, store.Update("j", func(job *jobstore.Job) { job.History = nil }))
-	w.fails(night("mon"), "holds rows that the job has no record of")
+	add("7")
+	w.fails(night("mon"), "rows that the job has no record of")
 	w.wantRows("nights", "night id", "mon|1", "mon|2", "mon|3", "tue|4", "wed|5", "wed|6")
 
 	_, log := w.ok("sqoop job --create k -- " + strings.TrimPrefix(w.into("whole"), "sqoop ") + incremental)
 	testenv.WantText(t, log, "holds only the last run's rows")
 	w.ok("sqoop job --exec k --strict")
-	add("7")
+	add("8")
 	w.fails("sqoop job --exec k --strict", "holds only the last run's rows", "rows-replaced")
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -123,6 +124,11 @@ func TestImportsFromAStandby(t *testing.T) {
 	p := s.start("exec sqoop import $DB --table t --target-dir cut --consistency required --split-limit 100 --max-rows-per-second 100")
 	testenv.Await(t, "the mappers begin", func() bool { return strings.Contains(p.log(), "number of splits") })
 	primary.SQL("TRUNCATE t")
-	p.wantFailure(t, "Import failed", "snapshot", "run it again")
+	p.wantFailure(t, "Import failed")
+	// A mapper is between statements, is inside one, or is joining again, when the standby makes way.
+	lines := testenv.Lines(p.log())
+	if cause := lines[len(lines)-1]; !regexp.MustCompile(`snapshot.*run it again|conflict with recovery|waiting to alter or truncate`).MatchString(cause) {
+		t.Errorf("the import failed for another cause: %s", cause)
+	}
 	s.ok("test ! -e cut")
 }
