@@ -100,7 +100,7 @@ func TestAStalledHiveEndsTheRun(t *testing.T) {
 	server := testenv.Proxy(t, serverAddress(t), stallAt("OpenSession"))
 	s := newShell(t, "HIVE_CONF_DIR="+t.TempDir())
 	for _, access := range []string{"-Dhive.metastore.uris=thrift://" + metastore, "--hs2-url jdbc:hive2://" + server} {
-		log := s.fails(demo+"--hive-import -Dsqoop.hive.patience.ms=2000 "+access, "no answer in 2s", "raise sqoop.hive.patience.ms")
+		log := s.fails(demo+"--hive-import -Dsqoop.stall.timeout.ms=400 "+access, "no answer in 2s", "raise sqoop.stall.limit.ms")
 		testenv.WantText(t, log, "There has been no answer to")
 	}
 }

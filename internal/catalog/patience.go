@@ -1,7 +1,8 @@
 package catalog
 
 import (
-	"fmt"
+	"errors"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -13,37 +14,60 @@ import (
 )
 
 const (
-	// patienceKey bounds each call to either server. Hive's own key for its metastore can only lengthen the default,
+	// The first two properties also serve connections to a database. Hive's own can only lengthen the default limit,
 	// since sites set it to seconds and rely on the retries of Hive's client.
-	patienceKey      = "sqoop.hive.patience.ms"
+	stallTimeoutKey  = "sqoop.stall.timeout.ms"
+	stallLimitKey    = "sqoop.stall.limit.ms"
 	socketTimeoutKey = "hive.metastore.client.socket.timeout"
-	// defaultPatience is Hive's own for its metastore.
-	defaultPatience = 10 * time.Minute
-	// warningsPerCall is how many parts a call's time is cut into. A warning ends each but the last.
-	warningsPerCall = 5
+
+	defaultStallTimeout = 2 * time.Minute
+	// timeoutsPerLimit makes the default limit ten minutes, which is Hive's own for its metastore.
+	timeoutsPerLimit = 5
+
+	forEver = time.Duration(math.MaxInt64)
 )
+
+// patience says how long a call may go unanswered. Neither server can be asked whether it is working on one.
+type patience struct {
+	// interval is the time between warnings.
+	interval, limit time.Duration
+}
+
+// whileConnecting is for the first exchange and the last.
+var whileConnecting = patience{interval: forEver, limit: connectTimeout}
+
+func readPatience(conf hadoopconf.Conf) (patience, error) {
+	interval, intervalErr := readMilliseconds(conf, stallTimeoutKey, defaultStallTimeout)
+	limit := timeoutsPerLimit * defaultStallTimeout
+	if interval < forEver/timeoutsPerLimit {
+		limit = timeoutsPerLimit * interval
+	}
+	limit, limitErr := readMilliseconds(conf, stallLimitKey, max(limit, socketTimeout(conf)))
+	return patience{interval: interval, limit: limit}, errors.Join(intervalErr, limitErr)
+}
+
+// readMilliseconds takes 0 for no bound.
+func readMilliseconds(conf hadoopconf.Conf, key string, fallback time.Duration) (time.Duration, error) {
+	milliseconds, err := conf.Size(key, fallback.Milliseconds())
+	if milliseconds == 0 || milliseconds > forEver.Milliseconds() {
+		return forEver, err
+	}
+	return time.Duration(milliseconds) * time.Millisecond, nil
+}
 
 // hiveDuration is a number of seconds, or of the unit that starts with these letters.
 var hiveDuration = regexp.MustCompile(`^(\d{1,9})\s*(ms|s|m|h|d|)[a-z]*$`)
 
 var hiveUnits = map[string]time.Duration{"ms": time.Millisecond, "": time.Second, "s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour}
 
-// readPatience returns how long a call may go unanswered.
-func readPatience(conf hadoopconf.Conf) (time.Duration, error) {
-	patience := defaultPatience
-	if match := hiveDuration.FindStringSubmatch(strings.ToLower(conf.String(socketTimeoutKey, ""))); match != nil {
-		count, _ := strconv.Atoi(match[1])
-		patience = max(patience, time.Duration(count)*hiveUnits[match[2]])
+// socketTimeout returns 0 for a value that is not understood.
+func socketTimeout(conf hadoopconf.Conf) time.Duration {
+	match := hiveDuration.FindStringSubmatch(strings.ToLower(conf.String(socketTimeoutKey, "")))
+	if match == nil {
+		return 0
 	}
-	milliseconds, err := conf.Size(patienceKey, patience.Milliseconds())
-	if err != nil {
-		return 0, err
-	}
-	patience = time.Duration(milliseconds) * time.Millisecond
-	if patience <= 0 {
-		return 0, fmt.Errorf("property %s must be a positive number of milliseconds", patienceKey)
-	}
-	return patience, nil
+	count, _ := strconv.Atoi(match[1])
+	return time.Duration(count) * hiveUnits[match[2]]
 }
 
 // SetLog says where the connection tells of long waits.
@@ -51,18 +75,17 @@ func (w *wire) SetLog(log logline.Logger) { w.log = log }
 
 // warnOfSilence logs warnings until the function that it returns is called.
 func (w *wire) warnOfSilence(method string) (stop func()) {
-	patience := w.patience
-	interval := patience / warningsPerCall
+	p := w.patience
 	done := make(chan struct{})
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		for waited := interval; waited < patience; waited += interval {
+		for waited := p.interval; waited < p.limit; waited += p.interval {
 			select {
 			case <-done:
 				return
-			case <-time.After(interval):
-				w.log.Warnf(warning.HiveSilent, "There has been no answer to %s from %s for %v. The run gives up after %v.", method, w.server, waited, patience)
+			case <-time.After(p.interval):
+				w.log.Warnf(warning.HiveSilent, "There has been no answer to %s from %s for %v.", method, w.server, waited)
 			}
 		}
 	}()

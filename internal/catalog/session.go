@@ -154,7 +154,7 @@ func (s *Server) open(ctx context.Context, u ServerURL, account Account, address
 
 // Close ends the session, and with it any temporary table.
 func (s *Server) Close() {
-	s.patience = min(s.patience, connectTimeout)
+	s.patience = whileConnecting
 	_, _ = s.client.CloseSession(context.Background(), &hs2.TCloseSessionReq{SessionHandle: s.session})
 	s.wire.Close()
 }

@@ -80,7 +80,7 @@ func (r *Result) await(ctx context.Context) error {
 			return context.Cause(ctx)
 		}
 		// A statement may take any time, as long as the server answers for it.
-		if time.Since(told) > r.server.patience/warningsPerCall {
+		if time.Since(told) > r.server.patience.interval {
 			told = time.Now()
 			r.server.log.Infof("HiveServer2 says that the statement is still under way after %v. It may be waiting for a lock or a queue.", told.Sub(started).Round(time.Second))
 		}

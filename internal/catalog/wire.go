@@ -28,14 +28,14 @@ type wire struct {
 	// stream carries the messages.
 	stream   io.ReadWriter
 	client   thrift.TClient
-	patience time.Duration
+	patience patience
 	// server completes "cannot reach …".
 	server string
 	log    logline.Logger
 }
 
 func dial(ctx context.Context, server, address string) (*wire, error) {
-	w := &wire{server: server + " at " + address, patience: connectTimeout}
+	w := &wire{server: server + " at " + address, patience: whileConnecting}
 	var err error
 	if w.socket, err = (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, "tcp", address); err != nil {
 		return nil, w.explain(ctx, err)
@@ -60,14 +60,14 @@ func (w *wire) speak(isFramed, isCompact bool) {
 
 // bounded closes the socket if ctx ends or the server stays silent.
 func (w *wire) bounded(ctx context.Context, exchange func() error) error {
-	limited, cancel := context.WithTimeout(ctx, w.patience)
+	limited, cancel := context.WithTimeout(ctx, w.patience.limit)
 	defer cancel()
 	defer context.AfterFunc(limited, w.Close)()
 	err := exchange()
 	if err != nil && limited.Err() != nil {
-		err = fmt.Errorf("no answer in %v", w.patience)
-		if w.patience != connectTimeout {
-			err = fmt.Errorf("%w; if it is only slow, raise %s", err, patienceKey)
+		err = fmt.Errorf("no answer in %v", w.patience.limit)
+		if w.patience != whileConnecting {
+			err = fmt.Errorf("%w; if it is only slow, raise %s", err, stallLimitKey)
 		}
 	}
 	return w.explain(ctx, err)
