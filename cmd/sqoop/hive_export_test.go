@@ -24,6 +24,25 @@ func (w *warehouse) exportOf(table string) string {
 	return "sqoop " + exportTo(w.Database) + w.access + "--table back --hcatalog-database $DB --hcatalog-table " + table + " "
 }
 
+func TestParquetIsMatchedByPlaceWhereHiveDoesSo(t *testing.T) {
+	t.Parallel()
+	w := newWarehouse(t, testenv.Postgres)
+	w.SQL("CREATE TABLE t (x INT PRIMARY KEY, y TEXT); INSERT INTO t VALUES (1, 'one'); CREATE TABLE back (a INT, b TEXT, c TEXT)")
+	w.ok(w.into("files") + "-m 1 --as-parquetfile")
+	over := " (a int, b string, c string) STORED AS PARQUET LOCATION '" + w.dir() + "/files'"
+	w.hql("CREATE EXTERNAL TABLE placed" + over + " TBLPROPERTIES ('parquet.column.index.access' = 'TRUE')")
+	w.wantExported("placed", "1|one|∅")
+	w.hql("CREATE EXTERNAL TABLE named" + over)
+	w.fails(w.exportOf("named"), "none of its fields (x, y) is a column")
+	w.hql("CREATE EXTERNAL TABLE lines (a int, b string, c string) LOCATION '" + w.dir() + "/files'")
+	w.fails(w.exportOf("lines"), "it holds Parquet, and Hive reads it as text")
+
+	// An import must then leave no column out of the files.
+	w.SQL("DROP TABLE t; CREATE TABLE t (a INT PRIMARY KEY, c TEXT); INSERT INTO t VALUES (2, 'two')")
+	w.ok(w.byName("placed") + "-m 1")
+	w.wantExported("placed", "1|one|∅", "2|∅|two")
+}
+
 func TestEachPartitionIsExportedByItsOwnDescription(t *testing.T) {
 	t.Parallel()
 	w := newWarehouse(t, testenv.Postgres)

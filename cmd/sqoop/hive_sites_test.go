@@ -57,7 +57,9 @@ func TestLineBreaksForAHiveThatMayBeTooOld(t *testing.T) {
 	w.ok(load + "--hive-drop-import-delims && " + load + "--where 'id = 3'")
 
 	w.hql("CREATE TABLE o (id int, v string) STORED AS ORC")
-	w.ok(w.into("o") + "-m 1 --strict")
+	// With these properties every statement is a slow one, which must be told of and awaited.
+	_, log := w.ok(w.into("o") + "-m 1 --strict -Dsqoop.stall.timeout.ms=5 -Dsqoop.stall.limit.ms=0")
+	testenv.WantText(t, log, "There has been no answer to")
 	w.wantRows("o", "id v", "1|a\nb", "2|\r", "3|plain")
 }
 
@@ -74,6 +76,8 @@ func TestACatalogThatIsNotTheMetastore(t *testing.T) {
 	}
 	w.ok(w.into("t") + "--where 'id = 1' -Dhive.metastore.client.factory.class=org.apache.hadoop.hive.ql.metadata.SessionHiveMetaStoreClientFactory")
 	w.ok(w.into("t") + "--where 'id = 2' " + glue + "--hs2-url " + testenv.Need(t, "HS2_URL"))
+	w.useServer()
+	w.fails(w.byName("t")+glue+"--drop-and-create-hcatalog-table --strict", "--allow hive-early-drop")
 	w.wantRows("t", "id", "1", "2")
 }
 

@@ -65,6 +65,32 @@ func TestHiveReadsTheEdgesOfEachTypeInEachFormat(t *testing.T) {
 	}
 }
 
+func TestFilesThatHiveWroteAreExportedAsItReadsThem(t *testing.T) {
+	t.Parallel()
+	w := newWarehouse(t, testenv.Postgres)
+	w.SQL(edgeSource + "; CREATE TABLE back (LIKE t)")
+	w.hql("CREATE TABLE given " + edgeColumns + " " + escapedText)
+	w.ok(w.byName("given") + "-m 1 --exact-types")
+	w.hql(textByRows)
+	want := w.SQL("SELECT * FROM t ORDER BY id")
+	export := func(access, table string) {
+		w.SQL("DELETE FROM back")
+		w.ok("TZ=Asia/Tokyo sqoop " + exportTo(w.Database) + access + "--strict --table back --hcatalog-database $DB --hcatalog-table " + table)
+		if got := w.SQL("SELECT * FROM back ORDER BY id"); got != want {
+			t.Errorf("%s %s:\ngot  %s\nwant %s", table, access, got, want)
+		}
+	}
+	// Hive can't write its narrow integers into Avro.
+	const selected = "id, int(tiny) AS tiny, int(small) AS small, big, ok, ratio4, ratio, price, wide, code, label, name, bytes, day, at"
+	for _, f := range edgeFormats[:3] {
+		w.hql("CREATE TABLE " + f.table + " " + f.storage + " AS SELECT " + selected + " FROM given")
+		w.wantRows(f.table, edgeExpressions, edgeRows...)
+		export("", f.table)
+	}
+	w.useServer()
+	export(w.access, "in_parquet")
+}
+
 func TestWhatHivesOwnWriterLosesIsCounted(t *testing.T) {
 	t.Parallel()
 	w := newWarehouse(t, testenv.Postgres)
@@ -95,4 +121,18 @@ func TestWhatHivesOwnWriterLosesIsCounted(t *testing.T) {
 		t.Error(log)
 	}
 	w.wantRows("records", "id size(items) name", "1|-1|a_b", "2|-1|c_d", "3|-1|∅")
+}
+
+// Hive's Parquet has no padding in a CHAR, and files that were loaded before the column became one may have it.
+func TestAMergeMatchesAPaddedKey(t *testing.T) {
+	t.Parallel()
+	w := newWarehouse(t, testenv.Postgres)
+	w.SQL("CREATE TABLE t (code char(4) PRIMARY KEY, v text); INSERT INTO t VALUES ('a', 'old'), ('b', 'old')")
+	load := w.into("t") + "-m 1 --as-parquetfile "
+	w.ok(load)
+	w.hql("ALTER TABLE t CHANGE code code char(4)")
+	w.ok("sqoop verify " + strings.TrimPrefix(load, "sqoop import "))
+	w.SQL("UPDATE t SET v = 'new' WHERE code = 'a'")
+	w.ok(load + `--merge-key code --where "code = 'a'"`)
+	w.wantRows("t", "code v", "a|new", "b|old")
 }

@@ -1,0 +1,109 @@
+package hive
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+
+	"sqoop/internal/catalog"
+	"sqoop/internal/storage/locate"
+	"sqoop/internal/warning"
+)
+
+// A table that is dropped and created is first built under another name, as its successor. These words in that name
+// say how far it has come. They are a stored format.
+const building, ready = "new", "ready"
+
+// successorPrefix leaves room for the rest of the name, of which old metastores take 128 characters.
+func (l *Load) successorPrefix() string {
+	const longest = 100
+	base := l.name.Table
+	if len(base) > longest {
+		base = fmt.Sprintf("%s%.4x", base[:longest-8], sha256.Sum256([]byte(base)))
+	}
+	return base + "_sqoop_"
+}
+
+// successorName is another for each run, so that two runs never fill one table.
+func (l *Load) successorName(stage string) catalog.Name {
+	return catalog.Name{Database: l.name.Database, Table: l.successorPrefix() + stage + "_" + strings.ToLower(rand.Text()[:12])}
+}
+
+var successorSuffix = regexp.MustCompile(`^(` + building + `|` + ready + `)_[a-z2-7]{12}$`)
+
+// Recover ends the replacements of the table that dead runs began. Their commits must have been recovered first.
+func (l *Load) Recover(ctx context.Context, locator *locate.Locator) error {
+	if l.Missing != Recreate {
+		return nil
+	}
+	tables, err := l.catalog.Tables(ctx, l.name.Database, l.successorPrefix())
+	if err != nil {
+		return err
+	}
+	for _, table := range tables {
+		match := successorSuffix.FindStringSubmatch(strings.TrimPrefix(table, l.successorPrefix()))
+		if match == nil {
+			continue
+		}
+		left := catalog.Name{Database: l.name.Database, Table: table}
+		current, err := l.catalog.Table(ctx, l.name)
+		if err != nil {
+			return err
+		}
+		if current != nil || match[1] == building {
+			l.discard(ctx, locator, left)
+			continue
+		}
+		if err := l.catalog.Rename(ctx, left, l.name); err != nil {
+			return fmt.Errorf("cannot rename %s, which an interrupted run left complete, to %s: %w", left, l.name, err)
+		}
+		l.Log.Warnf(warning.Recovered, "An interrupted run had dropped %s, so the table that it had completed now has that name.", l.name)
+	}
+	return nil
+}
+
+// discard drops a successor that will not be used. Its files stay unless they are in a directory of its own.
+func (l *Load) discard(ctx context.Context, locator *locate.Locator, name catalog.Name) {
+	if err := l.dropSuccessor(ctx, locator, name); err != nil {
+		l.Log.Warnf(warning.Cleanup, "Could not drop the unused Hive table %s; the next run will: %v", name, err)
+	}
+}
+
+func (l *Load) dropSuccessor(ctx context.Context, locator *locate.Locator, name catalog.Name) error {
+	successor, err := l.catalog.Table(ctx, name)
+	switch {
+	case successor == nil:
+		return err
+	case l.isTemporary(successor.Location):
+		defer removeIfEmpty(locator, successor.Location)
+		return l.catalog.Drop(ctx, name)
+	case isTransactional(successor):
+		// It can't be made external, so it is led away from a directory that may be the old table's.
+		if err := l.catalog.SetLocation(ctx, name, beside(successor.Location, name.Table)); err != nil {
+			return err
+		}
+		return l.catalog.Drop(ctx, name)
+	default:
+		return l.drop(ctx, successor, true)
+	}
+}
+
+// beside replaces a URI's last element. path.Dir would spoil its //.
+func beside(location, name string) string {
+	return strings.TrimSuffix(location, path.Base(location)) + name
+}
+
+// isTemporary reports whether Hive has named a directory after a successor.
+func (l *Load) isTemporary(location string) bool {
+	return strings.HasPrefix(path.Base(location), l.successorPrefix())
+}
+
+func removeIfEmpty(locator *locate.Locator, location string) {
+	if dir, err := locator.Locate(location); err == nil {
+		_ = dir.FS.Remove(dir.Path) // an empty directory does no harm
+	}
+}
