@@ -75,15 +75,18 @@ func (l *Load) discard(ctx context.Context, locator *locate.Locator, name catalo
 
 func (l *Load) dropSuccessor(ctx context.Context, locator *locate.Locator, name catalog.Name) error {
 	successor, err := l.catalog.Table(ctx, name)
-	switch {
-	case successor == nil:
+	if successor == nil {
 		return err
+	}
+	// Hive leaves the directory that it made for an external table, or for one that has moved.
+	ownDir := beside(successor.Location, name.Table)
+	removeIfEmpty(locator, ownDir)
+	switch {
 	case l.isTemporary(successor.Location):
-		defer removeIfEmpty(locator, successor.Location)
 		return l.catalog.Drop(ctx, name)
 	case isTransactional(successor):
 		// It can't be made external, so it is led away from a directory that may be the old table's.
-		if err := l.catalog.SetLocation(ctx, name, beside(successor.Location, name.Table)); err != nil {
+		if err := l.catalog.SetLocation(ctx, name, ownDir); err != nil {
 			return err
 		}
 		return l.catalog.Drop(ctx, name)

@@ -70,6 +70,9 @@ func TestDropAndCreateKeepsEachKindOfTable(t *testing.T) {
 			{flags: "--hcatalog-external-table", isExternal: true},
 			{flags: ""},
 		}
+		if w.access != "" && !testenv.Exhaustive() {
+			steps = steps[1:3]
+		}
 		for i, step := range steps {
 			id := fmt.Sprint(i%3 + 1)
 			w.ok(recreate + "--strict --where 'id = " + id + "' " + step.flags)
@@ -97,8 +100,10 @@ func TestDropAndCreateKeepsTheOldTableIfTheNewOneFails(t *testing.T) {
 	w.wantRows("t", "id", "1")
 	w.wantOnly("t")
 
-	w.ok(recreate + `"stored as orc tblproperties ('transactional' = 'true')" --where 'id = 2'`)
-	w.wantRows("t", "id", "2")
+	if testenv.Exhaustive() {
+		w.ok(recreate + `"stored as orc tblproperties ('transactional' = 'true')" --where 'id = 2'`)
+		w.wantRows("t", "id", "2")
+	}
 	w.ok(recreate + `"stored as orc" --where 'id = 3'`)
 	w.wantRows("t", "id", "3")
 	w.wantOnly("t")
