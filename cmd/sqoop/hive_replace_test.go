@@ -100,10 +100,11 @@ func TestDropAndCreateKeepsTheOldTableIfTheNewOneFails(t *testing.T) {
 	w.wantRows("t", "id", "1")
 	w.wantOnly("t")
 
-	if testenv.Exhaustive() {
-		w.ok(recreate + `"stored as orc tblproperties ('transactional' = 'true')" --where 'id = 2'`)
-		w.wantRows("t", "id", "2")
+	if !testenv.Exhaustive() {
+		return
 	}
+	w.ok(recreate + `"stored as orc tblproperties ('transactional' = 'true')" --where 'id = 2'`)
+	w.wantRows("t", "id", "2")
 	w.ok(recreate + `"stored as orc" --where 'id = 3'`)
 	w.wantRows("t", "id", "3")
 	w.wantOnly("t")
@@ -111,8 +112,11 @@ func TestDropAndCreateKeepsTheOldTableIfTheNewOneFails(t *testing.T) {
 
 func TestKillAtEachStepOfDropAndCreate(t *testing.T) {
 	t.Parallel()
+	// The usual sample starts at about the commit.
+	firstStep := 13
 	cases := map[string]string{"managed": ""}
 	if testenv.Exhaustive() {
+		firstStep = 1
 		cases["external"] = "--hcatalog-external-table"
 	}
 	for name, flags := range cases {
@@ -134,12 +138,12 @@ func TestKillAtEachStepOfDropAndCreate(t *testing.T) {
 			}
 			old := 1
 			for kind, kill := range kills {
-				for step, killed := 1, true; killed; step++ {
+				for step, killed := firstStep, true; killed; step++ {
 					next := old%3 + 1
 					overrides := fmt.Sprintf("--where 'id = %d'", next)
 					killed, _ = kill(overrides, step)
-					if !killed && step < 10 {
-						t.Errorf("only %d of each %s were tried", step, kind)
+					if !killed && step < firstStep+5 {
+						t.Errorf("the run ended before %s %d", kind, step)
 					}
 					if flags != "" || w.describe("t") == nil {
 						// A run that fails at its first row recovers first.

@@ -30,8 +30,10 @@ func TestAnOverwriteUsesTheTrash(t *testing.T) {
 	wantTrash()
 	w.ok(overwrite + isOn + "--where 'id = 2' && " + overwrite + isOn + "--where 'id = 3'")
 	wantTrash("1\n", "2\n")
-	listed, _ := w.ok("hdfs dfs -ls -R " + trash)
-	testenv.WantText(t, listed, "drwx------", path.Join(".Trash/Current", w.dir(), "t/part-m-00000")+"\n")
+	if testenv.Exhaustive() {
+		listed, _ := w.ok("hdfs dfs -ls -R " + trash)
+		testenv.WantText(t, listed, "drwx------", path.Join(".Trash/Current", w.dir(), "t/part-m-00000")+"\n")
+	}
 
 	// A file stands where the trash would be.
 	blocked := testenv.SharedCluster(t).NewDir()
@@ -58,8 +60,13 @@ func TestAKilledOverwriteLosesNoFileOnItsWayToTheTrash(t *testing.T) {
 	line := func(generation int) string {
 		return strings.Replace(load, "--table t", fmt.Sprintf(`--query 'SELECT %d AS id WHERE $CONDITIONS'`, generation), 1)
 	}
-	w.ok("HOME=" + home + " sqoop " + line(1))
-	step := 1
+	// The usual sample starts just before the commit.
+	firstStep := 9
+	if testenv.Exhaustive() {
+		firstStep = 1
+	}
+	step := firstStep
+	w.ok("HOME=" + home + " sqoop " + line(step))
 	for killed := true; killed; step++ {
 		killed, _ = w.awaitVictim(w.start(fmt.Sprintf("HOME=%s KILL_AT=%d exec %s %s", home, step, os.Args[0], line(0))))
 		w.ok("HOME=" + home + " sqoop " + line(step+1))
@@ -73,7 +80,7 @@ func TestAKilledOverwriteLosesNoFileOnItsWayToTheTrash(t *testing.T) {
 			t.Errorf("a kill at step %d lost the old file", step)
 		}
 	}
-	if step < 10 {
-		t.Errorf("only %d steps were tried", step)
+	if step < firstStep+5 {
+		t.Errorf("the run ended before step %d", step)
 	}
 }

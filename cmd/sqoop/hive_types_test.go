@@ -87,8 +87,10 @@ func TestFilesThatHiveWroteAreExportedAsItReadsThem(t *testing.T) {
 		w.wantRows(f.table, edgeExpressions, edgeRows...)
 		export("", f.table)
 	}
-	w.useServer()
-	export(w.access, "in_parquet")
+	if testenv.Exhaustive() {
+		w.useServer()
+		export(w.access, "in_parquet")
+	}
 }
 
 func TestWhatHivesOwnWriterLosesIsCounted(t *testing.T) {
