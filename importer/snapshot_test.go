@@ -59,7 +59,8 @@ func TestWithoutASharedSnapshotOneConnectionReadsASplitThatMayChange(t *testing.
 			}
 		}
 		log := run(t, d, importer.Config{Username: account, SplitBy: "ID"}).log
-		if testenv.WantText(t, log, "can't share one snapshot"); strings.Contains(log, "lost or doubled") {
+		testenv.WantText(t, log, "can't share one snapshot")
+		if strings.Contains(log, "lost or doubled") {
 			t.Errorf("a primary key is taken to change:\n%s", log)
 		}
 	})

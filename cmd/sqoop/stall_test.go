@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,7 +13,6 @@ import (
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"sqoop/internal/testenv"
 )
@@ -53,12 +54,23 @@ type stalledRun struct {
 	stalledTool
 	d     *testenv.Database
 	proxy *testenv.Staller
+	// started hands the process to freeze, and frozen tells finish that it is stopped.
+	started chan *process
+	frozen  chan struct{}
 }
 
 func newStalledRun(t *testing.T, engine string, tool stalledTool, stallsAt func(testenv.Message) bool) *stalledRun {
 	t.Helper()
 	r := &stalledRun{shell: newShell(t, "SQOOP_PASSWORD="+testenv.Password), stalledTool: tool, d: testenv.NewDatabase(t, engine)}
-	r.proxy = testenv.NewStaller(t, r.d, stallsAt)
+	r.started, r.frozen = make(chan *process, 1), make(chan struct{}, 1)
+	stallsOnce := testenv.Once(stallsAt)
+	r.proxy = testenv.NewStaller(t, r.d, func(m testenv.Message) bool {
+		stalls := stallsOnce(m)
+		if stalls {
+			r.freeze()
+		}
+		return stalls
+	})
 	create := testenv.Pick(r.d, "CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, v INT)", "CREATE TABLE t (id serial PRIMARY KEY, v int)", "")
 	if !tool.isExport {
 		r.d.SQL(create + "; INSERT INTO t (v) SELECT n FROM " + r.d.Series(stallRows))
@@ -76,7 +88,15 @@ func newStalledRun(t *testing.T, engine string, tool stalledTool, stallsAt func(
 
 func (r *stalledRun) begin(properties, params string) *process {
 	arguments := fmt.Sprintf("%s --connect '%s%s' --username %s --table t -m 2", properties, r.proxy.URL, params, testenv.User)
-	return r.start("exec sqoop " + fmt.Sprintf(r.command, arguments))
+	p := r.start("exec sqoop " + fmt.Sprintf(r.command, arguments))
+	r.started <- p
+	return p
+}
+
+// freeze stops the process until the application's next INSERT is done. So only the server can have freed that INSERT.
+func (r *stalledRun) freeze() {
+	_ = (<-r.started).Process.Signal(syscall.SIGSTOP) // it may have ended
+	r.frozen <- struct{}{}
 }
 
 // application is a session whose INSERT the server fails, and the test with it, if it waits for five seconds.
@@ -100,7 +120,13 @@ func (r *stalledRun) finish(p *process, insert func()) (succeeded bool) {
 	ended := make(chan error, 1)
 	go func() { ended <- p.Wait() }()
 	testenv.Await(r.t, "the run ends by itself", func() bool {
-		insert()
+		select {
+		case <-r.frozen:
+			insert()
+			_ = p.Process.Signal(syscall.SIGCONT)
+		default:
+			insert()
+		}
 		return len(ended) > 0
 	})
 	succeeded = <-ended == nil
@@ -173,7 +199,7 @@ func TestAStallAtAnyStepBlocksNoWriterAndEnds(t *testing.T) {
 				running.Go(func() {
 					defer func() { <-slots }()
 					t.Run(engine+"/"+tool.name+"/"+place, func(t *testing.T) {
-						r := newStalledRun(t, engine, tool, testenv.Once(stallsAt))
+						r := newStalledRun(t, engine, tool, stallsAt)
 						insert := r.application()
 						p := r.begin(impatient, testenv.Pick(r.d, "&connectTimeout=5000", "&connectTimeout=5", ""))
 						succeeded := r.finish(p, insert)
@@ -200,36 +226,60 @@ func TestAStallAtAnyStepBlocksNoWriterAndEnds(t *testing.T) {
 	}
 }
 
-func TestTheServerDropsTheReadLockOfAFrozenImport(t *testing.T) {
+func TestAnImportWhoseReadLockLapsedTakesAnother(t *testing.T) {
 	t.Parallel()
 	for _, engine := range []string{testenv.MariaDB, testenv.MySQL} {
 		t.Run(engine, func(t *testing.T) {
 			t.Parallel()
-			started, frozen := make(chan *process, 1), make(chan struct{})
-			var freeze sync.Once
-			r := newStalledRun(t, engine, stalledTools[0], func(m testenv.Message) bool {
-				if m.Answers("LOCK TABLES") {
-					freeze.Do(func() {
-						_ = (<-started).Process.Signal(syscall.SIGSTOP)
-						close(frozen)
-					})
+			var r *stalledRun
+			var once sync.Once
+			r = newStalledRun(t, engine, stalledTools[0], func(m testenv.Message) bool {
+				if m.Answers("LOCK TABLES `") {
+					once.Do(r.freeze)
 				}
 				return false
 			})
 			insert := r.application()
 			p := r.begin("", "")
-			started <- p
-			select {
-			case <-frozen:
-			case <-time.After(3 * time.Minute):
-				t.Fatalf("no lock was taken:\n%s", p.log())
-			}
-			insert()
-			testenv.Must(t, p.Process.Signal(syscall.SIGCONT))
 			if !r.finish(p, insert) {
 				t.Fatal(p.log())
 			}
 			testenv.WantText(t, p.log(), "ended before all mappers had begun")
 		})
+	}
+}
+
+// MariaDB keeps a table's AUTO_INCREMENT lock until the end of a LOAD DATA, and so while it waits for that statement's rows.
+func TestAnExportNeverWaitsForTheNetworkWithTheCounterLocked(t *testing.T) {
+	t.Parallel()
+	r := newStalledRun(t, testenv.MariaDB, stalledTools[2], func(testenv.Message) bool { return false })
+	r.proxy = &testenv.Staller{URL: r.d.Through(t, func(client, server net.Conn) {
+		go func() { _, _ = io.Copy(client, server) }()
+		// Requests pass packet by packet, up to an empty one, which ends the rows of a LOAD DATA.
+		for header := make([]byte, 4); ; {
+			if _, err := io.ReadFull(client, header); err != nil {
+				return
+			}
+			size := int64(header[0]) | int64(header[1])<<8 | int64(header[2])<<16
+			if size == 0 {
+				break
+			}
+			_, _ = server.Write(header)
+			_, _ = io.CopyN(server, client, size)
+		}
+		testenv.Silence(client, server)
+	})}
+	insert := r.application()
+	p := r.begin("", "")
+	if !r.finish(p, insert) {
+		t.Error(p.log())
+	}
+
+	// Without a counter, the rows do go by LOAD DATA, and that stall is found.
+	r.d.SQL("DROP TABLE t; CREATE TABLE t (id INT PRIMARY KEY, v INT)")
+	<-r.started
+	p = r.begin(impatient, "")
+	if r.finish(p, insert) {
+		t.Errorf("nothing stalled:\n%s", p.log())
 	}
 }
