@@ -13,6 +13,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"sqoop/internal/secret"
 )
 
 // process is a running helper. All of a source's connections share one, as an embedded database needs them to.
@@ -39,13 +41,10 @@ type session struct {
 	replies, spare chan []byte
 }
 
-var (
-	ownSecret = regexp.MustCompile(`^SQOOP_\w*PASSWORD=`)
-	// echo is the JVM's copy of a variable such as JAVA_TOOL_OPTIONS, which may hold a secret.
-	echo = regexp.MustCompile(`(?m)^(NOTE: )?Picked up .*\n`)
-)
+// echo is the JVM's copy of a variable such as JAVA_TOOL_OPTIONS, which may hold a secret.
+var echo = regexp.MustCompile(`(?m)^(NOTE: )?Picked up .*\n`)
 
-func environment() []string { return slices.DeleteFunc(os.Environ(), ownSecret.MatchString) }
+func environment() []string { return slices.DeleteFunc(os.Environ(), secret.IsOwnVariable) }
 
 func withoutEchoes(output string) string { return strings.TrimSpace(echo.ReplaceAllString(output, "")) }
 
