@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"sqoop/internal/logline"
+	"sqoop/internal/secret"
 	"sqoop/internal/suggest"
 	"sqoop/internal/warning"
 )
@@ -40,8 +41,7 @@ type parameter struct {
 var urlPattern = regexp.MustCompile(`(?si)^jdbc:([a-z0-9_-]+):([^?]*)\??(.*)$`)
 
 var (
-	plainName  = regexp.MustCompile(`^[\w.-]*$`)
-	secretName = regexp.MustCompile(`password|passwd|pwd|secret|token`)
+	plainName = regexp.MustCompile(`^[\w.-]*$`)
 	// loginsEnd is in the parameters if a password before the host has a question mark.
 	loginsEnd = regexp.MustCompile(`@[^&]*/`)
 )
@@ -65,7 +65,7 @@ func ParseURL(text string, extra map[string]string) (URL, error) {
 			p.spelling = ""
 		}
 		u.hasStrayAt = u.hasStrayAt || !afterSecret && strings.Contains(name, "@")
-		afterSecret = afterSecret || secretName.MatchString(key)
+		afterSecret = afterSecret || secret.IsName(key)
 		if key != "password" && strings.Contains(strings.ToLower(value), "password=") {
 			return URL{}, errors.New("the URL's parameters must be separated by &")
 		}
@@ -87,8 +87,11 @@ func unescape(text string) string {
 var serverPattern = regexp.MustCompile(`(?s)^(?:[a-z]+:)?//(?:(.*)@)?([^/]*)/?(.*)$`)
 var hostPattern = regexp.MustCompile(`^(?:\[([0-9A-Fa-f:.]+)\]|([\w.-]*))(?::(\d{1,5})?)?$`)
 
-// misplacedSecret is in what passes for a login if a parameter without its question mark holds an @.
-var misplacedSecret = regexp.MustCompile(`(?i)[;&]\w*(password|passwd|pwd)\w*=`)
+// holdsSecretParameter reports whether what passes for a login is really a parameter that lacks its question mark, and has an @.
+func holdsSecretParameter(login string) bool {
+	start := strings.IndexAny(login, ";&")
+	return start >= 0 && secret.IsIn(login[start:]+"@")
+}
 
 // Server reads //[user[:password]@]host[:port][,host…]/database, or a database's name alone.
 func (u URL) Server(defaultPort string) (addresses []string, database string, err error) {
@@ -99,7 +102,7 @@ func (u URL) Server(defaultPort string) (addresses []string, database string, er
 	if match == nil {
 		match = []string{"", "", "", u.Rest}
 	}
-	if misplacedSecret.MatchString(match[1]) {
+	if holdsSecretParameter(match[1]) {
 		return nil, "", fmt.Errorf("the URL's parameters must follow a ?; write it like jdbc:%s://HOST/DATABASE?NAME=VALUE&NAME=VALUE", u.Scheme)
 	}
 	if user, password, _ := strings.Cut(match[1], ":"); user != "" {
