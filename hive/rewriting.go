@@ -96,7 +96,8 @@ func (l *Load) unprotected(ctx context.Context, table *catalog.Table) (bare stri
 		null = &options.NullString
 	}
 	hasLines := table.Input == catalog.Text.Input && !strings.Contains(strings.ToLower(table.SerDe), "json")
-	if hasLines && !(isDelimited && options.NamesLineEnds && l.catalog.IsAfterHive1(ctx)) {
+	escapesLineEnds := hasLines && isDelimited && options.NamesLineEnds && l.catalog.IsAfterHive1(ctx)
+	if hasLines && !escapesLineEnds {
 		bare += "\n\r"
 	}
 	return bare, null

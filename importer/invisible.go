@@ -2,6 +2,7 @@ package importer
 
 import (
 	"context"
+	"slices"
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
@@ -17,14 +18,14 @@ func (r *run) withInvisible(ctx context.Context, conn db.Conn, table *db.Table, 
 		// Bare, a word can be a constant or the table itself. After the table's name, it can be a function.
 		quoted := r.source.Quote(record.Unquote(name))
 		found, err := conn.Describe(ctx, "SELECT "+quoted+", "+table.SQL+"."+quoted+" FROM "+table.SQL+" WHERE "+nothing)
-		if err != nil && (ctx.Err() != nil || mayPass(err)) {
+		// A name that the server refuses is left out. The caller reports it, and lists the columns.
+		switch {
+		case err == nil:
+			found[0].Name = record.Unquote(name)
+			columns = append(slices.Clip(columns), found[0])
+		case ctx.Err() != nil || mayPass(err):
 			return nil, err
 		}
-		if err != nil {
-			break // The caller reports the name, and lists the columns.
-		}
-		found[0].Name = record.Unquote(name)
-		columns = append(columns[:len(columns):len(columns)], found[0])
 	}
 	return columns, nil
 }

@@ -36,9 +36,10 @@ func (w *warehouse) contents(dir string) []string {
 	return slices.DeleteFunc(contents, func(content string) bool { return content == "" || content == "/" })
 }
 
-// wantOnly checks that nothing but one table is left in the database and in its directory.
-func (w *warehouse) wantOnly(table string) {
+// wantNoOtherTable checks that nothing but the table t is left in the database and in its directory.
+func (w *warehouse) wantNoOtherTable() {
 	w.t.Helper()
+	const table = "t"
 	if tables := w.hql("SHOW TABLES"); !slices.Equal(tables, []string{table}) {
 		w.t.Errorf("the tables are %q", tables)
 	}
@@ -77,7 +78,7 @@ func TestDropAndCreateKeepsEachKindOfTable(t *testing.T) {
 			id := fmt.Sprint(i%3 + 1)
 			w.ok(recreate + "--strict --where 'id = " + id + "' " + step.flags)
 			w.wantRows("t", "id", id)
-			w.wantOnly("t")
+			w.wantNoOtherTable()
 			table := w.describe("t")
 			if !strings.HasSuffix(table.Location, w.dir()+"/t") || (table.Parameters["external.table.purge"] == "") != step.isExternal {
 				t.Errorf("step %d made %+v", i, table)
@@ -98,7 +99,7 @@ func TestDropAndCreateKeepsTheOldTableIfTheNewOneFails(t *testing.T) {
 	recreate := w.byName("t") + "-m 1 --drop-and-create-hcatalog-table --hcatalog-storage-stanza "
 	w.fails(recreate+"'stored as nothing'", "cannot create the Hive table")
 	w.wantRows("t", "id", "1")
-	w.wantOnly("t")
+	w.wantNoOtherTable()
 
 	if !testenv.Exhaustive() {
 		return
@@ -107,7 +108,7 @@ func TestDropAndCreateKeepsTheOldTableIfTheNewOneFails(t *testing.T) {
 	w.wantRows("t", "id", "2")
 	w.ok(recreate + `"stored as orc" --where 'id = 3'`)
 	w.wantRows("t", "id", "3")
-	w.wantOnly("t")
+	w.wantNoOtherTable()
 }
 
 func TestKillAtEachStepOfDropAndCreate(t *testing.T) {
@@ -157,7 +158,7 @@ func TestKillAtEachStepOfDropAndCreate(t *testing.T) {
 					old = next
 				}
 			}
-			w.wantOnly("t")
+			w.wantNoOtherTable()
 		})
 	}
 }
@@ -173,7 +174,7 @@ func TestDropAndCreateOnS3(t *testing.T) {
 	testenv.WantText(t, log, "fs.trash.interval has no effect on an object store")
 	w.wantTypes("t", "bigint")
 	w.wantRows("t", "id", "2")
-	w.wantOnly("t")
+	w.wantNoOtherTable()
 }
 
 // Hive 2.3 has tables that are truly managed, and other rules for a rename.

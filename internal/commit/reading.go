@@ -44,10 +44,14 @@ func listSettled(at storage.Location) (files []storage.DataFile, busy string, er
 		return nil, "", firstErr
 	}
 	files, err = storage.ListData(at)
-	if err == nil && (firstErr != nil || !slices.EqualFunc(first, files, storage.DataFile.IsSame)) {
+	if err != nil {
+		return nil, "", err
+	}
+	isSettled := firstErr == nil && slices.EqualFunc(first, files, storage.DataFile.IsSame)
+	if !isSettled {
 		return nil, at.Path, nil
 	}
-	return files, "", err
+	return files, "", nil
 }
 
 // halfCommitted returns one of the directories whose files are being moved, or "". A workspace that can't be read tells nothing.

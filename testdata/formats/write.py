@@ -103,7 +103,13 @@ def old_days(spark: SparkSession) -> None:
     java: Any = spark.sparkContext._jvm
     java.java.util.TimeZone.setDefault(java.java.util.TimeZone.getTimeZone(zone))
     spark.conf.set("spark.sql.session.timeZone", zone)
-    moments = ["0001-01-02 00:00:00", "1000-02-28 23:30:00.125", "1582-10-04 12:00:00", "1800-01-01 00:00:00", "2020-07-01 12:00:00"]
+    moments = [
+        "0001-01-02 00:00:00",
+        "1000-02-28 23:30:00.125",
+        "1582-10-04 12:00:00",
+        "1800-01-01 00:00:00",
+        "2020-07-01 12:00:00",
+    ]
     values = ", ".join(f"(DATE '{moment[:10]}', TIMESTAMP '{moment}')" for moment in moments)
     table = spark.sql(f"SELECT * FROM VALUES {values} AS t (day, moment)").coalesce(1)
     for mode in ["LEGACY", "CORRECTED"]:
