@@ -26,7 +26,9 @@ func (r *run) openSnapshot(ctx context.Context, s *selection, readers *readers) 
 		return true, nil
 	}
 	readers.required = r.Consistency == ConsistencyRequired || s.key.byPages
-	readers.mayMove = r.splitMayChange(s)
+	if readers.mayMove, err = r.splitMayChange(ctx, readers.spare, s); err != nil {
+		return false, err
+	}
 	request := db.SnapshotRequest{SQL: s.statement.with(everything), Table: s.table, Readers: readers.limit}
 	refusal, err := r.shareOrNarrow(ctx, readers, request)
 	switch {
@@ -47,19 +49,33 @@ func (r *run) openSnapshot(ctx context.Context, s *selection, readers *readers) 
 	return true, nil
 }
 
-// splitMayChange trusts only a table's primary key to stay as it is. Even that may change for a row of a query, as in a join.
-func (r *run) splitMayChange(s *selection) bool {
+// splitMayChange trusts only a table's primary key to stay as it is.
+func (r *run) splitMayChange(ctx context.Context, conn db.Conn, s *selection) (bool, error) {
 	if s.key.inner == "" {
-		return false
+		return false, nil
 	}
-	if s.table == nil || s.key.byPages {
-		return true
+	if s.key.byPages {
+		return true, nil
+	}
+	if s.table == nil {
+		isKey, err := r.splitsQueryByOwnKey(ctx, conn, s)
+		return !isKey, err
 	}
 	if r.SplitBy == "" {
-		return false
+		return false, nil
 	}
 	i := record.Find(s.available, r.SplitBy)
-	return i < 0 || !slices.Contains(s.table.PrimaryKey, s.available[i].Name)
+	return i < 0 || !slices.Contains(s.table.PrimaryKey, s.available[i].Name), nil
+}
+
+// splitsQueryByOwnKey is false for a join, whose row can pass from one primary key to another.
+func (r *run) splitsQueryByOwnKey(ctx context.Context, conn db.Conn, s *selection) (bool, error) {
+	tracer, canTrace := conn.(db.KeyTracer)
+	column := record.Find(s.available, unqualified(r.SplitBy))
+	if !canTrace || column < 0 {
+		return false, nil
+	}
+	return tracer.IsOwnKey(ctx, s.statement.with(everything), column)
 }
 
 // risk ends a sentence about parts that are read at different moments.

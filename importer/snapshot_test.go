@@ -66,6 +66,27 @@ func TestWithoutASharedSnapshotOneConnectionReadsASplitThatMayChange(t *testing.
 	})
 }
 
+func TestAQueryOfOneTableIsSplitByItsKeyInParallel(t *testing.T) {
+	t.Parallel()
+	testenv.Each(t, mysqls, func(t *testing.T, d *testenv.Database) {
+		fillMovable(d, "t", "")
+		fillMovable(d, "u", "")
+		for query, isParallel := range map[string]bool{
+			"SELECT k, id FROM t WHERE $CONDITIONS":                                                   true,
+			"SELECT t.* FROM t WHERE k > 0 AND $CONDITIONS ORDER BY id LIMIT 1000 -- all":             true,
+			"SELECT id + 0 AS id FROM t WHERE $CONDITIONS":                                            false,
+			"SELECT k AS id FROM t WHERE $CONDITIONS":                                                 false,
+			"SELECT id, u_id FROM t JOIN (SELECT id AS u_id, k FROM u) u USING (k) WHERE $CONDITIONS": false,
+			"SELECT id FROM t WHERE $CONDITIONS UNION SELECT id FROM u WHERE $CONDITIONS":             false,
+		} {
+			o := run(t, d, importer.Config{Query: query, SplitBy: "id", Mappers: 2})
+			if len(o.rows) != movableRows || strings.Contains(o.log, "[fewer-mappers]") == isParallel || strings.Contains(o.log, "lost or doubled") {
+				t.Errorf("%s:\n%s", query, o.log)
+			}
+		}
+	})
+}
+
 func TestWhereNoConnectionKeepsAMomentRowsMayBeLostOrDoubled(t *testing.T) {
 	t.Parallel()
 	testenv.Each(t, append([]string{testenv.Derby}, mysqls...), func(t *testing.T, d *testenv.Database) {

@@ -114,7 +114,7 @@ func TestDropAndCreateKeepsTheOldTableIfTheNewOneFails(t *testing.T) {
 func TestKillAtEachStepOfDropAndCreate(t *testing.T) {
 	t.Parallel()
 	// The usual sample starts at about the commit.
-	firstStep := 13
+	firstStep := 10
 	cases := map[string]string{"managed": ""}
 	if testenv.Exhaustive() {
 		firstStep = 1

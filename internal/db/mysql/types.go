@@ -14,6 +14,8 @@ type field struct {
 	// width is the display width, or a BIT's number of bits.
 	width    int
 	zeroFill bool
+	// isKey says that the column is in the primary key of the table that it comes from.
+	isKey bool
 	// decimals is the D of FLOAT(M,D), or -1.
 	decimals int
 }
@@ -28,6 +30,9 @@ var types = map[string]record.Type{
 	"mediumblob": record.Binary, "longblob": record.Binary, "geometry": record.Binary, "vector": record.Binary,
 }
 
+// The flags of a column's definition.
+const primaryKeyFlag, zeroFillFlag = 2, 64
+
 type typedRows interface {
 	driver.RowsColumnTypeDatabaseTypeName
 	driver.RowsColumnTypePrecisionScale
@@ -39,7 +44,10 @@ func (c *conn) describe(rows driver.Rows) []field {
 	fields := make([]field, len(rows.Columns()))
 	for i, name := range rows.Columns() {
 		f := field{Column: record.Column{Name: name, SQLType: strings.ToLower(typed.ColumnTypeDatabaseTypeName(i))}, decimals: -1}
-		f.width, f.zeroFill = definition(rows, i)
+		width, flags := definition(rows, i)
+		f.width = width
+		f.zeroFill = flags&zeroFillFlag != 0
+		f.isKey = flags&primaryKeyFlag != 0
 		if f.Type = types[f.SQLType]; f.Type == "" {
 			f.Type = record.String
 		}
@@ -64,8 +72,7 @@ func (c *conn) describe(rows driver.Rows) []field {
 
 // definition reads what the server sent and the driver keeps private. Without it, a query's BIT(1) and TINYINT(1)
 // could not be told from wider ones. The conformance tests fail if an upgrade of the driver moves these fields.
-func definition(rows driver.Rows, column int) (width int, zeroFill bool) {
-	const zeroFillFlag = 64
+func definition(rows driver.Rows, column int) (width int, flags uint64) {
 	sent := reflect.ValueOf(rows).Elem().FieldByName("rs").FieldByName("columns").Index(column)
-	return int(sent.FieldByName("length").Uint()), sent.FieldByName("flags").Uint()&zeroFillFlag != 0
+	return int(sent.FieldByName("length").Uint()), sent.FieldByName("flags").Uint()
 }
