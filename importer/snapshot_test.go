@@ -73,7 +73,7 @@ func TestAQueryOfOneTableIsSplitByItsKeyInParallel(t *testing.T) {
 		fillMovable(d, "u", "")
 		for query, isParallel := range map[string]bool{
 			"SELECT k, id FROM t WHERE $CONDITIONS":                                                   true,
-			"SELECT t.* FROM t WHERE k > 0 AND $CONDITIONS ORDER BY id LIMIT 1000 -- all":             true,
+			"SELECT t.* FROM t WHERE k > 0 AND $CONDITIONS ORDER BY id -- all":                        true,
 			"SELECT id + 0 AS id FROM t WHERE $CONDITIONS":                                            false,
 			"SELECT k AS id FROM t WHERE $CONDITIONS":                                                 false,
 			"SELECT id, u_id FROM t JOIN (SELECT id AS u_id, k FROM u) u USING (k) WHERE $CONDITIONS": false,
