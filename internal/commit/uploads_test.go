@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -58,16 +59,19 @@ func TestAReceiptOnS3TellsTheTruthAfterAnyFailure(t *testing.T) {
 	defer func(lock, staging time.Duration) { lockPatience, stagingPatience = lock, staging }(lockPatience, stagingPatience)
 	lockPatience, stagingPatience = -time.Second, -time.Second
 	eachScenarioOnS3(t, func(t *testing.T, s scenario, dir storage.Location) {
-		for step, reached := 1, true; reached; step++ {
+		var reached atomic.Bool // uploads are completed and aborted in parallel
+		for step := 1; step == 1 || reached.Swap(false); step++ {
 			s.prepare(t, dir)
 			var receipt Receipt
 			fails := testenv.FailAt(step)
 			options := s.options(hooked(dir, func(op, name string) error {
 				err := fails(op, name)
-				reached = reached || err != nil
+				if err != nil {
+					reached.Store(true)
+				}
 				return err
 			}))
-			options.KeepReceipt, reached = func(kept Receipt) error { receipt = kept; return nil }, false
+			options.KeepReceipt = func(kept Receipt) error { receipt = kept; return nil }
 			failure := publish(options, "new 1", "new 2")
 			committed := false
 			if receipt.Token != "" {
