@@ -64,8 +64,8 @@ func TestAnExportThatLostItsLockCommitsNothing(t *testing.T) {
 		s := connected(t, d)
 		job := "sqoop job" + sharedStoreFlags(d)
 		s.ok("mkdir in; seq 3 >in/part; " + job + "--create j -- export $DB --table t --export-dir in -m 1")
-		killLock := func() {
-			d.Kill(d.SQL(testenv.Pick(d, "SELECT IS_USED_LOCK(SHA2(CONCAT(DATABASE(), ' ', SHA2('j', 256)), 256))",
+		killLock := func(name string) {
+			d.Kill(d.SQL(testenv.Pick(d, "SELECT IS_USED_LOCK(SHA2(CONCAT(DATABASE(), ' ', SHA2('"+name+"', 256)), 256))",
 				"SELECT DISTINCT pid FROM pg_locks JOIN pg_database d ON d.oid = database WHERE locktype = 'advisory' AND datname = current_database()", "")))
 		}
 
@@ -74,14 +74,22 @@ func TestAnExportThatLostItsLockCommitsNothing(t *testing.T) {
 		rival.Run("BEGIN; INSERT INTO t VALUES (3)")
 		p := s.start("exec " + job + "--exec j")
 		testenv.Await(t, "the export waits for its last row", func() bool { return len(d.Running(testenv.Pick(d, "INTO", "COPY", ""))) > 0 })
-		killLock()
+		killLock("j")
 		rival.Run("ROLLBACK")
 		p.wantFailure(t, "the lock of the job j was lost")
+
+		s.ok(job + "--create e -- eval $DB --query 'INSERT INTO t VALUES (3)'")
+		rival.Run("BEGIN; INSERT INTO t VALUES (3)")
+		p = s.start("exec " + job + "--exec e >/dev/null")
+		testenv.Await(t, "the statement waits", func() bool { return len(d.Running("INSERT INTO t")) > 0 })
+		killLock("e")
+		rival.Run("ROLLBACK")
+		p.wantFailure(t, "the lock of the job e was lost")
 
 		// This one would take ten minutes.
 		p = s.start("seq 600 >in/part; exec " + job + "--exec j --max-rows-per-second 1")
 		testenv.Await(t, "the export runs", func() bool { return strings.Contains(p.log(), "Beginning export") })
-		killLock()
+		killLock("j")
 		p.wantFailure(t, "the lock of the job j was lost")
 		if rows := d.SQL("SELECT COUNT(*) FROM t"); rows != "0" {
 			t.Errorf("%s rows were committed", rows)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"sqoop/internal/db"
+	"sqoop/internal/fence"
 	"sqoop/internal/record"
 )
 
@@ -43,6 +44,9 @@ func (c *conn) Execute(ctx context.Context, sql string, results db.Results) erro
 		}
 	}
 	if err != nil {
+		return err
+	}
+	if err := fence.Check(ctx); err != nil {
 		return err
 	}
 	return c.exec(ctx, "COMMIT")

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"sqoop/internal/db"
+	"sqoop/internal/fence"
 	"sqoop/internal/record"
 )
 
@@ -32,6 +33,9 @@ func (c *conn) Execute(ctx context.Context, sql string, results db.Results) erro
 		}
 	}
 	if err != nil || !c.Alive() {
+		return err
+	}
+	if err := fence.Check(ctx); err != nil {
 		return err
 	}
 	return c.exec(ctx, "COMMIT")
