@@ -82,17 +82,16 @@ func TestAReplicaOfMySQL(t *testing.T) {
 			primary, replica := testenv.NewReplicated(t, engine)
 			primary.SQL("CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(9), at DATETIME NOT NULL)")
 			testenv.Await(t, "the replica has the table", func() bool { return replica.SQL("SHOW TABLES") == "t" })
-			accounts := []string{""}
-			if engine == testenv.MariaDB {
-				replica.SQL("SET sql_log_bin = 0; CREATE USER reader@localhost IDENTIFIED BY '" + testenv.Password + "'; GRANT SELECT ON t TO reader@localhost")
-				accounts = append(accounts, "reader")
+			replica.SQL("SET sql_log_bin = 0; CREATE USER reader@localhost IDENTIFIED BY '" + testenv.Password + "'; GRANT SELECT ON t TO reader@localhost")
+			if engine == testenv.MySQL {
+				replica.SQL("SET sql_log_bin = 0; GRANT SELECT ON performance_schema.* TO reader@localhost")
 			}
 			lagging{
 				primary: primary,
 				copy:    replica,
 				pause:   func() { replica.SQL("STOP REPLICA") },
 				resume:  func() { replica.SQL("START REPLICA") },
-			}.wantNoRowLost(t, accounts...)
+			}.wantNoRowLost(t, "", "reader")
 			wantFailover(t, primary, replica)
 
 			// The same names on a server that has nothing to do with these are another source.
@@ -142,6 +141,24 @@ func TestCopiesOnPostgreSQL(t *testing.T) {
 	}.wantNoRowLost(t, "", "reader")
 }
 
+// A foreign table never says that it is behind.
+func TestAMergeTakesACopysNewestSecondAgain(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.Postgres)
+	d.SQL(fmt.Sprintf(`CREATE TABLE base (id int, v text, at timestamp(0)); INSERT INTO base VALUES (1, 'a', '2020-01-01');
+		CREATE EXTENSION postgres_fdw; CREATE SERVER own FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '127.0.0.1', port '%s', dbname '%s');
+		CREATE USER MAPPING FOR PUBLIC SERVER own OPTIONS (user '%s', password '%s');
+		CREATE FOREIGN TABLE t (id int, v text, at timestamp(0)) SERVER own OPTIONS (table_name 'base')`, d.Port, d.Name, testenv.User, testenv.Password))
+	merged := byTime()
+	merged.Append = false
+	merged.MergeKey = []string{"id"}
+	merged.Mappers = 1
+	job := asJob(t, merged)
+	run(t, d, job).want(t, "1,a")
+	d.SQL("INSERT INTO base VALUES (2, 'b', '2020-01-01')")
+	run(t, d, job).want(t, "1,a", "2,b")
+}
+
 func TestAMaterializedViewIsACopy(t *testing.T) {
 	t.Parallel()
 	d := testenv.NewDatabase(t, testenv.Postgres)
@@ -153,4 +170,8 @@ func TestAMaterializedViewIsACopy(t *testing.T) {
 	run(t, d, job).want(t, "1,a")
 	d.SQL("REFRESH MATERIALIZED VIEW t")
 	run(t, d, job).want(t, "1,a", "2,b")
+
+	// Scripts read the bounds of a run that finds no row too.
+	d.SQL("TRUNCATE base; REFRESH MATERIALIZED VIEW t")
+	testenv.WantText(t, run(t, d, job).log, "Lower bound value", "Upper bound value")
 }

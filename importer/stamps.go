@@ -134,7 +134,8 @@ func (b *bounder) arrivedStamp(replica db.Replica, newest *bound, safe time.Time
 	}
 	arrived := stampOf(newest).Truncate(b.ruler.Tick)
 	// Two transactions don't share a microsecond, but they do share a second.
-	mayTie := replica.IsBehind && b.ruler.Tick > time.Microsecond
+	// A replica may be behind without knowing it, and a merge loses nothing by taking that second again.
+	mayTie := (replica.IsBehind || replica.Kind != "" && b.merges) && b.ruler.Tick > time.Microsecond
 	if !mayTie {
 		arrived = arrived.Add(b.ruler.Tick)
 	}
@@ -176,7 +177,7 @@ func (b *bounder) modified(ctx context.Context) (increment, error) {
 	if err != nil {
 		return increment{}, err
 	}
-	if safe.IsZero() {
+	if safe.IsZero() && b.lower == nil {
 		return increment{rows: b.narrowed(nothing), next: b.start}, nil
 	}
 	// A merge can take a row twice, so it need not leave any for the next run.

@@ -83,7 +83,32 @@ func readChannels(ctx context.Context, conn db.Conn, facts serverFacts) (channel
 		}
 		return channels, true, nil
 	}
-	return nil, false, nil
+	if facts.isMariaDB() {
+		return nil, false, nil
+	}
+	return readChannelTables(ctx, conn)
+}
+
+// readChannelTables serves an account with SELECT on performance_schema, which it has in order to see writers.
+// The tables have no lag in seconds, so a channel counts as behind while it has a transaction that it has not applied.
+func readChannelTables(ctx context.Context, conn db.Conn) (channels []channel, isKnown bool, err error) {
+	rows, _, err := db.Rows(ctx, conn, `SELECT c.source_uuid, IF(c.service_state = 'ON', 'Yes', 'No'), IF(a.service_state = 'ON', 'Yes', 'No'),
+			a.remaining_delay IS NOT NULL OR NOT GTID_SUBSET(c.received_transaction_set, @@global.gtid_executed) OR EXISTS (
+				SELECT 1 FROM performance_schema.replication_applier_status_by_worker w WHERE w.channel_name = c.channel_name AND w.applying_transaction <> '')
+		FROM performance_schema.replication_connection_status c JOIN performance_schema.replication_applier_status a USING (channel_name)
+		WHERE channel_name NOT IN ('group_replication_applier', 'group_replication_recovery')`)
+	if err != nil && (!conn.Alive() || ctx.Err() != nil) {
+		return nil, false, err
+	}
+	for _, row := range rows {
+		channels = append(channels, channel{
+			"Source_UUID":           row[0].String(),
+			"Replica_IO_Running":    row[1].String(),
+			"Replica_SQL_Running":   row[2].String(),
+			"Seconds_Behind_Source": row[3].String(),
+		})
+	}
+	return channels, err == nil, nil
 }
 
 // findReplica tells whether rows reach this server from another. A replica need not be read-only.
