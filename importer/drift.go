@@ -90,6 +90,20 @@ func (r *run) compareColumns(remembered []byte, spec format.Spec) (encoded []byt
 	return encoded, added, nil
 }
 
+// reviewMergedColumns is for a run without a record of the earlier columns, where only the merge finds the new ones.
+func (j *journal) reviewMergedColumns(ctx context.Context, added []string) error {
+	if j.Incremental == "" || len(j.addedColumns) > 0 || len(added) == 0 {
+		return nil
+	}
+	conn, err := j.source.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	j.addedColumns = added
+	return j.countStaleRows(ctx, conn, j.whole)
+}
+
 // countStaleRows is for a column that was added with a default, or filled since. That changes no row's check column.
 func (j *journal) countStaleRows(ctx context.Context, conn db.Conn, s *selection) error {
 	var filled []string
@@ -109,14 +123,20 @@ func (j *journal) countStaleRows(ctx context.Context, conn db.Conn, s *selection
 	if stale == 0 {
 		return err
 	}
-	reload := "move the old data away, run"
-	if j.merges {
-		reload = "run"
-	}
 	j.log.Warnf(warning.OldRowsDiffer, "The old rows now differ from the source: %s a value in the new column %s there, and will read as NULL from the earlier files. "+
-		"To reload them, %s %s, and run the job again.",
-		english.Plural(int(stale), "row has", "rows have"), strings.Join(j.addedColumns, " or "), reload, j.wayBack(mark{}))
+		"To reload them, %s.", english.Plural(int(stale), "row has", "rows have"), strings.Join(j.addedColumns, " or "), j.wayToReload())
 	return nil
+}
+
+func (j *journal) wayToReload() string {
+	switch {
+	case j.Job == nil:
+		return "run the import again without --last-value"
+	case j.merges:
+		return "run " + j.wayBack(mark{}) + ", and run the job again"
+	default:
+		return "move the old data away, run " + j.wayBack(mark{}) + ", and run the job again"
+	}
 }
 
 func (before layout) changesTo(now layout) (shared, breaking []string) {

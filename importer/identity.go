@@ -46,8 +46,7 @@ func (j *journal) checkSource(ctx context.Context, conn db.Conn, s *selection) e
 	}
 	j.next.Source = &now
 	before := j.memo.Done.Source
-	isTrial := j.span.keepsCheckpoint && j.savedFlags().OverridesTarget
-	if before == nil || isTrial || j.ownStart().isBeginning() {
+	if before == nil || j.isTrial() || j.ownStart().isBeginning() {
 		return nil
 	}
 	isSameName := before.Database == now.Database && before.Table == now.Table

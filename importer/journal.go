@@ -61,6 +61,8 @@ type journal struct {
 	span      span
 	// addedColumns are those that the job's earlier files lack.
 	addedColumns []string
+	// whole is an incremental run's selection without its bounds.
+	whole *selection
 }
 
 // openJournal settles what an interrupted run left.
@@ -155,7 +157,7 @@ func (j *journal) checkColumns(spec format.Spec) (err error) {
 	if j.Job == nil || j.HBase != nil || !j.Append && !j.merges && j.Incremental == "" {
 		return nil
 	}
-	if j.Incremental != "" && j.Job.KeepLastValue && j.savedFlags().OverridesTarget {
+	if j.isTrial() {
 		return nil // a trial's files don't join the job's
 	}
 	j.next.Columns, j.addedColumns, err = j.compareColumns(j.checkpoint.Columns, spec)
@@ -164,6 +166,7 @@ func (j *journal) checkColumns(spec format.Spec) (err error) {
 
 // findRows finds the increment of the chosen span, and warns of whatever the job's past says against it.
 func (j *journal) findRows(ctx context.Context, conn db.Conn, s *selection) (inc increment, err error) {
+	j.whole = s
 	if j.Job == nil {
 		return j.findIncrement(ctx, conn, s, j.span.from)
 	}

@@ -37,6 +37,9 @@ func (st *staging) mergeWithTarget(ctx context.Context, s *selection, imported *
 	if err != nil {
 		return nil, false, fmt.Errorf("cannot merge into %s: %w", dir, err)
 	}
+	if err := st.journal.reviewMergedColumns(ctx, merged.Added); err != nil {
+		return nil, false, err
+	}
 	files, err := st.adoptMerged(job, merged)
 	return files, true, err
 }
@@ -78,7 +81,7 @@ func (st *staging) listEarlier(ctx context.Context, dir storage.Location, s *sel
 		return nil, err
 	}
 	st.log.Warn(storage.Doubts(files)...)
-	if len(files) == 0 && s.isPartial && st.Job != nil {
+	if len(files) == 0 && s.isPartial && st.Job != nil && !st.isTrial() {
 		st.log.Warnf(warning.NoEarlierData, "%s holds no earlier data, and gets only the rows since the last value. For all rows, run 'sqoop job --set-last-value %s null'.",
 			dir, st.Job.Name)
 	}

@@ -70,6 +70,27 @@ func TestAStrictMergeThatCollapsesRowsPublishesNothing(t *testing.T) {
 	testenv.WantError(t, try(t, d, c).err, "dropped 2 rows", "--merge-key order_id,line_no", "--allow collapsed-rows")
 }
 
+func TestAMergeWithoutAJobFindsANewColumn(t *testing.T) {
+	t.Parallel()
+	for _, format := range []importer.Format{importer.FormatText, importer.FormatParquet} {
+		d := testenv.NewDatabase(t, testenv.SQLite)
+		d.SQL("CREATE TABLE t (id INTEGER PRIMARY KEY, at TIMESTAMP); INSERT INTO t VALUES (1, '2020-01-01'), (2, '2020-01-01')")
+		c := mergeBy("id")
+		c.Format = format
+		c.TargetDir = filepath.Join(t.TempDir(), "out")
+		c.Properties = map[string]string{"sqoop.strict": "true"}
+		run(t, d, c)
+
+		c.LastValue = "2020-06-01"
+		d.SQL("ALTER TABLE t ADD note INT; INSERT INTO t VALUES (3, '2021-01-01', 7)")
+		run(t, d, c)
+		d.SQL("ALTER TABLE t ADD tier INT DEFAULT 5")
+		testenv.WantError(t, try(t, d, c).err, "2 rows have a value in the new column tier", "without --last-value", "old-rows-differ")
+		c.LastValue = ""
+		run(t, d, c)
+	}
+}
+
 // try compares the target with what it held before.
 func TestAFailedRunLeavesTheEarlierDataInEveryMode(t *testing.T) {
 	t.Parallel()

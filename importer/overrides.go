@@ -21,6 +21,11 @@ func (r *run) savedFlags() SavedFlags {
 	return SavedFlags{Table: r.Table, Where: r.Where, Query: r.Query, CheckColumn: r.CheckColumn}
 }
 
+// isTrial reports whether the run leaves both the job's last value and its target alone.
+func (r *run) isTrial() bool {
+	return r.Job != nil && r.Incremental != "" && r.Job.KeepLastValue && r.savedFlags().OverridesTarget
+}
+
 // addsRows reports whether a row that is imported twice is in the target twice.
 func (r *run) addsRows() bool { return !r.merges && !r.overwrites() && r.HBase == nil }
 

@@ -65,6 +65,9 @@ func (k *keyReader) readFile(ctx context.Context, index int) (err error) {
 	isCounted := in.isNew && k.NewRows > 0 && !k.ChecksNew
 	fillers := k.fillers()
 	in.rows, err = k.eachRow(ctx, in, k.layout, func(c cursor, row int64) error {
+		if row == 0 {
+			in.lacking = c.lacking()
+		}
 		if !isCounted && c.mayBePiece() {
 			in.suspects.add(row)
 		}

@@ -59,6 +59,8 @@ type Result struct {
 	Files []commit.File
 	// Rows were written, and Replaced were left out.
 	Rows, Replaced int64
+	// Added names the columns that an old file lacks, and that are NULL in its rows.
+	Added []string
 	// Warnings count the rows and values that were lost.
 	Warnings []warning.Warning
 }
@@ -79,6 +81,8 @@ type input struct {
 	isNew  bool
 	schema field.Schema
 	rows   int64
+	// lacking lists the merged columns that the file does not have.
+	lacking []int
 	// replaced has a bit for each row.
 	replaced []uint64
 	suspects suspectRows
@@ -98,6 +102,8 @@ type cursor interface {
 	next() error
 	// mayBePiece reports whether the record looks like a piece of a row.
 	mayBePiece() bool
+	// lacking lists the merged columns that the file does not have. It may be called once there is a row.
+	lacking() []int
 	// value returns a column of the merged data set, and is valid until the next call.
 	value(column int) *record.Value
 	// checksum stands for the whole row.
@@ -164,8 +170,19 @@ func Run(ctx context.Context, job Job) (Result, error) {
 		return result, nil
 	}
 	result.Files, err = m.copySurvivors(ctx, result.Rows)
+	result.Added = m.addedColumns()
 	result.Warnings = slices.Concat(m.collapseWarnings(found), m.suspectWarnings(), m.losses.Warnings())
 	return result, err
+}
+
+func (m *merger) addedColumns() (names []string) {
+	for column, f := range m.spec.Fields {
+		isLacking := slices.ContainsFunc(m.inputs, func(in *input) bool { return !in.isNew && slices.Contains(in.lacking, column) })
+		if source := m.sourceOf(f); isLacking && source >= 0 {
+			names = append(names, m.Record.Columns[source].Name)
+		}
+	}
+	return names
 }
 
 func (m *merger) withFile(ctx context.Context, in *input, use func(*format.Reader) error) error {

@@ -121,6 +121,13 @@ func (l *textLayout) nulls(columns []record.Column) []byte {
 	return suffix.Bytes()
 }
 
+func (c *textCursor) lacking() (columns []int) {
+	for column := c.width; column < len(c.columns); column++ {
+		columns = append(columns, column)
+	}
+	return columns
+}
+
 func (c *textCursor) value(column int) *record.Value {
 	if column >= c.width {
 		return &record.Value{}

@@ -73,6 +73,15 @@ func (c *typedCursor) next() (err error) {
 
 func (*typedCursor) mayBePiece() bool { return false }
 
+func (c *typedCursor) lacking() (columns []int) {
+	for column, place := range c.places {
+		if place < 0 {
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
 func (c *typedCursor) value(column int) *record.Value {
 	if c.places[column] < 0 {
 		return &c.null
