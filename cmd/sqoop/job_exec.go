@@ -100,6 +100,9 @@ func (c *jobCommand) savedCommand(job jobstore.Job) (t tool, command, own *args.
 		overrides = overrides[1:]
 	}
 	if own, err = t.flags.Parse(overrides); err != nil {
+		if slices.Contains(overrides, keepLastValue) {
+			err = fmt.Errorf("%s goes before the --, as in 'sqoop job --exec NAME %[1]s -- FLAGS'", keepLastValue)
+		}
 		return t, nil, nil, err
 	}
 	command = args.FromFlags(job.Flags, job.ConnectorArgs)

@@ -16,7 +16,8 @@ import (
 const keepLastValue = "--keep-last-value"
 
 var (
-	targetFlags    = []string{"target-dir", "warehouse-dir", "hive-database", "hive-table", "hcatalog-database", "hcatalog-table", "hbase-table", "column-family"}
+	directoryFlags = []string{"target-dir", "warehouse-dir"}
+	tableFlags     = []string{"hive-database", "hive-table", "hcatalog-database", "hcatalog-table", "hbase-table", "column-family"}
 	partitionFlags = []string{"hive-partition-value", "hcatalog-partition-values"}
 )
 
@@ -28,9 +29,18 @@ func savedFlags(job jobstore.Job, command, own *args.Parsed) *importer.SavedFlag
 		Where:           saved.Value("where"),
 		Query:           saved.Value("query"),
 		CheckColumn:     strings.TrimSpace(saved.Value("check-column")),
-		OverridesTarget: slices.ContainsFunc(targetFlags, func(flag string) bool { return command.Value(flag) != saved.Value(flag) }),
+		OverridesTarget: overridesTarget(saved, command),
 		NamesPartition:  slices.ContainsFunc(partitionFlags, own.Has),
 	}
+}
+
+// overridesTarget leaves out the directory of an import into Hive or HBase, which does not say where the rows end up.
+func overridesTarget(saved, command *args.Parsed) bool {
+	flags := directoryFlags
+	if slices.ContainsFunc([]string{"hive-import", "hcatalog-table", "hbase-table"}, command.Has) {
+		flags = tableFlags
+	}
+	return slices.ContainsFunc(flags, func(flag string) bool { return command.Value(flag) != saved.Value(flag) })
 }
 
 // describeOverrides is one line for the history. own is nil if the flags after the -- could not be read.
@@ -46,10 +56,14 @@ func (c *jobCommand) describeOverrides(command, own *args.Parsed) string {
 	for _, flag := range slices.Sorted(maps.Keys(flags)) {
 		for _, value := range flags[flag] {
 			words = append(words, args.Spelling(flag))
-			if value != "" {
-				// Even SQL is masked here, since a query may log in to another server.
-				words = append(words, args.QuoteWord(secret.Mask(maskedValue(flag, value, command.Flags()))))
+			if value == "" {
+				continue
 			}
+			shown := maskedValue(flag, value, command.Flags())
+			if slices.Contains(columnFlags, flag) {
+				shown = secret.Mask(shown) // a query may log in to another server
+			}
+			words = append(words, args.QuoteWord(shown))
 		}
 	}
 	if len(own.Rest) > 0 {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"sqoop/internal/args"
 	"sqoop/internal/testenv"
 	"sqoop/jobstore"
 )
@@ -48,10 +49,43 @@ func TestKeepingTheLastValue(t *testing.T) {
 	s.want("sqoop job --exec j --strict && cat orders/* | xargs; ls -A | xargs", "1 2 3 4 5 6 7 8 9\n.sqoop orders r trial\n")
 	s.fails("sqoop job --exec j --strict -- --last-value 0 --where 'id <= 4'", "back from 9 to 4", "imports 5 rows again")
 	s.fails("sqoop job --show j --keep-last-value", "applies to --exec")
+	s.fails("sqoop job --exec j -- --keep-last-value", "goes before the --")
 
 	history, _ := s.ok("sqoop job --history j | awk '{ $1 = $2 = $3 = \"\"; print }'")
 	testenv.WantText(t, history, "FROM TO OUTCOME OVERRIDES\n", "5 4 4 ok --keep-last-value --columns id,item --target-dir trial\n",
 		"4 0 4 ok --keep-last-value --last-value 0 --where 'id <= 4'\n", "5 4 9 ok -\n")
+}
+
+func TestATrialOfAMergeMissesNoEarlierData(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.SQLite)
+	d.SQL("CREATE TABLE t (id INT PRIMARY KEY, at TIMESTAMP); INSERT INTO t VALUES (1, '2020-01-01')")
+	s := connected(t, d)
+	s.ok("sqoop job --create j -- import $DB --table t -m 1 --incremental lastmodified --check-column at --merge-key id && sqoop job --exec j")
+	s.ok("sqoop job --exec j --keep-last-value --strict -- --target-dir trial")
+	s.fails("sqoop job --exec j --strict -- --target-dir moved", "no-earlier-data")
+}
+
+func TestWhichOverridesChangeTheTarget(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		sink, override string
+		want           bool
+	}{
+		{sink: "append", override: "target-dir", want: true},
+		{sink: "append", override: "hive-table"},
+		{sink: "hive-import", override: "hive-table", want: true},
+		{sink: "hive-import", override: "target-dir"},
+		{sink: "hcatalog-table", override: "warehouse-dir"},
+		{sink: "hbase-table", override: "column-family", want: true},
+		{sink: "hbase-table", override: "target-dir"},
+	} {
+		saved := args.FromFlags(map[string][]string{c.sink: {"own"}}, nil)
+		command := args.FromFlags(map[string][]string{c.sink: {"own"}, c.override: {"other"}}, nil)
+		if got := overridesTarget(saved, command); got != c.want {
+			t.Errorf("--%s beside --%s: %v", c.override, c.sink, got)
+		}
+	}
 }
 
 func TestNoSecretIsStoredWithAJobOrItsRuns(t *testing.T) {
@@ -66,6 +100,9 @@ func TestNoSecretIsStoredWithAJobOrItsRuns(t *testing.T) {
 	s.fails(strings.Replace(demoJob, "create j", "create k", 1)+"--target-dir s3a://key:hush@bucket/dir", "--target-dir is a secret")
 	history, _ := s.ok("sqoop job --history j; ! grep -r hush .sqoop")
 	testenv.WantText(t, history, "keyStorePassword=********", "--password '********'")
+
+	s.ok(strings.Replace(demoJob, "create j", "create partition", 1) + "--target-dir /data/token=1/day=2")
+	s.want("sqoop job --show partition | grep -o /data.*", "/data/token=1/day=2\n")
 }
 
 func TestRunningANightAgainRefillsItsPartition(t *testing.T) {
@@ -111,5 +148,6 @@ func TestRunningANightAgainRefillsItsPartition(t *testing.T) {
 	testenv.WantText(t, log, "holds only the last run's rows")
 	w.ok("sqoop job --exec k --strict")
 	add("8")
-	w.fails("sqoop job --exec k --strict", "holds only the last run's rows", "rows-replaced")
+	// The directory is only a stop on the way to the same table.
+	w.fails("sqoop job --exec k --strict -- --target-dir tonight", "holds only the last run's rows", "rows-replaced")
 }

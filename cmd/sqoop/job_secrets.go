@@ -22,6 +22,9 @@ const (
 // columnFlags hold SQL or the names of columns, where "password = …" is no setting.
 var columnFlags = []string{"query", "where", "boundary-query", "split-by", "check-column", "map-column-java", "map-column-hive"}
 
+// dataFlags hold the path of a data set, where "token=1" is a partition.
+var dataFlags = []string{"target-dir", "warehouse-dir", "export-dir", "external-table-dir", "new-data", "onto"}
+
 // secretHomes say where a flag's secret can be kept instead.
 var secretHomes = map[string]string{
 	"connect":       "a --password-file with the account in --username, or a --connection-param-file",
@@ -60,6 +63,7 @@ func withholdSecrets(job *jobstore.Job, log logline.Logger) error {
 		}
 		switch {
 		case slices.Contains(columnFlags, flag):
+		case slices.Contains(dataFlags, flag) && secret.MaskLogins(job.Flags[flag][0]) == job.Flags[flag][0]:
 		case secret.IsName(flag):
 			return errSecret(args.Spelling(flag), home)
 		case flag == "connect" && secret.IsIn(job.Flags[flag][0]):
@@ -117,6 +121,8 @@ func maskedValue(flag, value string, flags map[string][]string) string {
 	switch {
 	case slices.Contains(columnFlags, flag):
 		return value
+	case slices.Contains(dataFlags, flag):
+		return secret.MaskLogins(value)
 	case secret.IsName(flag):
 		return secret.Stars
 	case flag == "D" && isSecretProperty(key, flags):

@@ -11,9 +11,10 @@ import (
 const Stars = "********"
 
 var (
-	secretName = regexp.MustCompile(`(?i)password|passwd|passphrase|secret|pwd\d*$|token$|encryption\.key$|account\.key`)
+	secretName = regexp.MustCompile(`(?i)password|passwd|passphrase|secret|pwd\d*$|token$|credential$|` +
+		`(^|[._-]|key|store)pass$|(encryption|api|private)[._-]?key$|account\.key|azure\.sas\.`)
 	// aboutSecret matches a name that says where a secret is kept, or what is done with it.
-	aboutSecret = regexp.MustCompile(`(?i)(file|path|alias|provider|class|encoding|enabled?|required|record\.password)$`)
+	aboutSecret = regexp.MustCompile(`(?i)(file|path|alias|provider|class|encoding|enabled?|required|record\.password|passwords)$`)
 
 	assignment = regexp.MustCompile(`([\w.-]+)\s*=`)
 	// assigned is a value in a URL, where braces may enclose one that has a semicolon.
@@ -74,11 +75,17 @@ func In(text string) []string {
 // IsIn reports whether In finds any.
 func IsIn(text string) bool { return len(In(text)) > 0 }
 
-// Mask hides the secrets that In finds. It also hides all that follows a named one, since a password may hold any separator.
-func Mask(text string) string {
+// MaskLogins hides only the passwords that stand before a host. It is for a path, where NAME=VALUE is a partition.
+func MaskLogins(text string) string {
 	for _, match := range logins(text) {
 		text = strings.ReplaceAll(text, match[0], match[1]+Stars+"@")
 	}
+	return text
+}
+
+// Mask hides the secrets that In finds. It also hides all that follows a named one, since a password may hold any separator.
+func Mask(text string) string {
+	text = MaskLogins(text)
 	if starts := valueStarts(text); len(starts) > 0 {
 		text = text[:starts[0]] + Stars
 	}
