@@ -27,6 +27,9 @@ func (r *renamer) keepAccess(files []File) {
 	var err error
 	for dir, dirsFiles := range r.byDir(files) {
 		_, isMerged := r.inspected[dir]
+		if r.Mode == Replace && !r.NoSuccessMarker {
+			dirsFiles = append(slices.Clip(dirsFiles), File{Name: successMarker})
+		}
 		if r.Mode == Replace || isMerged && slices.Contains(r.cleared, dir) {
 			err = cmp.Or(err, r.keepFilesAccess(dir, dirsFiles))
 		}

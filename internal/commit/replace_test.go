@@ -56,8 +56,10 @@ func TestAReplacementKeepsLocalAccess(t *testing.T) {
 	if after, err := out.FS.Access(out.Path); err != nil || after != before || after.Mode != 0o750|os.ModeSetgid {
 		t.Errorf("got %+v, %v; want %+v", after, err, before)
 	}
-	if info, err := os.Stat(out.Join("part-m-00001").Path); err != nil || info.Mode() != 0o600 {
-		t.Errorf("got %v, %v", info, err)
+	for _, name := range []string{"part-m-00001", successMarker} {
+		if info, err := os.Stat(out.Join(name).Path); err != nil || info.Mode() != 0o600 {
+			t.Errorf("%s: got %v, %v", name, info, err)
+		}
 	}
 }
 
