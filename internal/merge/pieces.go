@@ -172,7 +172,10 @@ func (c *textCursor) mayBePiece() bool {
 }
 
 // wordsForValues are what we and other writers put in a column of numbers or times.
-var wordsForValues = []string{"", "null", `\n`, `\\n`, "nan", "infinity", "-infinity", "inf", "-inf", "true", "false"}
+var wordsForValues = []string{
+	"", "null", `\n`, `\\n`, "na", "n/a", "none", "nil", "-", "?",
+	"nan", "infinity", "-infinity", "inf", "-inf", "true", "false",
+}
 
 // looksLike is lenient, since an old file may be from before a column's type was widened, or from another program.
 func looksLike(value []byte, of record.Type) bool {
