@@ -75,6 +75,9 @@ func readsByPlace(t *catalog.Table, storage *catalog.Storage, site hadoopconf.Co
 	return kindOf(storage.Format) == format.Parquet && isTrue(value)
 }
 
+// ReadsByPlace reports whether Hive ignores the names in the Parquet files of the table, once that is planned.
+func (l *Load) ReadsByPlace() bool { return readsByPlace(l.table, &l.table.Storage, l.Properties) }
+
 // describe says how a partition's files are read, or refuses those that we would read otherwise than Hive.
 func (s *Scan) describe(found catalog.Partition) (Partition, error) {
 	storage := &found.Storage

@@ -60,6 +60,9 @@ func (st *staging) newMerge(s *selection, imported *part) merge.Job {
 	if s.table != nil {
 		job.PrimaryKey = s.table.PrimaryKey
 	}
+	if t, isTable := st.target.(*table); isTable {
+		job.ByPlace = t.load.ReadsByPlace()
+	}
 	for _, f := range s.output.format.Fields {
 		if f.IsPadded {
 			job.Padded = append(job.Padded, f.Name)

@@ -36,3 +36,21 @@ func TestAMergeLeavesTheOtherRowsAsHiveReadsThem(t *testing.T) {
 			"h|1500-02-28|1500-02-28 10:00:00|2019-07-01 12:00:00|by Hive")
 	}
 }
+
+func TestAMergeFindsTheOldColumnsAsHiveDoes(t *testing.T) {
+	t.Parallel()
+	w := newWarehouse(t, testenv.SQLite)
+	w.SQL("CREATE TABLE t (id INT PRIMARY KEY, note TEXT); INSERT INTO t VALUES (1, 'kept'), (2, 'new')")
+	for table, c := range map[string]struct{ oldName, byPlace string }{
+		"by_name":  {oldName: "NOTE", byPlace: "false"},
+		"by_place": {oldName: "c1", byPlace: "true"},
+	} {
+		dir := testenv.SharedCluster(t).NewDir().Join(table).String()
+		w.ok("sqoop import --connect " + w.URL + " -m 1 --as-parquetfile --target-dir " + dir +
+			" --query 'SELECT id, note AS " + c.oldName + " FROM t WHERE id = 1 AND $CONDITIONS'")
+		w.hql("CREATE EXTERNAL TABLE " + table + " (id bigint, note string) STORED AS parquet LOCATION '" + dir + "' " +
+			"TBLPROPERTIES ('parquet.column.index.access' = '" + c.byPlace + "')")
+		w.ok(w.byName(table) + "-m 1 --where 'id = 2' --merge-key id --strict")
+		w.wantRows(table, "id note", "1|kept", "2|new")
+	}
+}

@@ -42,6 +42,8 @@ type Job struct {
 	LeavesUnique bool
 	// Record is needed for text and SequenceFiles.
 	Record Record
+	// ByPlace matches the files' fields by their places and not their names, as some Hive tables do.
+	ByPlace bool
 	// Padded names the columns that are Hive's CHAR, in whose keys trailing spaces don't count.
 	Padded []string
 	// Zone is the local one, and defaults to UTC. InHiveTable reads a file that names no calendar as Hive does.
@@ -78,7 +80,8 @@ func (r Result) String() string {
 // input is one file of a merge.
 type input struct {
 	storage.DataFile
-	isNew  bool
+	isNew bool
+	// schema has the file's fields under the merged data set's names.
 	schema field.Schema
 	rows   int64
 	// lacking lists the merged columns that the file does not have.
@@ -92,7 +95,7 @@ func (in *input) isReplaced(row int64) bool { return in.replaced[row/64]&(1<<(ro
 
 // layout is what differs between text, whose records are copied as they are, and the formats with types.
 type layout interface {
-	open(file *format.Reader, isNew bool) (cursor, error)
+	open(file *format.Reader, in *input) (cursor, error)
 	newSink(out io.Writer, losses *record.Tally) (sink, error)
 }
 
@@ -206,7 +209,7 @@ func (m *merger) withFile(ctx context.Context, in *input, use func(*format.Reade
 func (m *merger) eachRow(ctx context.Context, in *input, l layout, each func(c cursor, row int64) error) (rows int64, err error) {
 	const rowsPerCheck = 1 << 10
 	err = m.withFile(ctx, in, func(file *format.Reader) error {
-		c, err := l.open(file, in.isNew)
+		c, err := l.open(file, in)
 		for ; err == nil; rows++ {
 			if rows%rowsPerCheck == 0 && ctx.Err() != nil {
 				return context.Cause(ctx)

@@ -35,7 +35,8 @@ func (m *merger) chooseLayout(ctx context.Context) (err error) {
 				return fmt.Errorf("%s holds lines of text and not Sqoop's records, so it can't be merged", in)
 			}
 			m.hasUnknownCalendar = m.hasUnknownCalendar || file.IsUnlabelled
-			if err := widen(&spec.Schema, file.Fields); err != nil {
+			in.schema.Fields = underMergedNames(file.Fields, spec.Fields, m.ByPlace)
+			if err := widen(&spec.Schema, in.schema.Fields); err != nil {
 				return fmt.Errorf("%s does not fit %s: %w", in, first, err)
 			}
 			return nil
@@ -81,6 +82,26 @@ func (m *merger) formGroups() error {
 	}
 	m.groups = []*group{{inputs: m.inputs, layout: m.layout}}
 	return nil
+}
+
+// underMergedNames copies a file's fields, and gives each the name of the merged field that stands for the same column.
+// Hive and Spark ignore the case of names, so they would read only one of two fields that differ in nothing else.
+func underMergedNames(own, merged []field.Field, byPlace bool) []field.Field {
+	own = slices.Clone(own)
+	for i := range own {
+		switch {
+		case byPlace && i < len(merged):
+			own[i].Name = merged[i].Name
+		case byPlace:
+			own[i].Name = fmt.Sprintf("_col%d", i) // its own name may be taken
+		case fieldIndex(merged, own[i].Name) < 0:
+			isSame := func(f field.Field) bool { return strings.EqualFold(f.Name, own[i].Name) && fieldIndex(own, f.Name) < 0 }
+			if place := slices.IndexFunc(merged, isSame); place >= 0 {
+				own[i].Name = merged[place].Name
+			}
+		}
+	}
+	return own
 }
 
 // widen adds the fields that only the older file has, so that no value is dropped, and takes the wider of two types.

@@ -35,8 +35,8 @@ func newTextLayout(spec format.Spec, keys []int, isDated map[int]bool) *textLayo
 	return l
 }
 
-func (l *textLayout) open(file *format.Reader, isNew bool) (cursor, error) {
-	return &textCursor{textLayout: l, file: file, isNew: isNew}, nil
+func (l *textLayout) open(file *format.Reader, in *input) (cursor, error) {
+	return &textCursor{textLayout: l, file: file, isNew: in.isNew}, nil
 }
 
 type textSink struct {

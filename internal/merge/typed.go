@@ -20,10 +20,14 @@ func (l typedLayout) newSink(out io.Writer, losses *record.Tally) (sink, error) 
 	return l.NewWriter(out, losses)
 }
 
-func (l typedLayout) open(file *format.Reader, _ bool) (cursor, error) {
+func (l typedLayout) open(file *format.Reader, in *input) (cursor, error) {
 	c := &typedCursor{file: file, places: make([]int, len(l.Fields)), merged: make([]record.Value, len(l.Fields))}
+	own := in.schema.Fields
+	if l.Kind == format.Sequence {
+		own = file.Fields // its header names none, so these are the record's
+	}
 	for i, f := range l.Fields {
-		c.places[i] = fieldIndex(file.Fields, f.Name)
+		c.places[i] = fieldIndex(own, f.Name)
 	}
 	for _, column := range l.walls {
 		place := c.places[column]
