@@ -25,7 +25,9 @@ type disk struct {
 	unflushed map[string]bool
 	// cannotExchange imitates a file system such as NFS.
 	cannotExchange bool
-	checks         int
+	// refused is a name that no file can be given.
+	refused string
+	checks  int
 }
 
 func isWithin(name, dir string) bool { return name == dir || strings.HasPrefix(name, dir+"/") }
@@ -73,6 +75,8 @@ func (d *disk) beforeChange(claimed string) {
 
 func (d *disk) Rename(from, to string) error {
 	switch {
+	case to == d.refused:
+		return os.ErrPermission
 	case isWithin(to, d.target):
 		d.beforeChange(from)
 	case isWithin(from, d.target):
@@ -112,11 +116,12 @@ func TestACommitFlushesEachStepBeforeTheNext(t *testing.T) {
 	for name, c := range map[string]struct {
 		mode                   Mode
 		hasOld, cannotExchange bool
-		partition              string
+		partition, refused     string
 	}{
 		"create below new directories": {mode: Create},
 		"append":                       {mode: Append, hasOld: true},
 		"append to a new partition":    {mode: Append, hasOld: true, partition: "year=1/day=2"},
+		"an append that is undone":     {mode: Append, hasOld: true, refused: "part-m-00002"},
 		"exchange":                     {mode: Replace, hasOld: true},
 		"two renames":                  {mode: Replace, hasOld: true, cannotExchange: true},
 	} {
@@ -132,11 +137,24 @@ func TestACommitFlushesEachStepBeforeTheNext(t *testing.T) {
 				return realFsync(f)
 			}
 			out.FS = d
-			run, files, err := stage(Options{Target: out, Mode: c.mode, KeepReceipt: func(Receipt) error { return nil }}, "new 1", "new 2")
+			keep := func(receipt Receipt) error {
+				d.wantFlushed("when the job stores its receipt", func(name string) bool {
+					_, err := os.Stat(path.Join(name, receipt.markerName()))
+					return err == nil
+				})
+				return nil
+			}
+			run, files, err := stage(Options{Target: out, Mode: c.mode, KeepReceipt: keep}, "new 1", "new 2")
 			testenv.Must(t, err)
 			defer run.Close()
 			if c.partition != "" {
 				files[1].Dir = out.Join(c.partition).Path
+			}
+			if c.refused != "" {
+				d.refused = out.Join(c.refused).Path
+				testenv.WantError(t, run.Publish(t.Context(), files), "permission denied")
+				d.wantFlushed("when the run has failed", func(name string) bool { return isWithin(name, d.target) })
+				return
 			}
 			testenv.Must(t, run.Publish(t.Context(), files))
 			d.wantFlushed("when the run succeeds", func(name string) bool {
