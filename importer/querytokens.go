@@ -43,8 +43,8 @@ func tokenize(sql string) ([]token, bool) {
 			return nil, false // PostgreSQL nests comments, and MySQL runs some
 		case isComment:
 			continue
-		case strings.Contains(text, `\`):
-			return nil, false
+		case strings.Contains(text, `\`+text[:1]):
+			return nil, false // only some servers let a backslash escape the quote
 		case text == ")":
 			depth--
 		}

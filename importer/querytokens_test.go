@@ -9,6 +9,7 @@ func TestWhichQueriesPassAColumnThrough(t *testing.T) {
 		"SELECT /* , n AS id */ * FROM t WHERE $CONDITIONS -- union",
 		"SELECT a.*, b.n + 1 AS m FROM a JOIN b ON a.k = b.k WHERE $CONDITIONS",
 		"SELECT id, (SELECT max(n) FROM u GROUP BY k) AS m FROM t WHERE k IN (SELECT k FROM u UNION SELECT 1) AND $CONDITIONS",
+		`SELECT id, replace(note, '\n', '') AS note FROM t WHERE $CONDITIONS ORDER BY id LIMIT 5`,
 		"SELECT a IS DISTINCT FROM b, extract(year FROM at), id FROM t WHERE $CONDITIONS",
 	} {
 		if !passesThrough(query, "id") {
