@@ -21,7 +21,7 @@ func (r *run) identify(ctx context.Context, conn db.Conn, s *selection) (identit
 	if err != nil {
 		return identity, fmt.Errorf("cannot tell which server this is: %w", err)
 	}
-	if s.table != nil {
+	if s.table != nil && identity.Table == "" {
 		identity.Table = s.table.SQL
 	}
 	return identity, nil

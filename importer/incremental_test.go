@@ -343,6 +343,7 @@ func TestAJobThatIsPointedAtAnotherDatabase(t *testing.T) {
 		run(t, d, job)
 		renamed := job
 		renamed.URL = strings.Replace(d.URL, "127.0.0.1", "localhost", 1)
+		renamed.Table = testenv.Pick(d, d.Name+".t", "public.t", "t")
 		run(t, d, renamed).want(t, "1,a")
 		testenv.WantError(t, try(t, other, job).err, "source has changed", d.Name, other.Name, "source-changed")
 

@@ -20,6 +20,7 @@ type Identity struct {
 // Identifier is a Source whose server can say who it is, by whichever address it is reached.
 type Identifier interface {
 	// Identify takes one of the source's connections. table is nil for a query.
+	// It sets Table if one table can be written in several ways.
 	Identify(ctx context.Context, conn Conn, table *Table) (Identity, error)
 }
 

@@ -155,7 +155,7 @@ func (c *conn) inferReplica(ctx context.Context, facts serverFacts) (db.Replica,
 }
 
 // Identify knows a MariaDB server, which has no UUID, by its id together with its host's name or its address.
-func (s *source) Identify(ctx context.Context, conn db.Conn, _ *db.Table) (db.Identity, error) {
+func (s *source) Identify(ctx context.Context, conn db.Conn, table *db.Table) (db.Identity, error) {
 	facts, err := readFacts(ctx, conn)
 	if err != nil {
 		return db.Identity{}, err
@@ -165,6 +165,9 @@ func (s *source) Identify(ctx context.Context, conn db.Conn, _ *db.Table) (db.Id
 		return db.Identity{}, err
 	}
 	identity := db.Identity{Database: s.config.DBName, Origin: facts.origin(), Upstream: facts.writers()}
+	if table != nil {
+		identity.Table = strings.TrimPrefix(table.SQL, s.Quote(s.config.DBName)+".")
+	}
 	identity.Names = []string{facts["hostname"] + ":" + facts["port"] + " (" + facts.origin() + ")"}
 	if uuid := facts["server_uuid"]; uuid != "" {
 		identity.Names = append(identity.Names, uuid)

@@ -59,17 +59,21 @@ func (c *conn) findCopy(ctx context.Context) (db.Replica, error) {
 
 // Identify goes by the system identifier, which a standby shares with its primary.
 func (s *source) Identify(ctx context.Context, conn db.Conn, table *db.Table) (db.Identity, error) {
-	schema := "current_schema()"
+	schema, name := "current_schema()", "NULL"
 	if table != nil {
-		schema = "(SELECT nspname FROM pg_catalog.pg_namespace n JOIN pg_catalog.pg_class c ON n.oid = relnamespace WHERE c.oid = " +
-			s.Literal(record.String, table.SQL) + "::regclass)"
+		from := " FROM pg_catalog.pg_namespace n JOIN pg_catalog.pg_class c ON n.oid = relnamespace WHERE c.oid = " + s.Literal(record.String, table.SQL) + "::regclass)"
+		schema = "(SELECT nspname" + from
+		name = "(SELECT relname::text" + from
 	}
 	row, err := db.Row(ctx, conn, "SELECT pg_catalog.concat_ws('.', current_database(), "+schema+`), EXISTS (
-		SELECT FROM pg_catalog.pg_proc WHERE proname = 'pg_control_system' AND pg_catalog.has_function_privilege(oid, 'EXECUTE'))`)
+		SELECT FROM pg_catalog.pg_proc WHERE proname = 'pg_control_system' AND pg_catalog.has_function_privilege(oid, 'EXECUTE')), `+name)
 	if err != nil {
 		return db.Identity{}, err
 	}
 	identity := db.Identity{Database: row[0].String()}
+	if table != nil {
+		identity.Table = s.Quote(row[2].String())
+	}
 	system := ""
 	if row[1].Int == 1 {
 		row, err = db.Row(ctx, conn, "SELECT 'system ' || system_identifier FROM pg_catalog.pg_control_system()")
