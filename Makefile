@@ -1,4 +1,4 @@
-.PHONY: build dist check-airflow quick test test-all lint bench servers-install servers servers-stop
+.PHONY: build dist check-airflow quick test test-all race lint bench servers-install servers servers-stop
 
 # For the linters and the tests too, so that the libraries are compiled once.
 export CGO_ENABLED := 0
@@ -19,11 +19,14 @@ test bench: export WITH := yarn hbase
 
 test: # everything, on servers of its own; a skipped test fails. lint has run go vet
 	$(MAKE) --no-print-directory -j2 lint servers-install
-	SQOOP_TEST_STRICT=1 scripts/with-servers.sh go test -count=1 -vet=off -p 3 -parallel 4 -timeout 24m ./...
+	SQOOP_TEST_STRICT=1 scripts/with-servers.sh sh -c 'go test -count=1 -vet=off -p 3 -parallel 4 -timeout 24m ./... && scripts/race.sh'
 
 test-all: export WITH := yarn hbase
 test-all: # also what test leaves out for time
 	SQOOP_TEST_STRICT=1 SQOOP_TEST_EXHAUSTIVE=1 scripts/with-servers.sh go test -count=1 -p 2 -parallel 4 -timeout 3h ./...
+
+race: # the last step of test, alone
+	SQOOP_TEST_STRICT=1 scripts/with-servers.sh scripts/race.sh
 
 check-airflow: build
 	scripts/with-servers.sh scripts/check-airflow.sh
