@@ -50,8 +50,8 @@ func (r *run) plan(ctx context.Context, conn db.Conn, inputs []input) (p *plan, 
 			staged.Destination = &p.destination.Columns[i]
 		}
 	}
-	if p.listed = p.Target.Columns; len(r.Columns) > 0 {
-		p.listed = nil
+	if len(r.Columns) == 0 {
+		p.listed = slices.DeleteFunc(slices.Clone(p.Target.Columns), func(c db.TargetColumn) bool { return c.IsInvisible })
 	}
 	for _, name := range r.Columns {
 		i, err := findColumn(p.Target.Columns, "--columns", name)
@@ -121,6 +121,9 @@ func (r *run) chooseColumns(ctx context.Context, p *plan) error {
 			if isGiven[i] = isGiven[i] || found >= 0 || fields == nil; found >= 0 {
 				isUsed[found] = true
 			}
+		}
+		if len(fields) > 0 && len(r.Columns) > 0 && len(p.inputs) > 1 && !slices.Contains(isUsed, true) {
+			return fmt.Errorf("%s has no field for any of --columns, so every value of its rows would be NULL; move it out of the input", in)
 		}
 		if unused := slices.Index(isUsed, false); unused >= 0 && len(r.Columns) == 0 && !in.isConstant(fields[unused].Name) {
 			return fmt.Errorf("%s has the field %s, and the table has no such column; name those to export with --columns", in, fields[unused].Name)

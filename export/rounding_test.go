@@ -36,6 +36,8 @@ func TestPostgresRoundsNothingInSilence(t *testing.T) {
 		{"money[]", `{"$1,234.50",1.500}`, "{1.505}"},
 		{"name", "abc", fmt.Sprintf("%064d", 0)},
 		{`"char"`, "a", "ab"},
+		{"tsrange", `["2024-02-29 12:00",)`, `["2024-02-29 12:00:00+05:45",)`},
+		{"time[]", "{12:00:00.5}", `{"2024-02-29 12:00"}`},
 	}
 	script := `CREATE DOMAIN rate AS numeric(6,2); CREATE DOMAIN rates AS rate[]; CREATE DOMAIN code AS varchar(3); CREATE TYPE rate_range AS RANGE (subtype = rate);
 		CREATE TYPE line_item AS (exact numeric, gone int, code varchar(3), price rate); ALTER TYPE line_item DROP ATTRIBUTE gone;`
@@ -111,6 +113,15 @@ func TestMySQLReplacesNothingInSilence(t *testing.T) {
 		refused(t, d, "6|null|on|a|null|1.5E-4|null|a\n", c, "column f", "would be rounded")
 		refused(t, d, fmt.Sprintf("6|null|on|a|null|null|null|%-256s\n", "a"), c, "rows.csv:1: ", "'v'")
 	})
+}
+
+func TestDigitsThatMySQLsJSONLosesAreCounted(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.MySQL)
+	d.SQL("CREATE TABLE t (j JSON)")
+	c := export.Config{Text: bars}
+	wantNoLoss(t, run(t, d, `[0.30000000000000004, 18446744073709551615, 1.5000000000000000000, "a\" 1.2345678901234567891"]`, c))
+	testenv.WantText(t, run(t, d, `{"a": -1.2345678901234567891}`+"\n18446744073709551617\n", c), "2 values in column j held a number with more digits")
 }
 
 func TestMariaDBsOtherSettingsChangeNoValue(t *testing.T) {

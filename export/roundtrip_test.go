@@ -129,3 +129,15 @@ func TestSqoopsNamesAndMilliseconds(t *testing.T) {
 		}
 	})
 }
+
+func TestAFileWithoutAnyOfTheColumnsIsRefused(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.SQLite)
+	d.SQL("CREATE TABLE t (a INT); CREATE TABLE other (b INT); INSERT INTO t VALUES (1); INSERT INTO other VALUES (2)")
+	dir := t.TempDir()
+	for _, table := range []string{"t", "other"} {
+		_, err := importer.Run(t.Context(), importer.Config{URL: d.URL, Table: table, WarehouseDir: dir, Mappers: 1, Format: importer.FormatParquet})
+		testenv.Must(t, err)
+	}
+	refused(t, d, "", export.Config{Dir: dir + "/*", Columns: []string{"a"}}, "other/part-m-00000.parquet has no field for any of --columns")
+}

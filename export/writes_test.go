@@ -85,6 +85,17 @@ func TestGeneratedColumnsAndStaging(t *testing.T) {
 	})
 }
 
+func TestAnInvisibleColumnIsWrittenOnlyByName(t *testing.T) {
+	testenv.Each(t, []string{testenv.MariaDB, testenv.MySQL}, func(t *testing.T, d *testenv.Database) {
+		d.SQL("CREATE TABLE t (id INT PRIMARY KEY, price DECIMAL(4,2) INVISIBLE, v TEXT); CREATE TABLE stage LIKE t")
+		named := export.Config{Columns: []string{"id", "price", "v"}, StagingTable: "stage"}
+		run(t, d, "1,1.5,a\n", named)
+		run(t, d, "2,b\n", export.Config{})
+		refused(t, d, "3,1.505,c\n", named, "would be rounded")
+		want(t, d, "SELECT id, price, v FROM t ORDER BY id", "1,1.50,a 2,NULL,b")
+	})
+}
+
 func TestCallsViewsAndTriggers(t *testing.T) {
 	testenv.Each(t, testenv.Servers, func(t *testing.T, d *testenv.Database) {
 		d.SQL("CREATE TABLE t (id INT PRIMARY KEY, v TEXT); CREATE VIEW seen AS SELECT * FROM t;" + testenv.Pick(d,

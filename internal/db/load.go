@@ -33,6 +33,8 @@ type Target struct {
 type TargetColumn struct {
 	record.Column
 	IsGenerated bool
+	// IsInvisible is set if SELECT * leaves the column out. It is written only if it is asked for by name.
+	IsInvisible bool
 	// ReplacesZero is set if the server draws a new id in place of 0.
 	ReplacesZero bool
 	// Length, if positive, is the most characters of a string, beyond which the server would drop spaces, or the most digits of a DECFLOAT.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"sqoop/internal/db"
@@ -27,6 +28,11 @@ var (
 		Kind:   warning.ValueReplaced,
 		What:   "matched a member of an ENUM or a SET only as its number, or but for letter case, accents or spaces, and became that member",
 		Remedy: "spell the members as the column does",
+	}
+	jsonRounded = record.Loss{
+		Kind:   warning.LostDigits,
+		What:   "held a number with more digits than MySQL's JSON keeps, which has only integers of 64 bits and doubles",
+		Remedy: "a TEXT column would keep them",
 	}
 	bytesPadded = record.Loss{
 		Kind:   warning.ValueReplaced,
@@ -63,6 +69,8 @@ func addLimits(column *db.TargetColumn, declaration string) {
 			digits, isBytes := bytes.CutPrefix(value, []byte(`\x`))
 			return isBytes && len(digits) < 2*size
 		})
+	case name == "json":
+		watch(jsonRounded, hasInexactNumber)
 	case name == "enum":
 		members := parseMembers(arguments)
 		watch(memberRespelled, func(value []byte) bool { return !members.has(value) })
@@ -70,6 +78,38 @@ func addLimits(column *db.TargetColumn, declaration string) {
 		members := parseMembers(arguments)
 		watch(memberRespelled, func(value []byte) bool { return !members.hasAll(value) })
 	}
+}
+
+// hasInexactNumber looks at the numbers of a JSON text. It leaves one that is not valid to the server.
+func hasInexactNumber(text []byte) bool {
+	const safeDigits = 15
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"':
+			for i++; i < len(text) && text[i] != '"'; i++ {
+				if text[i] == '\\' {
+					i++
+				}
+			}
+		case c == '-' || c >= '0' && c <= '9':
+			size := len(text[i:]) - len(bytes.TrimLeft(text[i:], "-+.eE0123456789"))
+			if size > safeDigits && isInexact(text[i:i+size]) {
+				return true
+			}
+			i += size - 1
+		}
+	}
+	return false
+}
+
+func isInexact(number []byte) bool {
+	_, signedErr := strconv.ParseInt(string(number), 10, 64)
+	_, unsignedErr := strconv.ParseUint(string(number), 10, 64)
+	if signedErr == nil || unsignedErr == nil {
+		return false
+	}
+	stored, err := strconv.ParseFloat(string(number), 64)
+	return err == nil && db.LosesDigits(number, stored, 64)
 }
 
 // members are those of an ENUM or a SET.

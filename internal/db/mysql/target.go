@@ -40,6 +40,9 @@ func (c *conn) FindTarget(ctx context.Context, name, procedure string) (*db.Targ
 	if err != nil {
 		return nil, err
 	}
+	if err := c.addInvisible(ctx, target, rows); err != nil {
+		return nil, err
+	}
 	for _, row := range rows {
 		column, extra := target.Find(row[0].String()), row[5].String()
 		column.IsGenerated = strings.Contains(extra, " GENERATED") && !strings.Contains(extra, "DEFAULT_GENERATED")
@@ -65,6 +68,23 @@ func (c *conn) FindTarget(ctx context.Context, name, procedure string) (*db.Targ
 	}
 	target.AddUniqueKeys(unique)
 	return target, nil
+}
+
+// addInvisible takes the rows of SHOW COLUMNS. It passes over a column that the account may not read.
+func (c *conn) addInvisible(ctx context.Context, target *db.Target, shown [][]record.Value) error {
+	for _, row := range shown {
+		name := row[0].String()
+		if target.Find(name).Name != "" {
+			continue
+		}
+		found, err := c.Describe(ctx, "SELECT "+c.Quote(name)+" FROM "+target.SQL)
+		if err == nil {
+			target.Columns = append(target.Columns, db.TargetColumn{Column: found[0], IsInvisible: true})
+		} else if !c.Alive() {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *conn) procedure(ctx context.Context, given string) (*db.Target, error) {

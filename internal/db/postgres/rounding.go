@@ -119,6 +119,9 @@ func (c *conn) money(ctx context.Context) (*db.Money, error) {
 var (
 	hasClock = regexp.MustCompile(`\d:\d`)
 	hasNanos = regexp.MustCompile(`(?i):\d+\.\d{6}\d*[1-9]|\.\d{6}\d*[1-9]0*\s*s`)
+	// A type without a zone drops an offset, and a time drops a day too.
+	hasOffset      = regexp.MustCompile(`:\d\d(\.\d*)?\s*([-+]\d|Z|UTC)`)
+	hasDayOrOffset = regexp.MustCompile(`\d-\d+-\d|` + hasOffset.String())
 	// hasUnits is false for an interval of bare numbers, whose unit is the last one in the modifier.
 	hasUnits = regexp.MustCompile(`[^-+\d\s]`)
 )
@@ -136,6 +139,12 @@ func (s *shape) checks(money *db.Money) []check {
 		if s.oid == intervalOID {
 			checks[0].suspects = hasUnits
 		}
+	}
+	switch s.oid {
+	case timestampOID:
+		checks = append(checks, check{leaf: s, suspects: hasOffset, changes: "v::timestamp <> v::timestamptz::timestamp"})
+	case timeOID:
+		checks = append(checks, check{leaf: s, suspects: hasDayOrOffset, changes: "true"})
 	}
 	switch s.oid {
 	case nameOID, byteOID:
