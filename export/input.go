@@ -26,7 +26,7 @@ type input interface {
 	fields(ctx context.Context) ([]field.Field, error)
 	// isConstant reports whether a field is a partition's key, which a table need not have.
 	isConstant(name string) bool
-	open(ctx context.Context, p *plan) (*rows, error)
+	open(ctx context.Context, p *plan, losses *record.Tally) (*rows, error)
 }
 
 // rows is an open input. Its columns and places are known once it has given a row.
@@ -164,7 +164,7 @@ func (f *file) fields(ctx context.Context) ([]field.Field, error) {
 	return reader.Fields, content.Close()
 }
 
-func (f *file) open(ctx context.Context, p *plan) (*rows, error) {
+func (f *file) open(ctx context.Context, p *plan, losses *record.Tally) (*rows, error) {
 	// Only a SequenceFile needs these, which are the types of Sqoop's class for the table.
 	var assumed format.Spec
 	for _, column := range p.listed {
@@ -203,7 +203,39 @@ func (f *file) open(ctx context.Context, p *plan) (*rows, error) {
 			return whole, err
 		}
 	}
+	r.watchMisfits(f.partition, losses)
 	return r, nil
+}
+
+// watchMisfits counts the exported values that Hive would read otherwise.
+func (r *rows) watchMisfits(partition hive.Partition, losses *record.Tally) {
+	type watched struct {
+		place int
+		see   func(*record.Value)
+	}
+	var all []watched
+	for _, place := range r.places {
+		if place < 0 {
+			continue
+		}
+		if see := partition.WatchMisfits(r.columns[place], losses); see != nil {
+			all = append(all, watched{place: place, see: see})
+		}
+	}
+	if len(all) == 0 {
+		return
+	}
+	next := r.next
+	r.next = func() ([]record.Value, error) {
+		row, err := next()
+		if err != nil {
+			return nil, err
+		}
+		for _, each := range all {
+			each.see(&row[each.place])
+		}
+		return row, nil
+	}
 }
 
 // query is a Hive table that HiveServer2 reads for us.
@@ -220,7 +252,7 @@ func (q *query) fields(context.Context) ([]field.Field, error) {
 	return field.AsTheyAre(q.scan.Columns()), nil
 }
 
-func (q *query) open(ctx context.Context, p *plan) (*rows, error) {
+func (q *query) open(ctx context.Context, p *plan, _ *record.Tally) (*rows, error) {
 	next, release, err := q.scan.Query(ctx)
 	r := &rows{zone: q.Zone, close: release}
 	r.numbered(next)

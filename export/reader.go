@@ -41,7 +41,7 @@ type reader struct {
 }
 
 func (r *reader) read(ctx context.Context, in input) error {
-	rows, err := in.open(ctx, r.plan)
+	rows, err := in.open(ctx, r.plan, &r.losses)
 	if err != nil {
 		return err
 	}

@@ -202,6 +202,7 @@ func (p *planner) chooseFiles(ctx context.Context, wish TextWish, isExact bool) 
 	layout := p.layout
 	p.files, p.selected = p.table, "*"
 	if p.indirect != "" {
+		layout.stagedKeys = len(layout.keys)
 		layout.columns, layout.keys = append(layout.columns, layout.keys...), nil
 		if p.stagesParquet() {
 			p.stageParquet(wish)
@@ -210,7 +211,7 @@ func (p *planner) chooseFiles(ctx context.Context, wish TextWish, isExact bool) 
 		p.files = &catalog.Table{Storage: catalog.Storage{Columns: p.filledColumns(), Format: catalog.Text, SerDeParameters: losslessText()}}
 	}
 	spec := &layout.Spec
-	spec.Fields, spec.Class, spec.HiveZone = nil, field.PortableName(p.name.Table), zoneName(spec.Zone)
+	spec.Fields, spec.Class, spec.HiveZone = nil, field.PortableName(p.name.Table), zoneLabel(spec.Zone)
 	for i, b := range layout.columns {
 		if spec.Fields = append(spec.Fields, b.field()); p.Kind == format.Avro && field.PortableName(b.column) != b.column && b.column[0] != '_' {
 			p.differ("its column %d, %s, has a name that Avro can't have", i+1, b.column)
@@ -221,19 +222,14 @@ func (p *planner) chooseFiles(ctx context.Context, wish TextWish, isExact bool) 
 	}
 	var differences []string
 	spec.Text, differences = p.chooseText(p.files, wish, isExact)
-	p.differences, layout.spellsNull = append(p.differences, differences...), spec.Text.NullString == "null"
+	p.differences = append(p.differences, differences...)
+	declared, _ := textOf(p.files, &p.files.Storage)
+	layout.spellsNull = declared.NullString != sqoopsNull
 	layout.mayMisreadLineEnds = spec.Text.NamesLineEnds && !spec.Text.ReplaceHiveDelimiters && !p.catalog.IsAfterHive1(ctx)
 	// Hive reads the missing last fields of a line as NULL, whatever the marker.
 	for last := len(layout.columns) - 1; last > 0 && layout.columns[last].source < 0 && spec.Text.NullString != hiveNull; last-- {
 		layout.columns, spec.Fields = layout.columns[:last], spec.Fields[:last]
 	}
-}
-
-func zoneName(zone *time.Location) string {
-	if _, err := record.LoadZone(zone.String()); err != nil || zone == time.Local {
-		return time.Now().In(zone).Format("-07:00")
-	}
-	return zone.String()
 }
 
 // checkPartition looks at the one partition that is known before the rows are.

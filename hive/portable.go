@@ -14,6 +14,7 @@ type portableLayout struct {
 	SpellsNull         bool
 	IsStaged           bool
 	MovedTimes         movedTimes
+	StagedKeys         int
 	MayMisreadLineEnds bool
 }
 
@@ -31,7 +32,7 @@ func (l *Layout) GobEncode() ([]byte, error) {
 		}
 		return packed
 	}
-	return wire.Pack(portableLayout{l.Spec, pack(l.columns), pack(l.keys), l.nullKey, l.spellsNull, l.isStaged, l.movedTimes, l.mayMisreadLineEnds})
+	return wire.Pack(portableLayout{l.Spec, pack(l.columns), pack(l.keys), l.nullKey, l.spellsNull, l.isStaged, l.movedTimes, l.stagedKeys, l.mayMisreadLineEnds})
 }
 
 func (l *Layout) GobDecode(encoded []byte) error {
@@ -43,6 +44,6 @@ func (l *Layout) GobDecode(encoded []byte) error {
 		return bindings
 	}
 	p, err := wire.Unpack[portableLayout](encoded)
-	*l = Layout{p.Spec, "", unpack(p.Columns), unpack(p.Keys), p.NullKey, p.SpellsNull, p.IsStaged, p.MovedTimes, p.MayMisreadLineEnds}
+	*l = Layout{p.Spec, "", unpack(p.Columns), unpack(p.Keys), p.NullKey, p.SpellsNull, p.IsStaged, p.MovedTimes, p.StagedKeys, p.MayMisreadLineEnds}
 	return err
 }

@@ -3,6 +3,7 @@ package hive
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -101,12 +102,24 @@ func (l *Load) createAndFill(ctx context.Context, d Delivery) error {
 		return err
 	}
 	if err := l.fill(ctx, actual, d); err != nil {
+		l.markUnfinished(ctx, err)
 		return err
 	}
 	if actual.Parameters[unfinished] != "" {
 		l.warnOfLateFailure(l.catalog.SetParameters(context.WithoutCancel(ctx), l.name, map[string]string{unfinished: ""}))
 	}
 	return nil
+}
+
+// markUnfinished lets the same command run again after a failure. A table with a stanza could not be created with the mark.
+func (l *Load) markUnfinished(ctx context.Context, failure error) {
+	if l.Missing != MustBeMissing || l.table.Stanza == "" || errors.Is(failure, ErrUnknownOutcome) {
+		return
+	}
+	mark := map[string]string{unfinished: l.table.Parameters[unfinished]}
+	if err := l.catalog.SetParameters(ctx, l.name, mark); err != nil {
+		l.Log.Warnf(warning.Cleanup, "The new Hive table %s has no rows. Drop it before you run again.", l.name)
+	}
 }
 
 // fill puts the rows in the table as Hive now describes it, which may not be as it was planned.

@@ -27,6 +27,8 @@ type Partition struct {
 	HeaderLines int64
 
 	kind format.Kind
+	// types are those that the table declares for the Columns.
+	types map[string]hiveType
 	// byPlace is set if Hive ignores the names of the files' fields.
 	byPlace bool
 }
@@ -90,13 +92,17 @@ func (s *Scan) describe(found catalog.Partition) (Partition, error) {
 		Dir:     found.Location,
 		Keys:    asText(s.table.PartitionKeys),
 		kind:    kindOf(found.Format),
+		types:   map[string]hiveType{},
 		byPlace: readsByPlace(s.table, storage, s.Properties),
 	}
 	for _, column := range s.table.Columns {
 		t, _ := parseType(column.Type)
+		p.types[column.Name] = t
 		p.Columns = append(p.Columns, record.Column{Name: column.Name, Type: cmp.Or(t.Type, record.String)})
 	}
 	p.Text, _ = textOf(s.table, storage)
+	// Since release 2, Hive reads an escaped n or r as a line end even where it would not write one.
+	p.Text.NamesLineEnds = p.Text.Escape != ""
 	p.HeaderLines, _ = s.headerLines(storage) // unreadable has checked it
 	for _, given := range found.Values {
 		value := record.Text(given)

@@ -21,11 +21,13 @@ type Layout struct {
 	columns, keys []binding
 	// nullKey is the partition of a row whose key is NULL or empty.
 	nullKey string
-	// spellsNull is set if Hive will take the NULL marker in a string for a word.
+	// spellsNull is set if the files are text in which Hive takes Sqoop's word for NULL for a value.
 	spellsNull bool
 	// isStaged is set if the files are Parquet from which HiveServer2 fills the table.
 	isStaged   bool
 	movedTimes movedTimes
+	// stagedKeys counts the last columns that are partition keys, when HiveServer2 chooses the partitions.
+	stagedKeys int
 	// mayMisreadLineEnds is set if line breaks are escaped, for a Hive that may be too old to know that.
 	mayMisreadLineEnds bool
 }
@@ -35,6 +37,16 @@ var (
 		Kind:   warning.HiveNullText,
 		What:   "were NULL, and Hive will read them as the word null",
 		Remedy: `add --null-string '\\N' --null-non-string '\\N'`,
+	}
+	decodedNull = record.Loss{
+		Kind:   warning.HiveNullText,
+		What:   "were NULL, and Hive will read the word null as three bytes in base64",
+		Remedy: spelledNull.Remedy,
+	}
+	castNullKey = record.Loss{
+		Kind:   warning.HiveNullText,
+		What:   "were NULL, which Hive reads from a partition's key as true if that is a BOOLEAN, and as some letters if it is a short CHAR or VARCHAR",
+		Remedy: "make the key a STRING",
 	}
 	misreadLineEnd = record.Loss{
 		Kind:   warning.HiveLineBreak,
@@ -77,28 +89,70 @@ func (l *Layout) Keys() (keys []record.Column) {
 // Arranger arranges one mapper's rows.
 type Arranger struct {
 	*Layout
-	converters, keyConverters []record.Converter
-	nulls, emptyKeys          []*int64
-	row                       []record.Value
-	value                     record.Value
-	partition                 []byte
+	converters, keyConverters  []record.Converter
+	nulls, emptyKeys, nullKeys []*int64
+	row                        []record.Value
+	value                      record.Value
+	partition                  []byte
 }
 
 // NewArranger counts in tally the values that Hive can't read exactly.
 func (l *Layout) NewArranger(tally *record.Tally) *Arranger {
 	a := &Arranger{Layout: l, row: make([]record.Value, len(l.columns))}
-	for _, b := range l.columns {
-		counted := (*record.Tally)(nil)
-		if l.spellsNull && b.to.Type == record.String {
-			counted = tally
+	for i, b := range l.columns {
+		convert := l.newConverter(b, tally)
+		nulls := l.countNulls(b, tally)
+		if isKey := i >= len(l.columns)-l.stagedKeys; isKey {
+			nulls = l.countNullKeys(b, tally)
+			if b.to.Type == record.String {
+				convert = chain(convert, countEmpty(tally.Counter(b.from.Name, emptyKey)))
+			}
 		}
-		a.converters = append(a.converters, l.newConverter(b, tally))
-		a.nulls = append(a.nulls, counted.Counter(b.from.Name, spelledNull))
+		a.converters = append(a.converters, convert)
+		a.nulls = append(a.nulls, nulls)
 	}
 	for _, b := range l.keys {
-		a.keyConverters, a.emptyKeys = append(a.keyConverters, b.newKeyConverter(l.Spec.Zone, tally)), append(a.emptyKeys, tally.Counter(b.from.Name, emptyKey))
+		a.keyConverters = append(a.keyConverters, b.newKeyConverter(l.Spec.Zone, tally))
+		a.emptyKeys = append(a.emptyKeys, tally.Counter(b.from.Name, emptyKey))
+		a.nullKeys = append(a.nullKeys, l.countNullKeys(b, tally))
 	}
 	return a
+}
+
+// countNulls returns the counter of a column's NULLs, which nobody reads unless Hive takes them for values.
+func (l *Layout) countNulls(b binding, tally *record.Tally) *int64 {
+	marker := l.Spec.Text.NullNonString
+	if b.delivered().Type == record.String {
+		marker = l.Spec.Text.NullString
+	}
+	if !l.spellsNull || marker != sqoopsNull {
+		return new(int64)
+	}
+	switch b.to.Type {
+	case record.String, "":
+		return tally.Counter(b.from.Name, spelledNull)
+	case record.Binary:
+		return tally.Counter(b.from.Name, decodedNull)
+	default:
+		return new(int64) // the word is no value of that type, and so NULL
+	}
+}
+
+// countNullKeys does the same for a partition key. Hive casts the name of the partition for NULL to the key's type.
+func (l *Layout) countNullKeys(b binding, tally *record.Tally) *int64 {
+	if b.to.Type == record.Boolean || b.to.length > 0 && b.to.length < len(l.nullKey) {
+		return tally.Counter(b.from.Name, castNullKey)
+	}
+	return new(int64)
+}
+
+func countEmpty(count *int64) record.Converter {
+	return func(v *record.Value) error {
+		if v.Form == record.FormBytes && len(v.Bytes) == 0 {
+			*count++
+		}
+		return nil
+	}
 }
 
 // newConverter returns nil where the values need neither a change nor a check.
@@ -107,6 +161,9 @@ func (l *Layout) newConverter(b binding, tally *record.Tally) record.Converter {
 		return l.newStagedConverter(b, tally)
 	}
 	convert := b.newConverter(l.Spec.Zone, tally)
+	if countOffset := l.newOffsetCounter(b, tally); countOffset != nil {
+		return chain(convert, countOffset)
+	}
 	if !l.mayMisreadLineEnds || b.from.Type != record.String || b.delivered().Type != record.String {
 		return convert
 	}
@@ -156,7 +213,10 @@ func (a *Arranger) Arrange(source []record.Value) (row []record.Value, partition
 	a.partition = a.partition[:0]
 	for i := range a.keys {
 		v := &a.value
-		if *v = source[a.keys[i].source]; !v.IsNull() {
+		*v = source[a.keys[i].source]
+		if v.IsNull() {
+			*a.nullKeys[i]++
+		} else {
 			if err := a.keyConverters[i](v); err != nil {
 				return nil, nil, err
 			}

@@ -22,7 +22,7 @@ const (
 	headerCount, footerCount                       = "skip.header.line.count", "skip.footer.line.count"
 	recordDelimiter                                = "textinputformat.record.delimiter"
 	decodesBase64                                  = "hive.serialization.decode.binary.as.base64"
-	hiveNull                                       = `\N`
+	hiveNull, sqoopsNull                           = `\N`, "null"
 )
 
 // losslessText is the text in which every value survives.

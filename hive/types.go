@@ -37,6 +37,13 @@ var (
 
 func (t hiveType) isPadded() bool { return strings.HasPrefix(t.name, "char(") }
 
+func (t hiveType) holdsInteger(n int64) bool { return n<<(64-t.bits)>>(64-t.bits) == n }
+
+// holdsDecimal takes digits that are trimmed.
+func (t hiveType) holdsDecimal(d record.Digits) bool {
+	return len(d.Fraction) <= t.Scale && len(d.Whole) <= t.Precision-t.Scale
+}
+
 func typeOf(t record.Type) hiveType { return hiveType{Column: record.Column{Type: t}} }
 
 // parseType lets nothing but a type through, since its name goes into HiveQL.

@@ -107,7 +107,7 @@ func (b binding) newCheck() func(*record.Value) bool {
 	case to.bits > 0 && (to.bits < 32 || !field.Holds(to.Column, b.from)):
 		return func(v *record.Value) bool {
 			n, err := v.Int64()
-			return err == nil && n<<(64-to.bits)>>(64-to.bits) == n
+			return err == nil && to.holdsInteger(n)
 		}
 	case to.isPadded() && b.kind != format.Text:
 		// Hive stores a CHAR without its padding there, and a condition that it hands to Parquet would miss a padded value.
@@ -122,8 +122,7 @@ func (b binding) newCheck() func(*record.Value) bool {
 	case to.Type == record.Decimal:
 		return func(v *record.Value) bool {
 			d, ok := record.ParseDigits(v.Bytes)
-			d = d.Trimmed()
-			return ok && len(d.Fraction) <= to.Scale && len(d.Whole) <= to.Precision-to.Scale
+			return ok && to.holdsDecimal(d.Trimmed())
 		}
 	case to.Type.IsDated():
 		return func(v *record.Value) bool {

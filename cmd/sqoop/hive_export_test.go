@@ -87,3 +87,30 @@ func TestATableThatWeWouldReadOtherwiseThanHiveIsNotExported(t *testing.T) {
 	w.fails(w.exportOf("delta"), "in the format delta")
 	w.fails(w.byName("delta"), "in the format delta")
 }
+
+func TestTextIsUnescapedAsHiveDoesIt(t *testing.T) {
+	t.Parallel()
+	w := newWarehouse(t, testenv.Postgres)
+	w.SQL(`CREATE TABLE t (a INT PRIMARY KEY, b TEXT, c TEXT); INSERT INTO t VALUES (1, 'x\ny', '\\n\t'); CREATE TABLE back (LIKE t)`)
+	w.ok(w.into("t") + "-m 1")
+	w.hql(`ALTER TABLE t SET SERDEPROPERTIES ('escape.delim' = '\\')`)
+	w.wantRows("t", "a b c", "1|x\ny|\\nt")
+	w.ok(w.exportOf("t") + "--strict")
+	if got := w.SQL(`SELECT count(*) FROM back WHERE b = E'x\ny' AND c = '\nt'`); got != "1" {
+		t.Error(w.SQL("TABLE back"))
+	}
+}
+
+func TestValuesThatDoNotFitTheHiveTableAreCounted(t *testing.T) {
+	t.Parallel()
+	w := newWarehouse(t, testenv.Postgres)
+	w.SQL(`CREATE TABLE t (a INT, b TEXT, c NUMERIC(6,3)); CREATE TABLE back (LIKE t);
+		INSERT INTO t VALUES (-128, 'é€é', 1.2), (300, 'abcd', 1.239)`)
+	for _, format := range []string{"text", "parquet"} {
+		w.ok(w.into(format) + "-m 1 --exact-types --as-" + format + "file")
+		w.ok(w.exportOf(format) + "--strict")
+		w.hql("CREATE EXTERNAL TABLE narrow_" + format + " (a tinyint, b varchar(3), c decimal(6,2)) STORED AS " + format + "file LOCATION '" + w.dir() + "/" + format + "'")
+		w.wantRows("narrow_"+format, "a b c", "-128|é€é|1.20", "∅|abc|1.24")
+		w.fails(w.exportOf("narrow_"+format)+"--strict", "3 values in columns a, b, c did not fit the Hive table's type")
+	}
+}

@@ -138,3 +138,54 @@ func TestAMergeMatchesAPaddedKey(t *testing.T) {
 	w.ok(load + `--merge-key code --where "code = 'a'"`)
 	w.wantRows("t", "code v", "a|new", "b|old")
 }
+
+func TestHiveShowsTimestampsWhateverTheLocalZoneIsCalled(t *testing.T) {
+	t.Parallel()
+	w := newWarehouse(t, testenv.Postgres)
+	w.SQL("CREATE TABLE t (at timestamp); INSERT INTO t VALUES ('2024-01-01 12:00'), ('2024-07-01 12:00')")
+	load := w.into("t") + "-m 1 --as-parquetfile --exact-types --hive-overwrite --strict"
+	// The first is /etc/localtime as a copy, and the second a copy from another edition of the rules.
+	w.ok("cp /usr/share/zoneinfo/Europe/Berlin copied && (cat copied; echo) >other")
+	for _, zone := range []string{"$PWD/copied", "EST"} {
+		w.ok("TZ=" + zone + " " + load)
+		w.wantRows("t", "at", "2024-01-01 12:00:00", "2024-07-01 12:00:00")
+	}
+	w.fails("TZ=$PWD/other "+load, "1 value in column at had another offset", "unknown-zone")
+}
+
+func TestNullsThatHiveReadsAsValuesAreCounted(t *testing.T) {
+	t.Parallel()
+	w := newWarehouse(t, testenv.Postgres)
+	w.SQL("CREATE TABLE t (id int PRIMARY KEY, day date, bytes bytea, name text, ok boolean); INSERT INTO t VALUES (1)")
+	_, log := w.ok(w.into("t") + `-m 1 --null-string '\\N'`)
+	testenv.WantText(t, log, "1 value in column day were NULL", "1 value in column bytes were NULL")
+	w.wantRows("t", "day hex(bytes) name ok", "null|9EE965|∅|∅")
+
+	w.hql("ALTER TABLE t SET SERDEPROPERTIES ('serialization.null.format' = 'null')")
+	w.ok(w.into("t") + "-m 1 --hive-overwrite --strict")
+	w.wantRows("t", "day hex(bytes) name ok", "∅|∅|∅|∅")
+
+	w.SQL("UPDATE t SET name = ''")
+	spread := "-m 1 --create-hcatalog-table --hcatalog-partition-keys ok,name --strict"
+	for range 2 {
+		log = w.fails(w.byName("spread")+spread, "--strict stops")
+		testenv.WantText(t, log, "1 value in column ok were NULL", "1 value in column name were empty")
+		w.useServer()
+	}
+}
+
+func TestACommandThatStrictStoppedCanStillCreateItsTable(t *testing.T) {
+	t.Parallel()
+	w := newWarehouse(t, testenv.Postgres)
+	w.SQL(`CREATE TABLE t (id int PRIMARY KEY, name text); INSERT INTO t VALUES (1, E'a\001b')`)
+	w.useServer()
+	load := w.byName("t") + "-m 1 --create-hcatalog-table --hcatalog-storage-stanza 'stored as sequencefile' --strict "
+	w.fails(load, "held a delimiter")
+	w.fails(load, "held a delimiter") // and not that the table exists
+	if !testenv.Exhaustive() {
+		return
+	}
+	w.ok(load + "--hive-drop-import-delims")
+	w.wantRows("t", "name", "ab")
+	w.fails(load, "already exists")
+}

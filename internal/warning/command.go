@@ -10,5 +10,5 @@ var (
 	Silent      = notice("silent-connection", "A connection to the database has moved no byte for minutes")
 	Cleanup     = notice("cleanup", "Something that the run no longer needs could not be removed")
 	SideFile    = notice("side-file", "A report, a generated class or a job's history could not be written")
-	UnknownZone = loss("unknown-zone", "`TZ` names no known zone, so times are taken as UTC")
+	UnknownZone = loss("unknown-zone", "`TZ` names no known zone, so times are taken as UTC; or the local zone has no name to give Hive")
 )
