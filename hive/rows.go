@@ -48,6 +48,11 @@ var (
 		What:   "were NULL, which Hive reads from a partition's key as true if that is a BOOLEAN, and as some letters if it is a short CHAR or VARCHAR",
 		Remedy: "make the key a STRING",
 	}
+	escapedValue = record.Loss{
+		Kind:   warning.BareDelimiter,
+		What:   "held the delimiter, which Hive can't read escaped in anything but a string",
+		Remedy: `use a table whose fields end in another character, such as \001`,
+	}
 	misreadLineEnd = record.Loss{
 		Kind:   warning.HiveLineBreak,
 		What:   "held a line break, which Hive 1 reads as the letter n or r, and this Hive is not known to be newer",
@@ -164,6 +169,9 @@ func (l *Layout) newConverter(b binding, tally *record.Tally) record.Converter {
 	if countOffset := l.newOffsetCounter(b, tally); countOffset != nil {
 		return chain(convert, countOffset)
 	}
+	if countEscaped := l.newEscapeCounter(b, tally); countEscaped != nil {
+		return chain(convert, countEscaped)
+	}
 	if !l.mayMisreadLineEnds || b.from.Type != record.String || b.delivered().Type != record.String {
 		return convert
 	}
@@ -174,6 +182,29 @@ func (l *Layout) newConverter(b binding, tally *record.Tally) record.Converter {
 		}
 		return nil
 	})
+}
+
+// newEscapeCounter serves a delimiter that a number, a time or base64 can hold, since Hive removes escapes only from strings.
+// For any other it returns nil.
+func (l *Layout) newEscapeCounter(b binding, tally *record.Tally) record.Converter {
+	const inValues = "+-.:/= 0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	options := l.Spec.Text
+	marks := options.Field + options.Escape
+	isString := b.to.Type == record.String || b.to.Type == ""
+	if l.Spec.Kind != format.Text || options.Escape == "" || isString || !strings.ContainsAny(marks, inValues) {
+		return nil
+	}
+	toField := text.ToField(b.delivered(), options, l.Spec.Zone, nil)
+	count := tally.Counter(b.from.Name, escapedValue)
+	var printed record.Value
+	return func(v *record.Value) error {
+		printed = *v
+		err := toField(&printed)
+		if bytes.ContainsAny(printed.Bytes, marks) {
+			*count++
+		}
+		return err
+	}
 }
 
 // newKeyConverter gives a value the text by which Hive names its partition.

@@ -189,3 +189,12 @@ func TestACommandThatStrictStoppedCanStillCreateItsTable(t *testing.T) {
 	w.wantRows("t", "name", "ab")
 	w.fails(load, "already exists")
 }
+
+func TestTextThatHiveMisreadsInSpiteOfEscapesIsCounted(t *testing.T) {
+	t.Parallel()
+	w := newWarehouse(t, testenv.Postgres)
+	w.SQL(`CREATE TABLE t (name text, at timestamp, clock time); INSERT INTO t VALUES (E'\ufeffa:b', '2024-02-29 12:00', '12:00')`)
+	_, log := w.ok(w.into("t") + "-m 1 --exact-types --fields-terminated-by :")
+	testenv.WantText(t, log, "1 value in column at held the delimiter", "1 value in column name began a file with a byte order mark")
+	w.wantRows("t", "name at clock", "a:b|∅|12:00:00")
+}

@@ -10,6 +10,8 @@ import (
 	"sqoop/internal/format/codec"
 )
 
+const byteOrderMark = "\ufeff"
+
 // Scanner finds a file's records. Unlike Hadoop's, it leaves a line's end in a field that encloses or escapes it.
 type Scanner struct {
 	*splitter
@@ -33,7 +35,7 @@ func (s *Scanner) Scan() error {
 	s.firstLine = s.lastLine + 1
 	if s.records == 1 {
 		s.input.fill()
-		s.input.unread = bytes.TrimPrefix(s.input.unread, []byte("\ufeff"))
+		s.input.unread = bytes.TrimPrefix(s.input.unread, []byte(byteOrderMark))
 	}
 	for {
 		data := s.input.unread

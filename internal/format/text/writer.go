@@ -26,6 +26,11 @@ var (
 		What:   "held a delimiter or a line break, so Hive will misread their rows",
 		Remedy: "add --hive-drop-import-delims, or import into a new table with --exact-types or --as-parquetfile",
 	}
+	startedWithMark = record.Loss{
+		Kind:   warning.BareDelimiter,
+		What:   "began a file with a byte order mark, which readers drop",
+		Remedy: "put another column first, or use --as-parquetfile",
+	}
 	lookedNull = record.Loss{
 		Kind:   warning.LooksNull,
 		What:   "had the same text as NULL",
@@ -44,6 +49,8 @@ type Writer struct {
 	pending, scratch buffer
 	flushed          int64
 	huge             rowsize.Counter
+	// marked is 1 if the file's first value starts with a byte order mark.
+	marked *int64
 }
 
 type field struct {
@@ -69,6 +76,10 @@ func NewWriter(out io.Writer, columns []record.Column, o Options, zone *time.Loc
 func newCarefulWriter(out io.Writer, columns []record.Column, o Options, zone *time.Location, tally *record.Tally) *Writer {
 	w := &Writer{out: out, fields: make([]field, len(columns))}
 	w.huge = rowsize.Counter{Loss: rowsize.InText, Names: record.Names(columns), Tally: tally}
+	w.marked = new(int64)
+	if len(columns) > 0 {
+		w.marked = tally.Counter(columns[0].Name, startedWithMark)
+	}
 	if o.ReplaceHiveDelimiters {
 		w.hive = strings.NewReplacer("\n", o.HiveReplacement, "\r", o.HiveReplacement, "\x01", o.HiveReplacement)
 	}
@@ -165,6 +176,9 @@ func hasHiveDelimiter(text []byte) bool {
 func (w *Writer) Size() int64 { return w.flushed + int64(len(w.pending)) }
 
 func (w *Writer) flush() error {
+	if w.flushed == 0 && bytes.HasPrefix(w.pending, []byte(byteOrderMark)) {
+		*w.marked++
+	}
 	_, err := w.out.Write(w.pending)
 	w.flushed, w.pending = w.Size(), w.pending[:0]
 	return err
