@@ -29,7 +29,22 @@ type converter struct {
 	local, shown *time.Location
 	scratch      []byte
 	lost, zeros  *int64
-	clocks       clocks
+	// references counts the values that only point to a large object.
+	references *int64
+	clocks     clocks
+}
+
+var externalLob = record.Loss{
+	Kind:   warning.ExternalLob,
+	What:   "held Apache Sqoop's reference to a large object in _lob, which was exported in place of the object",
+	Remedy: "import the table again with this program, which keeps large objects in their rows",
+}
+
+// countReference notices what Apache Sqoop writes for an object above its --inline-lob-limit.
+func (c *converter) countReference(value []byte) {
+	if bytes.HasPrefix(value, []byte("externalLob(lf,")) {
+		*c.references++
+	}
 }
 
 var replacedZero = record.Loss{
@@ -48,6 +63,7 @@ func (c *converter) appender() appender {
 	later.to = *destination
 	// A value is counted once.
 	later.clocks = newClocks(c.clocks.calendar, later.to, c.local, nil)
+	later.references = new(int64)
 	if c.to.Type == destination.Type {
 		later.lost = new(int64)
 	}
@@ -81,7 +97,7 @@ func (c *converter) columnAppender() appender {
 	case to == record.String:
 		return c.newStringAppender()
 	case to == record.Binary && (from == record.Binary || from == record.String):
-		return func(dst []byte, v *record.Value) ([]byte, error) { return db.AppendBinary(dst, v.Bytes), nil }
+		return c.appendBinary
 	case to.IsDated() && (from.IsDated() || from == record.String || isMillis):
 		return c.appendMoment
 	case to == record.Time && (from == to || from == record.String || isMillis):
@@ -105,12 +121,18 @@ func (c *converter) refuse(value []byte, format string, args ...any) error {
 	return c.to.Errorf("%.60q %s", value, fmt.Sprintf(format, args...))
 }
 
+func (c *converter) appendBinary(dst []byte, v *record.Value) ([]byte, error) {
+	c.countReference(v.Bytes)
+	return db.AppendBinary(dst, v.Bytes), nil
+}
+
 func (c *converter) newStringAppender() appender {
 	toString := text.ToString(c.from, c.shown, nil)
 	return func(dst []byte, v *record.Value) ([]byte, error) {
 		if c.from.Type != record.Binary && c.from.Type != record.String {
 			_ = toString(v)
 		}
+		c.countReference(v.Bytes)
 		switch {
 		case !utf8.Valid(v.Bytes):
 			return dst, c.refuse(v.Bytes, "is not UTF-8")

@@ -86,12 +86,13 @@ func (r *reader) read(ctx context.Context, in input) error {
 func (r *reader) newAppenders(rows *rows) (appenders []appender, err error) {
 	for i, to := range r.plan.Columns {
 		c := &converter{
-			to:    to,
-			from:  record.Column{Type: record.String},
-			local: r.Zone,
-			shown: rows.zone,
-			zeros: r.losses.Counter(to.Name, replacedZero),
-			lost:  r.losses.Counter(to.Name, db.LostDigits),
+			to:         to,
+			from:       record.Column{Type: record.String},
+			local:      r.Zone,
+			shown:      rows.zone,
+			zeros:      r.losses.Counter(to.Name, replacedZero),
+			lost:       r.losses.Counter(to.Name, db.LostDigits),
+			references: r.losses.Counter(to.Name, externalLob),
 		}
 		calendar := field.Gregorian
 		if place := rows.places[i]; place >= 0 {

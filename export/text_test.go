@@ -74,3 +74,11 @@ func TestABadRecordIsNamed(t *testing.T) {
 		testenv.WantText(t, log, "1 value in column f had more digits")
 	})
 }
+
+func TestAReferenceToALargeObjectIsCounted(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.SQLite)
+	d.SQL("CREATE TABLE t (id INT, v TEXT)")
+	log := run(t, d, "1|externalLob(lf,_lob/large_obj_attempt_0.lob,68,20000000)\n2|externalLob\n", export.Config{Text: bars})
+	testenv.WantText(t, log, "1 value in column v held Apache Sqoop's reference", "[external-lob]")
+}

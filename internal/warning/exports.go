@@ -9,5 +9,6 @@ var (
 	RowsUnmatched = loss("rows-unmatched", "Records matched no row to update")
 	SlowCommit    = notice("slow-commit", "A commit of an export is not yet answered, so its rows are in doubt")
 	ValueReplaced = loss("value-replaced", "The server stores another value than an export sent, such as the present time for NULL")
+	ExternalLob   = loss("external-lob", "A value is Apache Sqoop's reference to a large object in another file, and is exported as that text")
 	ZeroID        = loss("zero-id", "An id of 0 made MySQL draw a new one")
 )
