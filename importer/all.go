@@ -50,11 +50,14 @@ func RunAll(ctx context.Context, config Config, excluded []string) ([]TableResul
 		return nil, fmt.Errorf("cannot list the tables: %w", err)
 	}
 	results, small, large := a.sort(listed, excluded)
-	if err := a.share(ctx, slices.Concat(small, large), len(small)); err != nil {
-		return nil, err
-	}
 	if a.HBase != nil && len(large) > 1 {
 		a.log.Warnf(warning.SharedRowKey, "All tables go into the one HBase table %s, where rows with the same key overwrite each other.", a.HBase.Table)
+	}
+	if err := a.log.CheckStrict(); err != nil {
+		return nil, err
+	}
+	if err := a.share(ctx, slices.Concat(small, large), len(small)); err != nil {
+		return nil, err
 	}
 	if a.YARN != nil && len(small) > 0 {
 		a.log.Infof("%d small tables are read on this machine, in less time than one YARN job takes to start.", len(small))

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"sqoop/internal/db"
@@ -34,8 +35,44 @@ var bareKey = record.Loss{
 type cellOutlet struct{ client *hbase.Client }
 
 func (o cellOutlet) write(ctx context.Context, m *mapper, conn db.Conn) error {
-	layout, writer := m.cells, o.client.NewWriter(ctx, m.cells.Target)
+	writer := o.client.NewWriter(ctx, m.cells.Target)
 	defer writer.Abort()
+	err := m.readCells(ctx, conn, writer.Write)
+	if err == nil {
+		err = writer.Close()
+	}
+	m.part.cellBytes = writer.Bytes
+	return err
+}
+
+// checkCells fails a strict run at the values that it would lose, by reading all rows once without writing them.
+// HBase shows each row as it arrives, so afterwards is too late.
+func (r *run) checkCells(ctx context.Context, p *plan, conn db.Conn) error {
+	policy := r.log.Policy()
+	if p.cells == nil || !policy.IsStrict() {
+		return nil
+	}
+	r.log.Infof("HBase can't take rows back, so --strict checks them all before it writes any.")
+	trial := &part{}
+	for index := range p.predicates {
+		m := &mapper{plan: p, index: index, part: trial, progress: func(int64, bool) {}, throttle: r.throttle}
+		trial.rows = 0
+		if err := m.readCells(ctx, conn, func([]byte, []hbase.Cell) error { return nil }); err != nil {
+			return fmt.Errorf("cannot check the rows: %w", err)
+		}
+	}
+	for _, w := range trial.losses.Warnings() {
+		// The run itself counts the others.
+		if policy.Forbids(w.Kind) {
+			r.log.Warn(w)
+		}
+	}
+	return r.log.CheckStrict()
+}
+
+// readCells hands each row's key and cells to put.
+func (m *mapper) readCells(ctx context.Context, conn db.Conn, put func(key []byte, cells []hbase.Cell) error) error {
+	layout := m.cells
 	printers, qualifiers := make([]record.Converter, len(m.mapped)), make([][]byte, len(m.mapped))
 	for i, column := range m.mapped {
 		if printers[i] = text.ToField(column, m.format.Text, m.format.Zone, &m.part.losses); layout.hasCell(i) {
@@ -45,7 +82,7 @@ func (o cellOutlet) write(ctx context.Context, m *mapper, conn db.Conn) error {
 	bare := m.part.losses.Counter(m.mapped[layout.Key[0]].Name, bareKey)
 	var key []byte
 	var cells []hbase.Cell
-	err := m.read(ctx, conn, func(_ []byte, row []record.Value) error {
+	return m.read(ctx, conn, func(_ []byte, row []record.Value) error {
 		hasValue := false
 		key, cells = key[:0], cells[:0]
 		for i := range row {
@@ -69,11 +106,6 @@ func (o cellOutlet) write(ctx context.Context, m *mapper, conn db.Conn) error {
 		if !hasValue {
 			*bare++
 		}
-		return writer.Write(key[:len(key)-1], cells)
+		return put(key[:len(key)-1], cells)
 	})
-	if err == nil {
-		err = writer.Close()
-	}
-	m.part.cellBytes = writer.Bytes
-	return err
 }

@@ -11,6 +11,7 @@ import (
 	"sqoop/internal/commit"
 	"sqoop/internal/hadoopconf"
 	"sqoop/internal/hbase"
+	"sqoop/internal/logline"
 	"sqoop/internal/record"
 	"sqoop/internal/warning"
 )
@@ -50,6 +51,7 @@ type family struct {
 	hasTable, hasFamily bool
 	layout              cellLayout
 	journal             *journal
+	hasBegunWriting     bool
 }
 
 const hbaseSource = "mapreduce.HBaseImportJob"
@@ -128,7 +130,7 @@ func (f *family) shape(_ context.Context, s *selection) error {
 }
 
 func (f *family) begin(ctx context.Context, j *journal) (delivery, error) {
-	if err := f.check(); err != nil || f.hasFamily {
+	if err := cmp.Or(f.check(), f.log.CheckStrict()); err != nil || f.hasFamily {
 		f.journal = j
 		return f, err
 	}
@@ -143,13 +145,23 @@ func (f *family) begin(ctx context.Context, j *journal) (delivery, error) {
 	return f, nil
 }
 
-func (f *family) outlet(context.Context) (outlet, error) { return cellOutlet{f.client}, nil }
+func (f *family) outlet(context.Context) (outlet, error) {
+	f.hasBegunWriting = true
+	return cellOutlet{f.client}, nil
+}
 
-func (*family) delegate(context.Context) (commit.Delegation, error) { return commit.Delegation{}, nil }
-func (*family) adopt([]commit.Handover) error                       { return nil }
-func (*family) end()                                                {}
+func (f *family) delegate(context.Context) (commit.Delegation, error) {
+	f.hasBegunWriting = true
+	return commit.Delegation{}, nil
+}
 
-func (*family) explain(ctx context.Context, failure error) error {
+func (*family) adopt([]commit.Handover) error { return nil }
+func (*family) end()                          {}
+
+func (f *family) explain(ctx context.Context, failure error) error {
+	if !f.hasBegunWriting && errors.Is(failure, logline.ErrStrict) {
+		return failure
+	}
 	return fmt.Errorf("%w; %w", cmp.Or(context.Cause(ctx), failure), errSomeWritten)
 }
 

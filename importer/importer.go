@@ -216,6 +216,9 @@ func (r *run) transfer(ctx context.Context, s *selection, readers *readers, d de
 	if err := r.log.CheckStrict(); err != nil {
 		return err
 	}
+	if err := r.checkCells(ctx, plan, readers.spare); err != nil {
+		return err
+	}
 	parts, counters, err := r.writeParts(ctx, plan, readers, d)
 	if err != nil {
 		return err

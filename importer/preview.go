@@ -21,7 +21,7 @@ func (r *run) rehearse(ctx context.Context, s *selection, readers *readers, jour
 	if err != nil {
 		return err
 	}
-	return cmp.Or(r.printPlan(s, p, journal, result), refusal)
+	return cmp.Or(r.printPlan(s, p, journal, result), refusal, r.log.CheckStrict())
 }
 
 // printPlan takes nil for a run that finds no new rows.

@@ -33,6 +33,13 @@ func TestTheServersWarningsAreReported(t *testing.T) {
 		if strings.Count(o.log, "warning 1292") != 1 {
 			t.Errorf("want one line for both mappers:\n%s", o.log)
 		}
+
+		// Each row gets a note, and the server lists only one.
+		wantNoWarning(t, run(t, d, importer.Config{
+			URL:     "?sessionVariables=max_error_count=1",
+			Query:   "SELECT TIME_TO_SEC(CONCAT('10:00:0', id, '.1234567')) n FROM t WHERE $CONDITIONS",
+			Mappers: 1,
+		}))
 	})
 }
 
@@ -42,6 +49,12 @@ func TestACharacterThatBecameAQuestionMarkIsCounted(t *testing.T) {
 		d.SQL(`CREATE TABLE t (id INT PRIMARY KEY, big VARCHAR(9) CHARSET big5, russian TEXT CHARSET cp1251, u TEXT);
 			INSERT INTO t VALUES (1, 'who?', 'why?', 'really?')`)
 		wantNoWarning(t, run(t, d, importer.Config{Mappers: 1}))
+
+		d.SQL("CREATE TABLE links (url TEXT); INSERT INTO links VALUES ('/find?q')")
+		// No subquery may have this option.
+		const unwrappable = "SELECT SQL_BUFFER_RESULT * FROM "
+		wantNoWarning(t, run(t, d, importer.Config{Mappers: 1, Query: unwrappable + "links WHERE $CONDITIONS"}))
+		testenv.WantText(t, run(t, d, importer.Config{Mappers: 1, Query: unwrappable + "t WHERE $CONDITIONS"}).log, "can't be checked")
 
 		d.SQL("INSERT INTO t VALUES (2, X'3FC8FE', X'98', '中'), (3, NULL, X'C098', '')")
 		for _, c := range []importer.Config{{Mappers: 2}, {Mappers: 1, Query: "SELECT * FROM t WHERE $CONDITIONS"}, {Mappers: 1, Direct: true}} {

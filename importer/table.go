@@ -48,6 +48,9 @@ func CreateHiveTable(ctx context.Context, config Config) error {
 	if err == nil {
 		err = t.shape(ctx, s)
 	}
+	if err == nil {
+		err = r.log.CheckStrict()
+	}
 	if err == nil && r.DryRun != nil {
 		var sheet preview.Sheet
 		sheet.Factf("Table", "%s", t.load.Name())

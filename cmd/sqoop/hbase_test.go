@@ -52,6 +52,21 @@ func TestHBaseGetsSqoopsCells(t *testing.T) {
 	s.fails(line+"f -Dhbase.client.retries.number=0 -Dhbase.zookeeper.quorum="+testenv.ClosedAddress(t), "cannot reach ZooKeeper")
 }
 
+func TestAStrictImportWritesNoRowToHBase(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.MariaDB)
+	d.SQL("CREATE TABLE t (id INT PRIMARY KEY, v TEXT); INSERT INTO t VALUES (1, 'a'), (2, NULL)")
+	s := withHBase(t, d)
+	const line = "sqoop import $DB --table t -m 2 --hbase-table $T --column-family f --strict "
+	s.fails(line+"--hbase-create-table --hbase-row-key v", "--allow shared-row-key")
+	s.fails(line, "does not exist")
+	if log := s.fails(line+"--hbase-create-table", "--allow empty-row"); strings.Contains(log, "stay there") {
+		t.Error(log)
+	}
+	s.ok(line + "--where 'id = 2' -Dsqoop.hbase.add.row.key=true")
+	s.want("hbase-client scan $T", "2 f:id=2\n")
+}
+
 func TestHBaseOutlastsASplit(t *testing.T) {
 	t.Parallel()
 	d := testenv.NewDatabase(t, testenv.Postgres)

@@ -26,6 +26,8 @@ func TestEveryToolThatReadsWarnsOfRowSecurity(t *testing.T) {
 		_, log := s.ok("sqoop " + command)
 		testenv.WantText(t, log, "[row-security]")
 	}
+	s.fails("sqoop eval $DB -e 'SELECT count(*) FROM t' -Dsqoop.strict=true", "--allow row-security")
+	s.fails("sqoop import $DB --table t -m 1 --target-dir new --strict --dry-run >/dev/null", "--allow row-security")
 	if _, log := s.ok("sqoop eval $DB -e 'SELECT 1; SELECT * FROM z'"); strings.Contains(log, "WARN") {
 		t.Error(log)
 	}
@@ -43,6 +45,8 @@ func TestAllTablesCanSkipPartitions(t *testing.T) {
 	const all = "sqoop import-all-tables $DB -m 1 "
 	_, log := s.ok(all + "--warehouse-dir twice")
 	testenv.WantText(t, log, "3 partitions", "capital, lowest, town", "--skip-partitions")
+
+	s.fails(all+"--warehouse-dir strict --strict", "--allow rows-twice")
 
 	printed, log := s.ok(all + "--warehouse-dir once --skip-partitions")
 	testenv.WantText(t, printed, "Skipping table: lowest")

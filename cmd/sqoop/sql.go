@@ -108,9 +108,15 @@ func runEval(ctx context.Context, in *invocation) error {
 		if err := db.WarnOfHiddenRows(ctx, conn, strings.TrimRight(in.Value("query"), "; \t\r\n"), in.log); err != nil {
 			return err
 		}
+		if err := in.log.CheckStrict(); err != nil {
+			return err
+		}
 		table := &resultTable{out: bufio.NewWriter(os.Stdout), log: in.log.As("tool.EvalSqlTool")}
 		if err := conn.Execute(ctx, in.Value("query"), table); err != nil {
 			_ = table.out.Flush()
+			if errors.Is(err, logline.ErrStrict) {
+				return err
+			}
 			return fmt.Errorf("SQL exception executing statement: %w", err)
 		}
 		in.report.Rows = table.rows

@@ -36,8 +36,29 @@ func TestAStrictImportPublishesNothing(t *testing.T) {
 	}
 
 	s.want("sqoop import $DB --table t -m 1 --target-dir out --delete-target-dir --strict --allow 'zero-date, bare-delimiter' && cat out/part*", "1,a,b\n")
+	s.ok("sqoop import $DB --table t -m 1 --target-dir out --delete-target-dir --strict --allow zero-date --allow bare-delimiter")
+	s.fails("sqoop import $DB --table t -m 1 --strict -Dsqoop.allow=zero-date", "add --allow bare-delimiter,zero-date")
 	s.fails("sqoop import $DB --table t -m 1 --allow bare-delimeter", "no kind of warning", "bare-delimiter")
 	s.fails("TZ=Nowhere/Town sqoop import $DB --table clean -m 1 --strict", "--allow unknown-zone")
+}
+
+func TestAStrictEvalCommitsNothing(t *testing.T) {
+	t.Parallel()
+	testenv.Each(t, []string{testenv.MariaDB, testenv.MySQL}, func(t *testing.T, d *testenv.Database) {
+		d.SQL("CREATE TABLE t (id INT PRIMARY KEY, v TEXT); INSERT INTO t VALUES (1, '12abc')")
+		s := connected(t, d)
+		const cut = "sqoop eval $DB -e 'SELECT CAST(v AS SIGNED) FROM t' "
+		_, log := s.ok(cut)
+		testenv.WantText(t, log, "warning 1292", "[server-warning]")
+		s.fails(cut+"--strict >/dev/null", "--allow server-warning")
+		s.ok("sqoop eval $DB --strict -e 'SELECT * FROM t'")
+
+		s.fails("TZ=Nowhere/Town sqoop eval $DB --strict -e 'DELETE FROM t' --report r.json", "--allow unknown-zone")
+		s.want("grep -c '^ *\"unknown-zone\"' r.json", "1\n")
+		if got := d.SQL("SELECT COUNT(*) FROM t"); got != "1" {
+			t.Errorf("the table has %s rows", got)
+		}
+	})
 }
 
 func TestAStrictJobKeepsItsLastValue(t *testing.T) {

@@ -150,6 +150,10 @@ func (p *Parsed) add(o option) error {
 	if o.flag.Value != "" && value == "" && !o.flag.MayBeEmpty {
 		return fmt.Errorf("%s is empty; if it is a shell variable, check that it is set", name)
 	}
+	if o.flag.Name == "allow" && p.Has("allow") {
+		p.values["allow"][0] += "," + value
+		return nil
+	}
 	if p.Has(o.flag.Name) && p.Value(o.flag.Name) != value && !isRepeatable(o.flag.Name) && o.group.Status != NoEffect {
 		p.warnf("%s is given more than once. The first value is used, as in Sqoop.", name)
 	}

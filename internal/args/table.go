@@ -51,6 +51,7 @@ var (
 	ListTables    = Tool{Name: "list-tables", Groups: ListDatabases.Groups}
 	Eval          = Tool{Name: "eval", Groups: append([]Group{
 		connection, {Title: "Statement", Flags: []Flag{{Name: "query", Alias: "e", Value: "SQL", Help: "What to run and commit"}}},
+		running.only("report", "strict", "allow"),
 	}, connecting...)}
 )
 
@@ -97,7 +98,7 @@ var Export = Tool{Name: "export", Groups: []Group{
 var CreateHiveTable = Tool{Name: "create-hive-table", Groups: []Group{
 	connection, selecting.without("where", "query"), hiveTable, hiveAccess,
 	{Title: "Format", Flags: slices.Concat(formats.without("as-sequencefile", "compress", "compression-codec").Flags, delimiters)},
-	running.only("dry-run"), general, generic, genericUnused.without("libjars"), jvmOnly, readsNoRows,
+	running.only("dry-run", "strict", "allow"), general, generic, genericUnused.without("libjars"), jvmOnly, readsNoRows,
 	unused("concerns only an import's rows", "hive-import hive-overwrite hive-drop-import-delims hive-delims-replacement="),
 	kerberos,
 }}

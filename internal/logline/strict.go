@@ -56,6 +56,13 @@ func (l Logger) Enforce(settings warning.Settings) error {
 	return err
 }
 
+// Policy returns what Enforce has read.
+func (l Logger) Policy() warning.Policy {
+	l.ledger.mu.Lock()
+	defer l.ledger.mu.Unlock()
+	return l.ledger.policy
+}
+
 // Branch returns a Logger for one of several pieces of work. l's warnings fail it, and its own fail no other.
 func (l Logger) Branch(out *slog.Logger) Logger {
 	l.ledger.mu.Lock()
@@ -76,6 +83,8 @@ func (l Logger) CheckStrict() error {
 			names = append(names, w.Kind.Name)
 		}
 	}
+	// The flag replaces the list of a saved job or a site, so the advice repeats that.
+	names = append(names, l.Policy().Allowed()...)
 	cause := strings.TrimSuffix(found[0].Message, ".")
 	return fmt.Errorf("%w at this warning: %s. To go on all the same, add --allow %s", ErrStrict, cause, strings.Join(names, ","))
 }

@@ -43,10 +43,18 @@ func ReadPolicy(settings Settings) (Policy, error) {
 			hint := suggest.Hint(name, slices.Sorted(maps.Keys(kinds)))
 			return Policy{}, fmt.Errorf("--allow names %s, which is no kind of warning%s; a warning's name ends its line in the log", name, hint)
 		}
-		policy.allowed = append(policy.allowed, name)
+		if !slices.Contains(policy.allowed, name) {
+			policy.allowed = append(policy.allowed, name)
+		}
 	}
 	return policy, nil
 }
+
+// IsStrict reports whether any warning can fail the run.
+func (p Policy) IsStrict() bool { return p.isStrict }
+
+// Allowed returns the names that --allow gave.
+func (p Policy) Allowed() []string { return p.allowed }
 
 // Forbids reports whether a warning of the kind fails the run.
 func (p Policy) Forbids(kind Kind) bool {

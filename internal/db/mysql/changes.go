@@ -65,7 +65,7 @@ func (k *changeCheck) finish(ctx context.Context) error {
 	if k.query.Tally == nil {
 		return nil
 	}
-	if err := k.countWarnings(ctx); err != nil {
+	if err := k.countWarnings(ctx, k.query.Tally); err != nil {
 		return err
 	}
 	if err := k.countUnmapped(ctx); err != nil {
@@ -88,22 +88,23 @@ var unlistedWarnings = record.Loss{
 	Remedy: "raise its max_error_count to see them",
 }
 
-func (k *changeCheck) countWarnings(ctx context.Context) error {
-	warnings, unlisted, err := k.lastWarnings(ctx)
+// countWarnings notes those of the last statement.
+func (c *conn) countWarnings(ctx context.Context, tally *record.Tally) error {
+	warnings, unlisted, err := c.lastWarnings(ctx)
 	isReported := false
 	for _, w := range warnings {
 		if w.isNote || slices.Contains(statementWarnings, w.number) {
 			continue
 		}
 		isReported = true
-		k.query.Tally.Note(record.Loss{
+		tally.Note(record.Loss{
 			Kind:   warning.ServerWarning,
 			What:   fmt.Sprintf("The server may have cut or changed values, since it gave warning %d", w.number),
 			Remedy: "run the query in its client, and see SHOW WARNINGS",
 		}, fmt.Sprintf("%.200s", w.message))
 	}
 	if unlisted > 0 && !isReported {
-		k.query.Tally.Note(unlistedWarnings, fmt.Sprintf("%d more", unlisted))
+		tally.Note(unlistedWarnings, fmt.Sprintf("%d more", unlisted))
 	}
 	return err
 }
@@ -117,7 +118,7 @@ var (
 	uncheckedMarks = record.Loss{
 		Kind:   warning.UnmappedCharacter,
 		What:   "A question mark may stand for a character that the server could not convert, and the query can't be checked as a subquery",
-		Remedy: "give its columns distinct names",
+		Remedy: "give its columns short and distinct names, and leave out options such as SQL_NO_CACHE",
 	}
 )
 
@@ -140,8 +141,7 @@ func (k *changeCheck) countUnmapped(ctx context.Context) error {
 		if !k.Alive() || ctx.Err() != nil {
 			return err
 		}
-		k.query.Tally.Note(uncheckedMarks, k.fields[k.marked[0]].Name)
-		return nil
+		return k.noteUnchecked(ctx)
 	}
 
 	var suspects, sums []string
@@ -166,6 +166,20 @@ func (k *changeCheck) countUnmapped(ctx context.Context) error {
 		*k.query.Tally.Counter(name, unmappedCharacter), _ = counts[i].Int64()
 	}
 	return nil
+}
+
+// noteUnchecked is for a query that can't be a subquery. It is in doubt only if it may read a column in another character set.
+func (k *changeCheck) noteUnchecked(ctx context.Context) error {
+	schemas, err := k.schemasOf(ctx, k.query.SQL)
+	if err != nil {
+		return err
+	}
+	tables, err := db.FirstColumn(db.Rows(ctx, k.conn, "SELECT DISTINCT table_name FROM information_schema.columns WHERE table_schema IN ("+schemas+
+		") AND character_set_name NOT IN ('"+strings.Join(wholeCharsets, "', '")+"')"))
+	if slices.ContainsFunc(tables, func(table string) bool { return holdsName(k.query.SQL, table) }) {
+		k.query.Tally.Note(uncheckedMarks, k.fields[k.marked[0]].Name)
+	}
+	return err
 }
 
 func questionMarksIn(text string) string {

@@ -37,11 +37,13 @@ func (c *conn) Execute(ctx context.Context, sql string, results db.Results) erro
 	if closeErr := rows.Close(); err == nil || errors.Is(err, io.EOF) {
 		err = closeErr
 	}
-	if err = c.explain(ctx, err); err == nil && !hasRows {
-		var count []record.Value
-		if count, err = db.Row(ctx, c, "SELECT ROW_COUNT()"); err == nil {
-			err = results.Updated(max(count[0].Int, 0))
-		}
+	if err := c.explain(ctx, err); err != nil {
+		return err
+	}
+	if hasRows {
+		err = c.logWarnings(ctx)
+	} else {
+		err = c.countUpdated(ctx, results)
 	}
 	if err != nil {
 		return err
@@ -50,6 +52,24 @@ func (c *conn) Execute(ctx context.Context, sql string, results db.Results) erro
 		return err
 	}
 	return c.exec(ctx, "COMMIT")
+}
+
+// logWarnings tells of a result that the server may have cut. A strict run then commits nothing.
+func (c *conn) logWarnings(ctx context.Context) error {
+	var tally record.Tally
+	if err := c.countWarnings(ctx, &tally); err != nil {
+		return err
+	}
+	c.log.Warn(tally.Warnings()...)
+	return c.log.CheckStrict()
+}
+
+func (c *conn) countUpdated(ctx context.Context, results db.Results) error {
+	count, err := db.Row(ctx, c, "SELECT ROW_COUNT()")
+	if err != nil {
+		return err
+	}
+	return results.Updated(max(count[0].Int, 0))
 }
 
 func (c *conn) deliver(ctx context.Context, rows driver.Rows, results db.Results) error {

@@ -21,6 +21,8 @@ const sessionNeeds = "autocommit = 1, completion_type = 0, sql_auto_is_null = 0,
 func sessionSetup(settings, urlVariables string, writes bool) []string {
 	setup := []string{settings}
 	if !writes {
+		// Notes tell of no change, and would crowd the warnings out of the server's short list.
+		setup[0] += ", sql_notes = 0"
 		// Under READ UNCOMMITTED we would import rows that are then rolled back.
 		setup = append(setup, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 	}

@@ -32,17 +32,11 @@ func (c *conn) checkVersioned(ctx context.Context, table *db.Table, sql string) 
 // findUnversioned looks for a table without snapshots that sql names, or may read through a view that it names.
 // A name that sql holds by chance costs only a warning.
 func (c *conn) findUnversioned(ctx context.Context, sql string) (reason string, err error) {
-	databases, err := c.Databases(ctx)
+	schemas, err := c.schemasOf(ctx, sql)
 	if err != nil {
 		return "", err
 	}
-	schemas := []string{c.Literal(record.String, c.config.DBName)}
-	for _, name := range databases {
-		if holdsName(sql, name) {
-			schemas = append(schemas, c.Literal(record.String, name))
-		}
-	}
-	rows, _, err := db.Rows(ctx, c, "SELECT table_name, engine FROM information_schema.tables WHERE table_schema IN ("+strings.Join(schemas, ", ")+`)
+	rows, _, err := db.Rows(ctx, c, "SELECT table_name, engine FROM information_schema.tables WHERE table_schema IN ("+schemas+`)
 		AND (engine IS NULL OR engine IN (SELECT engine FROM information_schema.engines WHERE transactions = 'NO')) ORDER BY table_name`)
 	if err != nil {
 		return "", err
@@ -55,6 +49,18 @@ func (c *conn) findUnversioned(ctx context.Context, sql string) (reason string, 
 		}
 	}
 	return "", nil
+}
+
+// schemasOf lists, as SQL, the session's database and the others that sql may name.
+func (c *conn) schemasOf(ctx context.Context, sql string) (string, error) {
+	databases, err := c.Databases(ctx)
+	schemas := []string{c.Literal(record.String, c.config.DBName)}
+	for _, name := range databases {
+		if holdsName(sql, name) {
+			schemas = append(schemas, c.Literal(record.String, name))
+		}
+	}
+	return strings.Join(schemas, ", "), err
 }
 
 // holdsName reports whether sql has a name anywhere, other than inside a longer word.
