@@ -35,5 +35,11 @@ func (r *run) warnOfHiddenRows(ctx context.Context, conn db.Conn, s *selection) 
 	if borrowed, isLent := conn.(lent); isLent {
 		conn = borrowed.Conn
 	}
-	return db.WarnOfHiddenRows(ctx, conn, s.statement.with(everything), r.log)
+	mayCallFunctions := s.table == nil || s.table.IsView || s.where != everything
+	err := db.WarnOfHiddenRows(ctx, conn, s.statement.with(everything), mayCallFunctions, r.log)
+	if err != nil || r.BoundaryQuery == "" {
+		return err
+	}
+	// Bounds that come from some of the rows leave the others out.
+	return db.WarnOfHiddenRows(ctx, conn, trimSQL(r.BoundaryQuery), true, r.log)
 }

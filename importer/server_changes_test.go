@@ -60,6 +60,9 @@ func TestACharacterThatBecameAQuestionMarkIsCounted(t *testing.T) {
 		for _, c := range []importer.Config{{Mappers: 2}, {Mappers: 1, Query: "SELECT * FROM t WHERE $CONDITIONS"}, {Mappers: 1, Direct: true}} {
 			testenv.WantText(t, run(t, d, c).log, "3 values in columns big, russian held a character", "[unmapped-character]")
 		}
+		d.SQL("CREATE TABLE thai (v TEXT CHARSET tis620, u TEXT); INSERT INTO thai VALUES (X'A1DB', _utf8mb4 X'EFBFBD'), (X'A1', '')")
+		testenv.WantText(t, run(t, d, importer.Config{Mappers: 1, Table: "thai"}).log, "1 value in column v held a character")
+
 		o := run(t, d, importer.Config{Mappers: 1, Columns: []string{"u"}, Direct: true, ConnectorArgs: []string{"--default-character-set=latin1"}})
 		testenv.WantText(t, o.log, "1 value in column u held a character")
 	})

@@ -144,6 +144,15 @@ func TestAServerThatOnlySpeaksTheProtocolIsNotTrusted(t *testing.T) {
 	}
 }
 
+func TestAPostgresWithoutRowSecurityCanBeRead(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.Postgres)
+	d.SQL("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)")
+	// Greenplum 6 knows no such setting.
+	o := run(t, d, importer.Config{URL: d.Through(t, rewriting("row_security", "no_such_name"))})
+	o.want(t, "1")
+}
+
 func TestAllPartsStartAgainWhenASplitThatMayChangeLosesItsSnapshot(t *testing.T) {
 	t.Parallel()
 	testenv.Each(t, testenv.Servers, func(t *testing.T, d *testenv.Database) {

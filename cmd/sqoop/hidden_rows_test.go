@@ -13,11 +13,17 @@ func TestEveryToolThatReadsWarnsOfRowSecurity(t *testing.T) {
 	d.SQL(`CREATE TABLE t (id int PRIMARY KEY, shop text); INSERT INTO t VALUES (1, 'north'), (2, 'south'); CREATE TABLE z (id int PRIMARY KEY);
 		ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON t USING (shop = 'north');
 		CREATE VIEW owners AS TABLE t; CREATE VIEW invokers WITH (security_invoker) AS TABLE t;
-		CREATE FUNCTION listed() RETURNS SETOF t STABLE LANGUAGE sql AS 'TABLE t'`)
-	reader := d.NewAccount("SELECT", "t, z, owners, invokers")
+		CREATE FUNCTION listed() RETURNS SETOF t STABLE LANGUAGE sql AS 'TABLE t';
+		CREATE FUNCTION counted() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT count(*) FROM t); END';
+		CREATE VIEW total AS SELECT counted(); CREATE FUNCTION whole() RETURNS SETOF t SECURITY DEFINER LANGUAGE sql AS 'TABLE t'`)
+	reader := d.NewAccount("SELECT", "t, z, owners, invokers, total")
 	s := newShell(t, "SQOOP_PASSWORD="+testenv.Password, "DB=--connect "+d.URL+" --username "+reader)
 	s.ok("sqoop import $DB --table owners -m 1 --target-dir good --strict")
-	for _, source := range []string{"--table t", "--table invokers", `--query 'SELECT * FROM t WHERE $CONDITIONS -- all'`, `--query 'SELECT * FROM listed() WHERE $CONDITIONS'`} {
+	s.ok(`sqoop import $DB --query 'SELECT * FROM whole() WHERE $CONDITIONS' -m 1 --target-dir good --delete-target-dir --strict`)
+	for _, source := range []string{
+		"--table t", "--table invokers", "--table total", "--table z --boundary-query 'SELECT min(id), max(id) FROM t'",
+		`--query 'SELECT * FROM t WHERE $CONDITIONS -- all'`, `--query 'SELECT * FROM listed() WHERE $CONDITIONS'`,
+	} {
 		s.fails("sqoop import $DB "+source+" -m 1 --target-dir good --delete-target-dir --strict", "Row-level security", `"t"`, "--allow row-security")
 	}
 	s.want("cat good/part*", "1,north\n2,south\n")

@@ -105,7 +105,8 @@ func runEval(ctx context.Context, in *invocation) error {
 		return err
 	}
 	return in.withConnection(ctx, true, func(conn db.Conn) error {
-		if err := db.WarnOfHiddenRows(ctx, conn, strings.TrimRight(in.Value("query"), "; \t\r\n"), in.log); err != nil {
+		const mayRun = false // the statement must run exactly once
+		if err := db.WarnOfHiddenRows(ctx, conn, strings.TrimRight(in.Value("query"), "; \t\r\n"), mayRun, in.log); err != nil {
 			return err
 		}
 		if err := in.log.CheckStrict(); err != nil {

@@ -15,7 +15,7 @@ var (
 	RowSecurity       = loss("row-security", "Row-level security may hide rows from the account")
 	RowsTwice         = loss("rows-twice", "`import-all-tables` writes a partition's rows under its own name and its parent's")
 	ServerWarning     = loss("server-warning", "MySQL warned of the query's values, as when it cuts a result")
-	UnmappedCharacter = loss("unmapped-character", "MySQL sent a question mark for a character that it could not convert")
+	UnmappedCharacter = loss("unmapped-character", "MySQL sent a question mark or U+FFFD for a character that it could not convert")
 	ServerTimeZone    = loss("server-time-zone", "The URL's `serverTimezone` is not the session's zone, so a `TIMESTAMP` shifts")
 	IgnoredProperty   = loss("ignored-property", "A property that may change the data in Sqoop has no effect")
 	ZeroDate          = loss("zero-date", "A zero date of MySQL became NULL or 0001-01-01")

@@ -53,11 +53,22 @@ func (k *changeCheck) watch(column int, adjust record.Converter) record.Converte
 // see notes the columns in which the server may have put a question mark for a character.
 func (k *changeCheck) see(row []record.Value) {
 	for at := len(k.unmarked) - 1; at >= 0; at-- {
-		if v := &row[k.unmarked[at]]; v.Form == record.FormBytes && bytes.IndexByte(v.Bytes, '?') >= 0 {
+		if v := &row[k.unmarked[at]]; v.Form == record.FormBytes && hasMark(v.Bytes) {
 			k.marked = append(k.marked, k.unmarked[at])
 			k.unmarked = slices.Delete(k.unmarked, at, at+1)
 		}
 	}
+}
+
+// replacement is U+FFFD, which some character sets, such as Big5, give in place of the question mark.
+const replacement = "\uFFFD"
+
+func hasMark(text []byte) bool {
+	if bytes.IndexByte(text, '?') >= 0 {
+		return true
+	}
+	// Nearly all text lacks the first byte, and the search for one byte is the quickest.
+	return bytes.IndexByte(text, replacement[0]) >= 0 && bytes.Contains(text, []byte(replacement))
 }
 
 // finish must directly follow the query, whose warnings the next statement clears.
@@ -112,7 +123,7 @@ func (c *conn) countWarnings(ctx context.Context, tally *record.Tally) error {
 var (
 	unmappedCharacter = record.Loss{
 		Kind:   warning.UnmappedCharacter,
-		What:   "held a character that the server could not convert, and sent as a question mark",
+		What:   "held a character that the server could not convert, and sent as a question mark or U+FFFD",
 		Remedy: "CAST(column AS BINARY) in a --query keeps its bytes",
 	}
 	uncheckedMarks = record.Loss{
@@ -153,7 +164,12 @@ func (k *changeCheck) countUnmapped(ctx context.Context) error {
 		stored := k.Quote(k.fields[column].Name)
 		sent := "CONVERT(" + stored + " USING " + k.Quote(k.resultCharset) + ")"
 		suspects = append(suspects, k.fields[column].Name)
-		sums = append(sums, fmt.Sprintf("COUNT(CASE WHEN %s > %s THEN 1 END)", questionMarksIn(sent), questionMarksIn(stored)))
+		isChanged := questionMarksIn(sent) + " > " + questionMarksIn(stored)
+		// GB 18030 has a U+FFFD of its own.
+		if k.resultCharset == unicodeCharset && charset != "gb18030" {
+			isChanged += fmt.Sprintf(" OR LOCATE(X'%X', CAST(%s AS BINARY)) > 0", replacement, sent)
+		}
+		sums = append(sums, "COUNT(CASE WHEN "+isChanged+" THEN 1 END)")
 	}
 	if len(suspects) == 0 {
 		return nil
