@@ -95,6 +95,13 @@ func (r *run) shareOrNarrow(ctx context.Context, readers *readers, request db.Sn
 		return nil, readers.enter(ctx, snapshot, err)
 	}
 	switch needsOne := readers.required || readers.mayMove && r.cluster == nil; {
+	case needsOne && refusal.IsPartial && !readers.required:
+		// The tables that do have snapshots, which may be all, still keep each row once.
+		request.Readers = 1
+		request.MayBePartial = true
+		readers.limit = 1
+		snapshot, err = readers.spare.Share(ctx, request)
+		return refusal, readers.enter(ctx, snapshot, err)
 	case !needsOne, refusal.PerStatement && (readers.required || request.Table == nil):
 		return refusal, nil
 	case refusal.PerStatement:

@@ -43,8 +43,10 @@ func TestWithoutASharedSnapshotOneConnectionReadsASplitThatMayChange(t *testing.
 	testenv.Each(t, mysqls, func(t *testing.T, d *testenv.Database) {
 		fillMovable(d, "t", "")
 		fillMovable(d, "unrelated", "ENGINE MyISAM")
+		d.SQL("CREATE VIEW below AS SELECT id, k FROM t; CREATE VIEW above AS SELECT id, k FROM below")
 		account := d.NewAccount("SELECT", "t")
 		for _, config := range []importer.Config{
+			{Table: "above", SplitBy: "k"},
 			{Username: account, SplitBy: "k"},
 			{Username: account, SplitBy: "id * 0 + k"},
 			{Query: "SELECT id, k FROM t WHERE $CONDITIONS", SplitBy: "k"},
@@ -58,6 +60,14 @@ func TestWithoutASharedSnapshotOneConnectionReadsASplitThatMayChange(t *testing.
 				t.Errorf("%d parts after:\n%s", len(o.parts), o.log)
 			}
 		}
+
+		// MyISAM has no snapshots, but the table whose rows move does.
+		before := testenv.Lines(d.SQL("SELECT CONCAT(id, ',', k) FROM t"))
+		joined := "SELECT id, k FROM t WHERE id IN (SELECT id FROM unrelated) AND $CONDITIONS"
+		o := run(t, d, importer.Config{Query: joined, SplitBy: "k", Mappers: 2, Progress: swapBetweenParts(d)})
+		o.want(t, before...)
+		testenv.WantText(t, o.log, "may come from unrelated")
+
 		log := run(t, d, importer.Config{Username: account, SplitBy: "ID"}).log
 		testenv.WantText(t, log, "can't share one snapshot")
 		if strings.Contains(log, "lost or doubled") {

@@ -192,6 +192,8 @@ type Pages struct {
 
 // SnapshotRequest asks for connections that all see one moment.
 type SnapshotRequest struct {
+	// MayBePartial accepts a snapshot that covers only some of a query's tables.
+	MayBePartial bool
 	// SQL selects everything that will be read, from Table unless that is nil.
 	SQL   string
 	Table *Table

@@ -46,6 +46,8 @@ type NoSnapshotError struct {
 	Reason string
 	// PerStatement is set if even one connection sees a new moment in each statement.
 	PerStatement bool
+	// IsPartial is set if that may hold for only some of a query's tables.
+	IsPartial bool
 }
 
 func (e *NoSnapshotError) Error() string { return e.Reason }

@@ -59,8 +59,10 @@ func (c *conn) checkShareable(ctx context.Context, request db.SnapshotRequest) e
 	if request.Listed != nil {
 		return &db.NoSnapshotError{Reason: "MySQL shares a snapshot only under a lock, and none is taken on a whole database"}
 	}
-	if err := c.checkVersioned(ctx, table, request.SQL); err != nil {
-		return err
+	if !request.MayBePartial {
+		if err := c.checkVersioned(ctx, table, request.SQL); err != nil {
+			return err
+		}
 	}
 	switch {
 	case request.Readers == 1:

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"sqoop/internal/db"
@@ -15,7 +14,8 @@ import (
 func (c *conn) checkVersioned(ctx context.Context, table *db.Table, sql string) error {
 	var reason string
 	var err error
-	if table != nil && !table.IsView {
+	isPlainTable := table != nil && !table.IsView
+	if isPlainTable {
 		reason = table.Unversioned
 	} else {
 		reason, err = c.findUnversioned(ctx, sql)
@@ -24,7 +24,7 @@ func (c *conn) checkVersioned(ctx context.Context, table *db.Table, sql string) 
 		reason, err = fmt.Sprintf("the tables' storage engines are not known: %v", err), nil
 	}
 	if reason != "" {
-		return &db.NoSnapshotError{Reason: reason, PerStatement: true}
+		return &db.NoSnapshotError{Reason: reason, PerStatement: true, IsPartial: !isPlainTable}
 	}
 	return err
 }
@@ -36,19 +36,44 @@ func (c *conn) findUnversioned(ctx context.Context, sql string) (reason string, 
 	if err != nil {
 		return "", err
 	}
-	rows, _, err := db.Rows(ctx, c, "SELECT table_name, engine FROM information_schema.tables WHERE table_schema IN ("+schemas+`)
+	rows, _, err := db.Rows(ctx, c, "SELECT table_name, engine, table_schema FROM information_schema.tables WHERE table_schema IN ("+schemas+`)
 		AND (engine IS NULL OR engine IN (SELECT engine FROM information_schema.engines WHERE transactions = 'NO')) ORDER BY table_name`)
 	if err != nil {
 		return "", err
 	}
 	isView := func(row []record.Value) bool { return row[1].IsNull() }
-	namesView := slices.ContainsFunc(rows, func(row []record.Value) bool { return isView(row) && holdsName(sql, row[0].String()) })
+	hasHiddenView := false
+	whole := sql
 	for _, row := range rows {
-		if !isView(row) && (namesView || holdsName(sql, row[0].String())) {
+		if !isView(row) || !holdsName(sql, row[0].String()) {
+			continue
+		}
+		definition, err := c.viewDefinition(ctx, row[2].String(), row[0].String())
+		if err != nil {
+			return "", err
+		}
+		hasHiddenView = hasHiddenView || definition == ""
+		if !strings.Contains(whole, definition) {
+			whole += "\n" + definition
+		}
+	}
+	if whole != sql {
+		// The definitions may name further views and databases.
+		return c.findUnversioned(ctx, whole)
+	}
+	for _, row := range rows {
+		if !isView(row) && (hasHiddenView || holdsName(sql, row[0].String())) {
 			return fmt.Sprintf("the rows may come from %s, whose storage engine %s has no snapshots", row[0].String(), row[1].String()), nil
 		}
 	}
 	return "", nil
+}
+
+// viewDefinition returns "" to an account without the SHOW VIEW grant.
+func (c *conn) viewDefinition(ctx context.Context, schema, name string) (string, error) {
+	definitions, err := db.FirstColumn(db.Rows(ctx, c, "SELECT COALESCE(view_definition, '') FROM information_schema.views WHERE table_schema = "+
+		c.Literal(record.String, schema)+" AND table_name = "+c.Literal(record.String, name)))
+	return strings.Join(definitions, "\n"), err
 }
 
 // schemasOf lists, as SQL, the session's database and the others that sql may name.
