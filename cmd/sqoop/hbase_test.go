@@ -22,12 +22,17 @@ func TestHBaseGetsSqoopsCells(t *testing.T) {
 		INSERT INTO t VALUES (1, 'a', 'café, "x"', 1.5, 1e10, TRUE, '2024-02-29 23:59:59', X'00ff', '01:02:03'); INSERT INTO t (id, part, name) VALUES (1, 'b', ''), (2, 'a', NULL)`)
 	s := withHBase(t, d)
 	const line = "sqoop import $DB --table t --hbase-table $T --column-family "
+	s.fails(line+"f --hbase-create-table --strict", "--allow shared-row-key")
 	s.fails(line+"f", "does not exist", "--hbase-create-table")
 	s.rehearses(line+"f --hbase-create-table --hbase-row-key id,part --dry-run", "which is created", "Row key: id, part", "name text f:name")
 	_, log := s.ok(line + "f --hbase-create-table --hbase-row-key id,part --hbase-bulkload --validate")
 	testenv.WantText(t, log, "Creating missing HBase table", "through puts", "1 value in column id named a row that had no other value", "Retrieved 3 records.")
 	s.fails(line+"g", "has no column family g")
-	_, log = s.ok(line + "g --hbase-create-table --columns id,price --where \"part = 'a'\" -Dsqoop.hbase.add.row.key=true")
+	// The scan below would show this run's other rows, whose keys are a_1 and b_1.
+	if log := s.fails(line+"f --hbase-row-key part,id --strict", "--allow empty-row"); strings.Contains(log, "stay there") {
+		t.Error(log)
+	}
+	_, log = s.ok(line + "g --strict --allow shared-row-key --hbase-create-table --columns id,price --where \"part = 'a'\" -Dsqoop.hbase.add.row.key=true")
 	testenv.WantText(t, log, "The row key (id) is not the primary key (id,part)")
 	s.want("hbase-client scan $T", `1 g:id=1
 1 g:price=1.50
@@ -50,21 +55,6 @@ func TestHBaseGetsSqoopsCells(t *testing.T) {
 	s.fails("hbase-client disable $T 2>/dev/null && "+line+"f -Dhbase.client.retries.number=1", "is disabled")
 	s.fails(line+"f -Dzookeeper.znode.parent=/other -Dhbase.client.pause=1", "ZooKeeper has no /other/master")
 	s.fails(line+"f -Dhbase.client.retries.number=0 -Dhbase.zookeeper.quorum="+testenv.ClosedAddress(t), "cannot reach ZooKeeper")
-}
-
-func TestAStrictImportWritesNoRowToHBase(t *testing.T) {
-	t.Parallel()
-	d := testenv.NewDatabase(t, testenv.MariaDB)
-	d.SQL("CREATE TABLE t (id INT PRIMARY KEY, v TEXT); INSERT INTO t VALUES (1, 'a'), (2, NULL)")
-	s := withHBase(t, d)
-	const line = "sqoop import $DB --table t -m 2 --hbase-table $T --column-family f --strict "
-	s.fails(line+"--hbase-create-table --hbase-row-key v", "--allow shared-row-key")
-	s.fails(line, "does not exist")
-	if log := s.fails(line+"--hbase-create-table", "--allow empty-row"); strings.Contains(log, "stay there") {
-		t.Error(log)
-	}
-	s.ok(line + "--where 'id = 2' -Dsqoop.hbase.add.row.key=true")
-	s.want("hbase-client scan $T", "2 f:id=2\n")
 }
 
 func TestHBaseOutlastsASplit(t *testing.T) {
