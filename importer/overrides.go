@@ -120,11 +120,15 @@ func (j *journal) compareWithSaved(ctx context.Context, saved SavedFlags, own ma
 }
 
 // countSkipped counts the rows that were due, and that the increment lacks.
-func (j *journal) countSkipped(ctx context.Context, conn db.Conn, due *selection, own mark, inc increment) (err error) {
+func (j *journal) countSkipped(ctx context.Context, conn db.Conn, due *selection, own mark, inc increment) error {
+	isOneTable, err := j.readsOwnTable(ctx, conn, due)
+	if err != nil {
+		return err
+	}
 	var skipped int64
 	remedy := ""
 	switch {
-	case due.table != nil && inc.rows.table != nil && due.table.SQL == inc.rows.table.SQL:
+	case isOneTable:
 		// NOT would miss the rows for which the condition is NULL.
 		condition := due.where + " AND CASE WHEN " + inc.rows.where + " THEN 1 ELSE 0 END = 0"
 		skipped, err = count(ctx, conn, "SELECT COUNT(*) FROM "+due.table.SQL+" WHERE "+condition)
@@ -143,6 +147,19 @@ func (j *journal) countSkipped(ctx context.Context, conn db.Conn, due *selection
 			own.describe(), inc.next.describe(), english.Plural(int(skipped), "row", ""), j.wayBack(own), remedy)
 	}
 	return err
+}
+
+// readsOwnTable reports whether this run reads the table that the job's own flags name, in whichever spelling.
+func (j *journal) readsOwnTable(ctx context.Context, conn db.Conn, own *selection) (bool, error) {
+	if own.table == nil || j.whole.table == nil {
+		return false, nil
+	}
+	saved, err := j.identify(ctx, conn, own)
+	if err != nil {
+		return false, err
+	}
+	given, err := j.identify(ctx, conn, j.whole)
+	return saved.Database == given.Database && saved.Table == given.Table, err
 }
 
 // countLacking compares two queries, whose rows have no key, by the values of the check column and how often each occurs.

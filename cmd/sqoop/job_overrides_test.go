@@ -31,6 +31,11 @@ func TestTheRowsThatAnOverrideSkipsCanBeFetched(t *testing.T) {
 			s.want(remedy[1]+" --strict && sqoop job --exec "+job+" --strict && sort "+job+"/* | xargs", "1 2 3 4\n")
 		}
 
+		if d.Engine != testenv.SQLite {
+			s.ok("sqoop job --create spelt -- import $DB --table t -m 1 --target-dir spelt --incremental append --check-column id")
+			s.ok("sqoop job --exec spelt --strict -- --table " + testenv.Pick(d, d.Name, "public", "") + ".t")
+		}
+
 		s.ok("sqoop job --create q -- import $DB -m 1 --target-dir q --incremental append --check-column id --query 'SELECT id FROM t WHERE $CONDITIONS'")
 		s.fails("sqoop job --exec q --strict -- --query 'SELECT id FROM t WHERE id <> 2 AND $CONDITIONS'", "past 1 row ")
 		s.fails("sqoop job --exec q --strict -- --last-value 3", "past 3 rows")
