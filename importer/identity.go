@@ -6,18 +6,11 @@ import (
 	"strings"
 
 	"sqoop/internal/db"
-	"sqoop/internal/secret"
 	"sqoop/internal/warning"
 )
 
-// identify falls back on the URL, which is all that is known of a server behind a JDBC driver.
-func (r *run) identify(ctx context.Context, conn db.Conn, s *selection) (identity db.Identity, err error) {
-	if identifier, ok := r.source.(db.Identifier); ok {
-		identity, err = identifier.Identify(ctx, conn, s.table)
-	} else {
-		address, _, _ := strings.Cut(r.URL, "?")
-		identity.Names = []string{secret.Mask(address)}
-	}
+func (r *run) identify(ctx context.Context, conn db.Conn, s *selection) (db.Identity, error) {
+	identity, err := r.source.Identify(ctx, conn, s.table)
 	if err != nil {
 		return identity, fmt.Errorf("cannot tell which server this is: %w", err)
 	}

@@ -117,6 +117,16 @@ func helperOf(t *testing.T, p *process, d *testenv.Database) (pid int) {
 	return pid
 }
 
+func TestAJobThroughJDBCKnowsASchemaThatAParameterNames(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.PostgresByJDBC)
+	d.SQL("CREATE TABLE t AS SELECT 1 AS id; CREATE SCHEMA other; CREATE TABLE other.t AS SELECT 2 AS id")
+	s := byJDBC(t, d)
+	s.ok("sqoop job --create j -- import $DB --table t -m 1 --incremental append --check-column id && sqoop job --exec j")
+	_, log := s.ok("sqoop job --exec j -- --connect '" + d.URL + "?currentSchema=other'")
+	testenv.WantText(t, log, "source-changed", d.Name+".other")
+}
+
 func TestTheHelperAndSqoopEndTogether(t *testing.T) {
 	t.Parallel()
 	d := testenv.NewDatabase(t, testenv.PostgresByJDBC)

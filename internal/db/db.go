@@ -41,6 +41,7 @@ type Options struct {
 // Source is a database that has been described but not yet contacted. Several goroutines may use it.
 type Source interface {
 	Dialect
+	Identifier
 	Connect(ctx context.Context) (Conn, error)
 	// IsEmbedded reports whether the database lies on this machine's disk, with no server before it.
 	IsEmbedded() bool

@@ -17,7 +17,7 @@ type Identity struct {
 	Upstream []string `json:"upstream,omitempty"`
 }
 
-// Identifier is a Source whose server can say who it is, by whichever address it is reached.
+// Identifier says who a server is: if the server can tell, by whichever address it is reached.
 type Identifier interface {
 	// Identify takes one of the source's connections. table is nil for a query.
 	// It sets Table if one table can be written in several ways.
