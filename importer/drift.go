@@ -70,6 +70,9 @@ func (r *run) compareColumns(remembered []byte, spec format.Spec) (encoded []byt
 	if err := json.Unmarshal(remembered, &before); err != nil || len(before.Sources) != len(before.Fields) {
 		return nil, nil, fmt.Errorf("the job's record of its columns is damaged. %s", remedy)
 	}
+	if before.Format == cellsFormat {
+		return encoded, nil, nil // overrides have sent every run so far to HBase
+	}
 	shared, breaking := before.changesTo(now)
 	if change, isBreaking := before.zoneChange(now, r.MergeKey); isBreaking {
 		breaking = append(breaking, change)
@@ -82,12 +85,35 @@ func (r *run) compareColumns(remembered []byte, spec format.Spec) (encoded []byt
 	if len(shared) > 0 {
 		r.log.Warnf(warning.ColumnsChanged, "The columns have changed: %s. The earlier files stay as they are. Change any table over them to match.", strings.Join(shared, "; "))
 	}
-	for _, name := range record.Names(now.Sources) {
+	return encoded, before.lacks(now.Sources), nil
+}
+
+// cellsFormat is the Format in the layout of a job into HBase.
+const cellsFormat = "hbase"
+
+// compareCells is compareColumns for HBase, where each row has its own columns, so that no change is refused.
+func compareCells(remembered []byte, columns []record.Column) (encoded []byte, added []string, err error) {
+	if len(remembered) > 0 {
+		var before layout
+		if err := json.Unmarshal(remembered, &before); err != nil {
+			return nil, nil, fmt.Errorf("the job's record of its columns is damaged: %w", err)
+		}
+		if before.Format != cellsFormat {
+			return remembered, nil, nil // an override has sent a job of files here
+		}
+		added = before.lacks(columns)
+	}
+	encoded, err = json.Marshal(layout{Format: cellsFormat, Sources: columns, Fields: columns})
+	return encoded, added, err
+}
+
+func (before layout) lacks(columns []record.Column) (names []string) {
+	for _, name := range record.Names(columns) {
 		if !slices.Contains(record.Names(before.Sources), name) {
-			added = append(added, name)
+			names = append(names, name)
 		}
 	}
-	return encoded, added, nil
+	return names
 }
 
 // reviewMergedColumns is for a run without a record of the earlier columns, where only the merge finds the new ones.
@@ -123,7 +149,7 @@ func (j *journal) countStaleRows(ctx context.Context, conn db.Conn, s *selection
 	if stale == 0 {
 		return err
 	}
-	j.log.Warnf(warning.OldRowsDiffer, "The old rows now differ from the source: %s a value in the new column %s there, and will read as NULL from the earlier files. "+
+	j.log.Warnf(warning.OldRowsDiffer, "The old rows now differ from the source: %s a value in the new column %s there, and will read as NULL from what earlier runs wrote. "+
 		"To reload them, %s.", english.Plural(int(stale), "row has", "rows have"), strings.Join(j.addedColumns, " or "), j.wayToReload())
 	return nil
 }
@@ -132,7 +158,7 @@ func (j *journal) wayToReload() string {
 	switch {
 	case j.Job == nil:
 		return "run the import again without --last-value"
-	case j.merges:
+	case j.merges, j.HBase != nil:
 		return "run " + j.wayBack(mark{}) + ", and run the job again"
 	default:
 		return "move the old data away, run " + j.wayBack(mark{}) + ", and run the job again"

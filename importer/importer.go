@@ -152,7 +152,7 @@ func (r *run) execute(ctx context.Context, locator *locate.Locator, readers *rea
 		err = r.warnOfHiddenRows(ctx, conn, selection)
 	}
 	if err == nil {
-		err = journal.checkColumns(selection.output.format)
+		err = journal.checkColumns(selection)
 	}
 	if err == nil {
 		err = r.sink.shape(ctx, selection)

@@ -10,7 +10,6 @@ import (
 
 	"sqoop/internal/commit"
 	"sqoop/internal/db"
-	"sqoop/internal/format"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
 	"sqoop/internal/warning"
@@ -153,14 +152,18 @@ func (j *journal) markOf(shown string) mark {
 	return mark{Shown: shown}
 }
 
-func (j *journal) checkColumns(spec format.Spec) (err error) {
-	if j.Job == nil || j.HBase != nil || !j.Append && !j.merges && j.Incremental == "" {
+func (j *journal) checkColumns(s *selection) (err error) {
+	if j.Job == nil || !j.Append && !j.merges && j.Incremental == "" {
 		return nil
 	}
 	if j.isTrial() {
 		return nil // a trial's files don't join the job's
 	}
-	j.next.Columns, j.addedColumns, err = j.compareColumns(j.checkpoint.Columns, spec)
+	if j.HBase != nil {
+		j.next.Columns, j.addedColumns, err = compareCells(j.checkpoint.Columns, s.columns)
+		return err
+	}
+	j.next.Columns, j.addedColumns, err = j.compareColumns(j.checkpoint.Columns, s.output.format)
 	return err
 }
 

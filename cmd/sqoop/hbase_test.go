@@ -90,6 +90,8 @@ func TestASavedJobKeepsHBaseUpToDate(t *testing.T) {
 	_, log := y.ok("sqoop job --exec j -- --hbase-null-incremental-mode delete")
 	testenv.WantText(t, log, "Retrieved 1 records.")
 	y.want("hbase-client scan $T", "1 f:v=v\n1 f:w=ignored\n2 f:w=deleted\n3 f:v=v\n3 f:w=w\n")
+	y.SQL("ALTER TABLE t ADD x INT DEFAULT 7")
+	y.fails("sqoop job --exec j --strict -- --columns id,v,w,x", "a value in the new column x", "old-rows-differ")
 }
 
 func TestMistakesAboutHBase(t *testing.T) {
