@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"sqoop/internal/db"
 	"sqoop/internal/warning"
 )
@@ -30,8 +32,9 @@ func (a *allTables) handlePartitions(listed []db.Listed, results []TableResult) 
 		}
 	}
 	if len(doubled) > 0 {
-		a.log.Warnf(warning.RowsTwice, "The rows of %d partitions or inheriting tables are written twice, under their own names and their parents', as in Sqoop: %.300s. "+
-			"--skip-partitions leaves those tables out.", len(doubled), strings.Join(doubled, ", "))
+		a.log.Warnf(warning.RowsTwice, "The rows of %s are written twice, under their own names and their parents', as in Sqoop: %.300s. "+
+			"--skip-partitions leaves those tables out.",
+			english.Plural(len(doubled), "partition or inheriting table", "partitions or inheriting tables"), strings.Join(doubled, ", "))
 	}
 	if len(wider) > 0 {
 		a.log.Warnf(warning.RowsTwice, "%d inheriting tables have columns that their parents lack, so they are not skipped, and their rows are written twice: %.300s. "+
