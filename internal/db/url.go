@@ -87,10 +87,11 @@ func unescape(text string) string {
 var serverPattern = regexp.MustCompile(`(?s)^(?:[a-z]+:)?//(?:(.*)@)?([^/]*)/?(.*)$`)
 var hostPattern = regexp.MustCompile(`^(?:\[([0-9A-Fa-f:.]+)\]|([\w.-]*))(?::(\d{1,5})?)?$`)
 
+var parameterStart = regexp.MustCompile(`[;&]\s*([\w.-]+)\s*=`)
+
 // holdsSecretParameter reports whether what passes for a login is really a parameter that lacks its question mark, and has an @.
 func holdsSecretParameter(login string) bool {
-	start := strings.IndexAny(login, ";&")
-	return start >= 0 && secret.IsIn(login[start:]+"@")
+	return slices.ContainsFunc(parameterStart.FindAllStringSubmatch(login, -1), func(match []string) bool { return secret.IsName(match[1]) })
 }
 
 // Server reads //[user[:password]@]host[:port][,host…]/database, or a database's name alone.

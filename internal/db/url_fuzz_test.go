@@ -33,7 +33,7 @@ func everythingSaid(text string) string {
 var urlReader = testenv.Reader{
 	Seeds: [][]byte{
 		[]byte("jdbc:mysql:loadbalance://u:p%40ss@a:1,[::1]:2/shop?useSSL=true&amp;connectTimeout=5&x"),
-		[]byte("?a=b&c"), []byte("@x?y=z&"), []byte("/a;b=c:1,"), []byte("&useSSL="), []byte("%zz @/"),
+		[]byte("?a=b&c"), []byte("@x?y=z&"), []byte("/a;b=c:1,"), []byte("&useSSL="), []byte("%zz @/"), []byte(";@x?y=z&"),
 	},
 	MostBytes: 64 << 20,
 	Read: func(input []byte) error {
