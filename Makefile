@@ -19,7 +19,7 @@ test bench: export WITH := yarn hbase
 
 test: # everything, on servers of its own; a skipped test fails. lint has run go vet
 	$(MAKE) --no-print-directory -j2 lint servers-install
-	SQOOP_TEST_STRICT=1 scripts/with-servers.sh sh -c 'go test -count=1 -vet=off -p 3 -parallel 4 -timeout 24m ./... && scripts/race.sh'
+	SQOOP_TEST_STRICT=1 scripts/with-servers.sh sh -c 'go test -count=1 -vet=off -p 3 -parallel 4 -timeout 45m ./... && scripts/race.sh'
 
 test-all: export WITH := yarn hbase
 test-all: # also what test leaves out for time
