@@ -21,7 +21,8 @@ type spans []span
 func (s *spans) add(more spans) {
 	for _, next := range more {
 		if n := len(*s) - 1; n >= 0 && (*s)[n].input == next.input && (*s)[n].start+(*s)[n].rows == next.start {
-			(*s)[n].rows, (*s)[n].lastLine = (*s)[n].rows+next.rows, next.lastLine
+			(*s)[n].rows = (*s)[n].rows + next.rows
+			(*s)[n].lastLine = next.lastLine
 		} else {
 			*s = append(*s, next)
 		}
@@ -53,7 +54,8 @@ func (s spans) String() string {
 
 func (a *attempt) written() (committed, inDoubt spans) {
 	for _, m := range a.mappers {
-		if committed = append(committed, m.committed...); a.plan.Target.NoTransactions != "" {
+		committed = append(committed, m.committed...)
+		if a.plan.Target.NoTransactions != "" {
 			committed = append(committed, m.pending...)
 		} else if m.inDoubt {
 			inDoubt = append(inDoubt, m.pending...)

@@ -102,7 +102,8 @@ func validationError(sent, kept int64) error {
 // get the same key block each other, and one that gets it twice has the later row last.
 func (a *attempt) transfer(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
-	full, spare := make(chan *batch), make(chan *batch, 2*a.limit)
+	full := make(chan *batch)
+	spare := make(chan *batch, 2*a.limit)
 	readerCount := min(a.limit, len(a.plan.inputs))
 	if len(a.plan.Keys) > 0 {
 		readerCount = min(readerCount, 1)
@@ -207,7 +208,8 @@ func (a *attempt) loadBatch(ctx context.Context, m *mapper, b *batch) error {
 	m.pending.add(b.spans)
 	m.rows += int64(b.Len())
 	a.count(int64(b.Len()), counts)
-	if m.statements++; a.commitEvery > 0 && m.statements%a.commitEvery == 0 {
+	m.statements++
+	if a.commitEvery > 0 && m.statements%a.commitEvery == 0 {
 		return a.commitPeriodically(ctx, m)
 	}
 	return nil
@@ -216,7 +218,9 @@ func (a *attempt) loadBatch(ctx context.Context, m *mapper, b *batch) error {
 func (a *attempt) count(rows int64, counts db.Counts) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.rows, a.Unmatched, a.Discarded = a.rows+rows, a.Unmatched+counts.Unmatched, a.Discarded+counts.Discarded
+	a.rows = a.rows + rows
+	a.Unmatched = a.Unmatched + counts.Unmatched
+	a.Discarded = a.Discarded + counts.Discarded
 	for column, values := range counts.Adjusted {
 		*a.losses.Counter(column, adjusted) += values
 	}

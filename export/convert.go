@@ -55,7 +55,8 @@ var replacedZero = record.Loss{
 
 // appender returns nil if no value of the field could fit. A value for a staging table must also fit where it will move.
 func (c *converter) appender() appender {
-	appendValue, destination := c.columnAppender(), c.to.Destination
+	appendValue := c.columnAppender()
+	destination := c.to.Destination
 	if appendValue == nil || destination == nil || hasSameLimits(&c.to, destination) {
 		return appendValue
 	}
@@ -91,7 +92,8 @@ func hasSameLimits(a, b *db.TargetColumn) bool {
 }
 
 func (c *converter) columnAppender() appender {
-	from, to := c.from.Type, c.to.Type
+	from := c.from.Type
+	to := c.to.Type
 	isMillis := from == record.BigInt
 	switch {
 	case to == record.String:
@@ -203,7 +205,8 @@ func (c *converter) appendExact(dst []byte, v *record.Value) ([]byte, error) {
 		}
 	}
 	if isBounded := c.to.Type != record.Decimal || c.to.Precision > 0; isBounded && len(d.Fraction) > c.to.Scale {
-		if d = d.Trimmed(); len(d.Fraction) > c.to.Scale {
+		d = d.Trimmed()
+		if len(d.Fraction) > c.to.Scale {
 			return dst, c.refuse(given, "would be rounded to the %d decimals of the column's type, %s", c.to.Scale, c.to.TypeName())
 		}
 	} else if ok && given[0] != '+' && given[len(given)-1] != '.' {
@@ -227,8 +230,11 @@ func (c *converter) appendBesideZero(dst []byte, v *record.Value) ([]byte, error
 // newMoneyAppender writes an amount with all its digits and the point of the server's locale, in which a full stop may separate thousands.
 func (c *converter) newMoneyAppender() appender {
 	const mostDigits = 19
-	money, exact := c.to.Money, *c
-	exact.to.Type, exact.to.Precision, exact.to.Scale = record.Decimal, mostDigits, money.Scale
+	money := c.to.Money
+	exact := *c
+	exact.to.Type = record.Decimal
+	exact.to.Precision = mostDigits
+	exact.to.Scale = money.Scale
 	var amount []byte
 	return func(dst []byte, v *record.Value) (_ []byte, err error) {
 		if given := exact.plain(v); v.Form == record.FormBytes && money.IsServersOwn(given) {
@@ -284,6 +290,7 @@ func (c *converter) keepsDecimals(f float64) bool {
 		return true
 	}
 	// The server's own rounding leaves numbers such as -0.010000000000000009, which must come back.
-	whole, unit := math.Floor(f), math.Pow10(c.to.Scale)
+	whole := math.Floor(f)
+	unit := math.Pow10(c.to.Scale)
 	return whole+math.RoundToEven((f-whole)*unit)/unit == f
 }

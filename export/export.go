@@ -62,19 +62,33 @@ func newRun(config Config) (*run, error) {
 		return nil, err
 	}
 	r := &run{Config: config, log: logline.From(config.Log, "tool.ExportTool"), started: time.Now()}
-	r.Mappers, r.Zone = cmp.Or(r.Mappers, defaultMappers), cmp.Or(r.Zone, time.Local)
-	t, null := r.Text, "null"
+	r.Mappers = cmp.Or(r.Mappers, defaultMappers)
+	r.Zone = cmp.Or(r.Zone, time.Local)
+	t := r.Text
+	null := "null"
 	r.text = text.Options{
-		Field: cmp.Or(t.FieldsTerminatedBy, ","), Line: cmp.Or(t.LinesTerminatedBy, "\n"), Quote: t.EnclosedBy, Escape: t.EscapedBy,
-		NullString: *cmp.Or(t.NullString, &null), NullNonString: *cmp.Or(t.NullNonString, &null),
+		Field:         cmp.Or(t.FieldsTerminatedBy, ","),
+		Line:          cmp.Or(t.LinesTerminatedBy, "\n"),
+		Quote:         t.EnclosedBy,
+		Escape:        t.EscapedBy,
+		NullString:    *cmp.Or(t.NullString, &null),
+		NullNonString: *cmp.Or(t.NullNonString, &null),
 	}
 	url, err := db.ParseURL(r.URL, r.URLParams)
 	if err := cmp.Or(err, r.text.Validate(), r.readProperties(), r.log.Enforce(hadoopconf.Conf(r.Properties))); err != nil {
 		return nil, err
 	}
 	r.database, err = engines.Open(db.Options{
-		URL: url, User: r.Username, Password: r.Password, ConnectorArgs: r.ConnectorArgs, Label: "export: " + cmp.Or(r.Name, r.Table, r.Procedure),
-		Writes: true, ExactTypes: r.ExactTypes, Zone: r.Zone, Log: r.log.As("manager.SqlManager"), Properties: r.Properties,
+		URL:           url,
+		User:          r.Username,
+		Password:      r.Password,
+		ConnectorArgs: r.ConnectorArgs,
+		Label:         "export: " + cmp.Or(r.Name, r.Table, r.Procedure),
+		Writes:        true,
+		ExactTypes:    r.ExactTypes,
+		Zone:          r.Zone,
+		Log:           r.log.As("manager.SqlManager"),
+		Properties:    r.Properties,
 	})
 	if zoner, ok := r.database.(db.Zoner); ok {
 		r.Zone = zoner.Zone()
@@ -101,10 +115,12 @@ func (r *run) readProperties() (err error) {
 			return err
 		}
 	}
-	if r.batchRows, err = conf.Size("sqoop.export.records.per.statement", 0); r.batchRows == 0 && r.commitEvery > 0 {
+	r.batchRows, err = conf.Size("sqoop.export.records.per.statement", 0)
+	if r.batchRows == 0 && r.commitEvery > 0 {
 		r.batchRows = sqoopsRowsPerStatement
 	}
-	if r.throttle = throttle.New(r.MaxRowsPerSecond); r.throttle != nil && r.batchRows == 0 {
+	r.throttle = throttle.New(r.MaxRowsPerSecond)
+	if r.throttle != nil && r.batchRows == 0 {
 		r.batchRows = r.throttle.Step()
 	}
 	if err == nil {

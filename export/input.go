@@ -56,7 +56,8 @@ func (r *rows) explain(name string, err error) error {
 // matchByName fills in the columns and their places.
 func (r *rows) matchByName(p *plan, fields []field.Field) {
 	r.fields = fields
-	r.columns, r.places = field.Schema{Fields: fields}.Columns(), nil
+	r.columns = field.Schema{Fields: fields}.Columns()
+	r.places = nil
 	for i, column := range p.Columns {
 		if p.Target.IsProcedure && len(fields) == len(p.Columns) {
 			r.places = append(r.places, i)
@@ -84,7 +85,12 @@ func (r *run) findInputs(ctx context.Context, locator *locate.Locator) (inputs [
 		}
 		return inputs, func() {}, err
 	}
-	scan, err := hive.OpenScan(ctx, hive.Request{Config: *r.Hive, Properties: r.Properties, User: locator.User(), Log: r.log})
+	scan, err := hive.OpenScan(ctx, hive.Request{
+		Config:     *r.Hive,
+		Properties: r.Properties,
+		User:       locator.User(),
+		Log:        r.log,
+	})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -143,7 +149,9 @@ func (f *file) openAs(ctx context.Context, assumed format.Spec) (*format.Reader,
 	if err != nil {
 		return nil, nil, err
 	}
-	if assumed.Zone, assumed.Text = f.Zone, f.text; f.Hive != nil {
+	assumed.Zone = f.Zone
+	assumed.Text = f.text
+	if f.Hive != nil {
 		assumed.Text = f.partition.Text
 	}
 	reader, err := format.Open(format.Input{Name: f.String(), Size: f.Size, File: content}, assumed)

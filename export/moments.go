@@ -26,7 +26,8 @@ func (c *converter) appendMoment(dst []byte, v *record.Value) ([]byte, error) {
 	zone := c.shown
 	switch {
 	case c.from.Type == record.BigInt:
-		m, zone = record.MomentOf(time.UnixMilli(c.clocks.millis(v.Int, c.to.Type)).UTC()), c.local
+		m = record.MomentOf(time.UnixMilli(c.clocks.millis(v.Int, c.to.Type)).UTC())
+		zone = c.local
 	case v.Form == record.FormBytes:
 		given = c.plain(v)
 		var ok bool

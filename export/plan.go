@@ -118,7 +118,8 @@ func (r *run) chooseColumns(ctx context.Context, p *plan) error {
 			if p.Target.IsProcedure && len(fields) == len(p.listed) {
 				found = i // parameters have names of their own
 			}
-			if isGiven[i] = isGiven[i] || found >= 0 || fields == nil; found >= 0 {
+			isGiven[i] = isGiven[i] || found >= 0 || fields == nil
+			if found >= 0 {
 				isUsed[found] = true
 			}
 		}
@@ -152,7 +153,8 @@ func (r *run) chooseKeys(p *plan) error {
 			return err
 		}
 		if !p.IsKey(i) {
-			p.Keys, names = append(p.Keys, i), append(names, p.Columns[i].Name)
+			p.Keys = append(p.Keys, i)
+			names = append(names, p.Columns[i].Name)
 		}
 	}
 	p.KeysAreUnique = slices.ContainsFunc(p.Target.UniqueKeys, func(key []string) bool {

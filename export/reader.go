@@ -23,7 +23,8 @@ type batch struct {
 func (b *batch) place(row int) string {
 	before := int64(0)
 	for _, s := range b.spans {
-		if before += s.rows; int64(row) < before {
+		before += s.rows
+		if int64(row) < before {
 			return fmt.Sprintf("%s:%d", s.input, b.lines[row])
 		}
 	}
@@ -46,7 +47,8 @@ func (r *reader) read(ctx context.Context, in input) error {
 		return err
 	}
 	defer rows.close()
-	name, null := in.String(), record.Value{}
+	name := in.String()
+	null := record.Value{}
 	var appenders []appender
 	for count := int64(0); ; count++ {
 		row, err := rows.next()
@@ -74,7 +76,8 @@ func (r *reader) read(ctx context.Context, in input) error {
 			text = append(text, '\t')
 		}
 		text[len(text)-1] = '\n'
-		b.Text, b.Ends = text, append(b.Ends, len(text))
+		b.Text = text
+		b.Ends = append(b.Ends, len(text))
 		if len(text) >= batchBytes || int64(b.Len()) == r.batchRows {
 			if err := r.send(ctx); err != nil {
 				return err
@@ -116,7 +119,11 @@ func (r *reader) current(input string, count, line int64) *batch {
 	if r.batch == nil {
 		select {
 		case b := <-r.spare:
-			b.Text, b.Ends, b.spans, b.lines, r.batch = b.Text[:0], b.Ends[:0], b.spans[:0], b.lines[:0], b
+			b.Text = b.Text[:0]
+			b.Ends = b.Ends[:0]
+			b.spans = b.spans[:0]
+			b.lines = b.lines[:0]
+			r.batch = b
 		default:
 			r.batch = &batch{}
 		}
@@ -126,7 +133,9 @@ func (r *reader) current(input string, count, line int64) *batch {
 		b.spans = append(b.spans, span{input: input, start: count, firstLine: line})
 	}
 	last := &b.spans[len(b.spans)-1]
-	last.rows, last.lastLine, b.lines = last.rows+1, line, append(b.lines, line)
+	last.rows = last.rows + 1
+	last.lastLine = line
+	b.lines = append(b.lines, line)
 	return b
 }
 

@@ -20,7 +20,8 @@ const (
 
 // load starts again after a failure that may not recur, if that has left the table as it was.
 func (r *run) load(ctx context.Context, p *plan) (*attempt, error) {
-	mappers, reconnections := p.mappers, 0
+	mappers := p.mappers
+	reconnections := 0
 	var lockPatience time.Duration
 	for {
 		a := r.newAttempt(p, mappers, lockPatience)

@@ -91,7 +91,8 @@ func TestATableComesBackThroughEveryFormat(t *testing.T) {
 				})
 				testenv.Must(t, err)
 				c := export.Config{Dir: dir, Zone: zone, ExactTypes: true, Text: export.Text{EnclosedBy: `"`, EscapedBy: `\`, NullString: &null}}
-				if d.SQL("DELETE FROM t"); rapid.Bool().Draw(r, "as an update") {
+				d.SQL("DELETE FROM t")
+				if rapid.Bool().Draw(r, "as an update") {
 					d.SQL("INSERT INTO t (id) SELECT id FROM source")
 					c.UpdateKey, c.AllowInsert = []string{"id"}, rapid.Bool().Draw(r, "upsert")
 				}
@@ -119,7 +120,8 @@ func TestSqoopsNamesAndMilliseconds(t *testing.T) {
 			testenv.Must(t, err)
 			d.SQL("DELETE FROM t; DELETE FROM narrow")
 			run(t, d, "", c)
-			if want(t, d, "SELECT * FROM t", query(t, d, "SELECT * FROM source")); format != importer.FormatSequence {
+			want(t, d, "SELECT * FROM t", query(t, d, "SELECT * FROM source"))
+			if format != importer.FormatSequence {
 				c.Table, c.Dir = "narrow", c.Dir+"/part-*"
 				refused(t, d, "", c, "has the field _2ndprice", "--columns")
 				c.Columns = []string{"id"}

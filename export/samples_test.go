@@ -66,7 +66,8 @@ func (r dice) integers(bits int, isSigned bool) drawn {
 func (r dice) decimals(precision, scale int) drawn {
 	return drawn{modifier: fmt.Sprintf("(%d,%d)", precision, scale), value: func() string {
 		digits := r.of(strings.Repeat("9", precision), "1", "0", r.repeated(1+r.IntN(precision), "0", "1", "4", "5", "7", "9"))
-		if digits = strings.Repeat("0", max(scale+1-len(digits), 0)) + digits + strings.Repeat("0", max(-scale, 0)); scale > 0 {
+		digits = strings.Repeat("0", max(scale+1-len(digits), 0)) + digits + strings.Repeat("0", max(-scale, 0))
+		if scale > 0 {
 			digits = digits[:len(digits)-scale] + "." + digits[len(digits)-scale:]
 		}
 		return r.of("", "-") + digits

@@ -55,7 +55,11 @@ type textFile struct {
 // mostExamined bounds the fields that a guess looks at. A file with other line ends is one record of very many.
 const mostExamined = 1 << 12
 
-func (t *textFile) start() { t.next, t.line, t.hint = t.nextRow, t.reader.Scanner.Line, t.diagnose }
+func (t *textFile) start() {
+	t.next = t.nextRow
+	t.line = t.reader.Scanner.Line
+	t.hint = t.diagnose
+}
 
 const endsInCR = `its lines seem to end in \r, so try --input-lines-terminated-by '\r'`
 
@@ -78,7 +82,8 @@ func (t *textFile) nextRow() ([]record.Value, error) {
 	if !utf8.Valid(scanner.Raw()) {
 		return nil, errNotUTF8
 	}
-	if t.records++; t.records == 1 {
+	t.records++
+	if t.records == 1 {
 		if err := t.begin(); err != nil {
 			return nil, err
 		}
@@ -90,7 +95,8 @@ func (t *textFile) nextRow() ([]record.Value, error) {
 }
 
 func (t *textFile) begin() error {
-	scanner, listed := t.reader.Scanner, t.plan.listed
+	scanner := t.reader.Scanner
+	listed := t.plan.listed
 	if scanner.Count() == len(t.plan.Columns) {
 		listed = t.plan.Columns
 	}
@@ -116,7 +122,8 @@ func withoutPlace(err error) error {
 
 // diagnose guesses why the current record was refused.
 func (t *textFile) diagnose() string {
-	scanner, options := t.reader.Scanner, t.reader.Text
+	scanner := t.reader.Scanner
+	options := t.reader.Text
 	raw := scanner.Body()
 	switch {
 	case bytes.HasPrefix(raw, []byte("\xff\xfe")), bytes.HasPrefix(raw, []byte("\xfe\xff")):
@@ -155,10 +162,13 @@ func (t *textFile) hasNoNumbers() bool {
 // readHiveText takes a line's missing last fields for NULL, as Hive does. It refuses one with too many, which Hive would cut.
 // The flags may name NULL markers beside the table's own, since Sqoop writes null into tables that declare \N.
 func readHiveText(r *rows, reader *format.Reader, partition hive.Partition, flags Text) {
-	scanner, columns := reader.Scanner, partition.Columns
+	scanner := reader.Scanner
+	columns := partition.Columns
 	reader.Fields = field.AsTheyAre(delivered(columns))
-	parser, row := text.NewParser(asWritten(columns), reader.Text, r.zone), make([]record.Value, len(columns))
-	r.line, r.hint = scanner.Line, func() string {
+	parser := text.NewParser(asWritten(columns), reader.Text, r.zone)
+	row := make([]record.Value, len(columns))
+	r.line = scanner.Line
+	r.hint = func() string {
 		if bytes.Contains(scanner.Body(), []byte("null")) && flags.NullNonString == nil {
 			return "if the word null means NULL, add --input-null-string null --input-null-non-string null"
 		}

@@ -30,8 +30,10 @@ func (l *Load) newTable() (*catalog.Table, error) {
 	}
 	t := &catalog.Table{Name: l.name, IsExternal: l.External || l.Location != ""}
 	t.Parameters = map[string]string{"comment": "Imported by sqoop on " + time.Now().Format("2006/01/02 15:04:05")}
-	t.Location, t.SerDeParameters = l.Location, map[string]string{}
-	if t.Format = kinds[l.Kind]; l.ByName {
+	t.Location = l.Location
+	t.SerDeParameters = map[string]string{}
+	t.Format = kinds[l.Kind]
+	if l.ByName {
 		t.Format = catalog.Parquet
 	} else if t.SerDe == "" {
 		return nil, errors.New("Hive can't read a SequenceFile of Sqoop's records; use text, Avro or Parquet") //nolint:staticcheck // a name
@@ -115,13 +117,15 @@ func (l *Load) mappedTypes(sources []record.Column) (map[int]string, error) {
 
 // define gives a new table its columns.
 func (l *Load) define(sources []record.Column, mapped map[int]string, rules field.Rules) error {
-	t, types := l.table, typeRules{Rules: rules, kind: l.Kind, byName: l.ByName}
+	t := l.table
+	types := typeRules{Rules: rules, kind: l.Kind, byName: l.ByName}
 	typeAt := func(i int) string { return cmp.Or(mapped[i], types.typeFor(sources[i])) }
 	isKey := map[int]bool{}
 	for i, name := range l.PartitionKeys {
 		key := catalog.Column{Name: columnName(plainName(name), format.Text), Type: "string"}
 		source := findSource(sources, key.Name)
-		if isKey[source] = true; source >= 0 && i >= len(l.PartitionValues) {
+		isKey[source] = true
+		if source >= 0 && i >= len(l.PartitionValues) {
 			key.Type = typeAt(source)
 		}
 		t.PartitionKeys = append(t.PartitionKeys, key)
@@ -132,7 +136,8 @@ func (l *Load) define(sources []record.Column, mapped map[int]string, rules fiel
 		if other, collides := taken[name]; collides {
 			return fmt.Errorf("the columns %q and %q would both be Hive's %s; leave one out, or rename it with AS in a --query", other, source.Name, name)
 		}
-		if taken[name] = source.Name; !isKey[i] {
+		taken[name] = source.Name
+		if !isKey[i] {
 			t.Columns = append(t.Columns, catalog.Column{Name: name, Type: typeAt(i)})
 		}
 	}

@@ -75,7 +75,8 @@ const whatToSet = "set hive.metastore.uris in the hive-site.xml of $HIVE_CONF_DI
 
 // connect prefers HiveServer2, whose authorization a site may rely on.
 func (l *Load) connect(ctx context.Context) error {
-	l.connected, l.server = time.Now(), nil
+	l.connected = time.Now()
+	l.server = nil
 	var serverErr error
 	if l.ServerURL != "" {
 		serverErr = l.connectToServer(ctx)
@@ -119,7 +120,8 @@ func (l *Load) connectToServer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	l.catalog, l.server = server, server
+	l.catalog = server
+	l.server = server
 	return nil
 }
 
@@ -151,7 +153,8 @@ func (l *Load) lookUp(ctx context.Context) (err error) {
 		if err := checkNotForeign(l.existing); err != nil {
 			return err
 		}
-		l.table, l.dir = l.existing, l.existing.Location
+		l.table = l.existing
+		l.dir = l.existing.Location
 	default:
 		parent, err := l.catalog.DatabaseLocation(ctx, l.name.Database)
 		if err != nil {
@@ -245,7 +248,8 @@ func (l *Load) Name() string { return l.name.String() }
 
 // Describe says what a load does to the table.
 func (l *Load) Describe() string {
-	subject, effect := "the Hive table "+l.Name(), "gets more rows"
+	subject := "the Hive table " + l.Name()
+	effect := "gets more rows"
 	if len(l.static) > 0 {
 		subject += l.table.PartitionClause(l.static)
 	}

@@ -38,7 +38,8 @@ func (l *Load) Plan(ctx context.Context, source Source) (*Layout, error) {
 		err = wish.validate()
 	}
 	if err == nil && l.table != l.existing {
-		if err = l.define(sources, mapped, source.Rules); l.table.Stanza == "" && kindOf(l.table.Format) == format.Text {
+		err = l.define(sources, mapped, source.Rules)
+		if l.table.Stanza == "" && kindOf(l.table.Format) == format.Text {
 			l.declareText(wish, source.Rules.Exact)
 		}
 	}
@@ -91,7 +92,8 @@ func (p *planner) bind(source int, column catalog.Column, kind format.Kind) bind
 	b := binding{source: source, column: column.Name, kind: kind, from: record.Column{Name: column.Name}}
 	b.to, _ = parseType(column.Type)
 	if source >= 0 {
-		b.from, p.isUsed[source] = p.sources[source], true
+		b.from = p.sources[source]
+		p.isUsed[source] = true
 	}
 	if !b.isPossible() && source >= 0 {
 		p.differ("its column %s is %s, which can't hold our %s (%s)", column.Name, column.Type, b.from.Name, b.from.TypeName())
@@ -124,7 +126,8 @@ func (p *planner) bindKeys() error {
 				p.isUsed[source] = true
 			}
 			value, err := keyText(key, value)
-			if p.static = append(p.static, value); err != nil {
+			p.static = append(p.static, value)
+			if err != nil {
 				return err
 			}
 		case !p.ByName:
@@ -176,7 +179,8 @@ func (p *planner) bindColumns() {
 		case byPlace && source >= 0 && source != i && p.indirect == "":
 			p.differ("%s is its column %d, and ours %d", column.Name, i+1, source+1)
 		case byPlace && source < 0 && i < len(p.sources) && !isTaken:
-			source, renamed = i, append(renamed, p.sources[i].Name+" as "+column.Name)
+			source = i
+			renamed = append(renamed, p.sources[i].Name+" as "+column.Name)
 		case source < 0:
 			empty = append(empty, column.Name)
 		}
@@ -200,10 +204,12 @@ func (p *planner) bindColumns() {
 // chooseFiles completes the layout.
 func (p *planner) chooseFiles(ctx context.Context, wish TextWish, isExact bool) {
 	layout := p.layout
-	p.files, p.selected = p.table, "*"
+	p.files = p.table
+	p.selected = "*"
 	if p.indirect != "" {
 		layout.stagedKeys = len(layout.keys)
-		layout.columns, layout.keys = append(layout.columns, layout.keys...), nil
+		layout.columns = append(layout.columns, layout.keys...)
+		layout.keys = nil
 		if p.stagesParquet() {
 			p.stageParquet(wish)
 			return
@@ -213,7 +219,8 @@ func (p *planner) chooseFiles(ctx context.Context, wish TextWish, isExact bool) 
 	spec := &layout.Spec
 	spec.Fields, spec.Class, spec.HiveZone = nil, field.PortableName(p.name.Table), zoneLabel(spec.Zone)
 	for i, b := range layout.columns {
-		if spec.Fields = append(spec.Fields, b.field()); p.Kind == format.Avro && field.PortableName(b.column) != b.column && b.column[0] != '_' {
+		spec.Fields = append(spec.Fields, b.field())
+		if p.Kind == format.Avro && field.PortableName(b.column) != b.column && b.column[0] != '_' {
 			p.differ("its column %d, %s, has a name that Avro can't have", i+1, b.column)
 		}
 	}
@@ -228,7 +235,8 @@ func (p *planner) chooseFiles(ctx context.Context, wish TextWish, isExact bool) 
 	layout.mayMisreadLineEnds = spec.Text.NamesLineEnds && !spec.Text.ReplaceHiveDelimiters && !p.catalog.IsAfterHive1(ctx)
 	// Hive reads the missing last fields of a line as NULL, whatever the marker.
 	for last := len(layout.columns) - 1; last > 0 && layout.columns[last].source < 0 && spec.Text.NullString != hiveNull; last-- {
-		layout.columns, spec.Fields = layout.columns[:last], spec.Fields[:last]
+		layout.columns = layout.columns[:last]
+		spec.Fields = spec.Fields[:last]
 	}
 }
 

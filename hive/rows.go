@@ -209,14 +209,16 @@ func (l *Layout) newEscapeCounter(b binding, tally *record.Tally) record.Convert
 
 // newKeyConverter gives a value the text by which Hive names its partition.
 func (b binding) newKeyConverter(zone *time.Location, tally *record.Tally) record.Converter {
-	convert, toString := b.newConverter(zone, tally), text.ToString(b.delivered(), zone, tally)
+	convert := b.newConverter(zone, tally)
+	toString := text.ToString(b.delivered(), zone, tally)
 	return func(v *record.Value) error {
 		if convert != nil {
 			if err := convert(v); err != nil {
 				return err
 			}
 		}
-		if _ = toString(v); b.to.Type == record.Timestamp {
+		_ = toString(v)
+		if b.to.Type == record.Timestamp {
 			v.Bytes = bytes.TrimSuffix(v.Bytes, []byte(".0"))
 		}
 		if bytes.Contains(v.Bytes, []byte(keySeparator)) {
@@ -229,8 +231,10 @@ func (b binding) newKeyConverter(zone *time.Location, tally *record.Tally) recor
 // Arrange returns a file's row and its partition, which are valid until the next call.
 func (a *Arranger) Arrange(source []record.Value) (row []record.Value, partition []byte, err error) {
 	for i := range a.columns {
-		v, from := &a.row[i], a.columns[i].source
-		if v.SetNull(); from >= 0 {
+		v := &a.row[i]
+		from := a.columns[i].source
+		v.SetNull()
+		if from >= 0 {
 			*v = source[from]
 		}
 		if v.IsNull() {

@@ -117,11 +117,13 @@ func (s *Scan) Columns() []record.Column {
 
 // Query returns what gives each row, valid until the next, and then io.EOF.
 func (s *Scan) Query(ctx context.Context) (next func() ([]record.Value, error), release func(), err error) {
-	columns, conditions := s.Columns(), []string{"1 = 1"}
+	columns := s.Columns()
+	conditions := []string{"1 = 1"}
 	selected := make([]string, len(columns))
 	for i, column := range columns {
 		name := catalog.Quote(column.Name)
-		if selected[i] = "CAST(" + name + " AS STRING)"; column.Type == record.Binary {
+		selected[i] = "CAST(" + name + " AS STRING)"
+		if column.Type == record.Binary {
 			selected[i] = "hex(" + name + ")"
 		}
 		if value, isWanted := s.wanted[column.Name]; isWanted {
@@ -136,7 +138,8 @@ func (s *Scan) Query(ctx context.Context) (next func() ([]record.Value, error), 
 	row := make([]record.Value, len(columns))
 	return func() (_ []record.Value, err error) {
 		if len(batch) == 0 {
-			if batch, err = result.Fetch(); len(batch) == 0 {
+			batch, err = result.Fetch()
+			if len(batch) == 0 {
 				return nil, cmp.Or(err, io.EOF)
 			}
 		}
@@ -177,7 +180,8 @@ func (l *Load) Loaded(ctx context.Context) ([]Partition, error) {
 	partitions, err := s.Partitions(ctx)
 	for i := range partitions {
 		p := &partitions[i]
-		p.Keys, p.Values = p.Keys[len(l.static):], p.Values[len(l.static):]
+		p.Keys = p.Keys[len(l.static):]
+		p.Values = p.Values[len(l.static):]
 	}
 	return partitions, err
 }

@@ -92,11 +92,17 @@ func textOf(t *catalog.Table, storage *catalog.Storage) (o text.Options, declare
 		return ""
 	}
 	o = text.Options{
-		Style: text.Hive, Field: oneByte(cmp.Or(setting(fieldDelimiter), setting(oldFieldDelimiter), "1")), Line: "\n",
-		Escape: oneByte(setting(escapeDelimiter)), True: "true", False: "false", TimeFractions: true,
+		Style:         text.Hive,
+		Field:         oneByte(cmp.Or(setting(fieldDelimiter), setting(oldFieldDelimiter), "1")),
+		Line:          "\n",
+		Escape:        oneByte(setting(escapeDelimiter)),
+		True:          "true",
+		False:         "false",
+		TimeFractions: true,
 	}
 	o.NamesLineEnds = o.Escape != "" && strings.EqualFold(setting(escapesLineEnds), "true")
-	if o.NullString, declaresNull = textSetting(t, storage, nullFormat); !declaresNull {
+	o.NullString, declaresNull = textSetting(t, storage, nullFormat)
+	if !declaresNull {
 		o.NullString = hiveNull
 	}
 	o.NullNonString = o.NullString
@@ -125,7 +131,8 @@ func oddText(t *catalog.Table, storage *catalog.Storage, site hadoopconf.Conf) s
 // chooseText returns the text to write, and the ways in which the table would misread what the flags ask for.
 func (l *Load) chooseText(t *catalog.Table, w TextWish, isExact bool) (o text.Options, differences []string) {
 	o, declaresNull := textOf(t, &t.Storage)
-	o.ReplaceHiveDelimiters, o.HiveReplacement = w.ReplaceHiveDelimiters, w.HiveReplacement
+	o.ReplaceHiveDelimiters = w.ReplaceHiveDelimiters
+	o.HiveReplacement = w.HiveReplacement
 	differ := func(format string, args ...any) { differences = append(differences, fmt.Sprintf(format, args...)) }
 	for _, name := range []string{headerCount, footerCount} {
 		if value, _ := textSetting(t, &t.Storage, name); strings.Trim(value, "0") != "" {
@@ -151,7 +158,8 @@ func (l *Load) chooseText(t *catalog.Table, w TextWish, isExact bool) (o text.Op
 	case declaresNull && w.HasNulls && w.NullString != o.NullString && !isExact:
 		differ("its NULL is %q, and ours %q", o.NullString, w.NullString)
 	case !declaresNull && !isExact && (w.HasNulls || !o.NamesLineEnds):
-		o.NullString, o.NullNonString = w.NullString, w.NullNonString
+		o.NullString = w.NullString
+		o.NullNonString = w.NullNonString
 	}
 	return o, differences
 }

@@ -60,14 +60,16 @@ func parseType(name string) (t hiveType, ok bool) {
 	size, _ := strconv.Atoi(match[2])
 	switch t.name = match[1]; t.name {
 	case "decimal":
-		if t.Precision = size; match[2] == "" {
+		t.Precision = size
+		if match[2] == "" {
 			t.Precision = 10
 		}
 		t.Scale, _ = strconv.Atoi(match[3])
 		t.name = t.TypeName()
 		return t, t.Precision >= max(t.Scale, 1) && t.Precision <= field.WidestDecimal
 	case "varchar", "char":
-		t.length, t.name = size, name
+		t.length = size
+		t.name = name
 		return t, size > 0 && match[3] == ""
 	}
 	return t, ok && match[2] == ""
@@ -82,7 +84,8 @@ type typeRules struct {
 
 // typeFor follows Sqoop: its Hive import for text, its files for Avro and Parquet, and its HCatalog import.
 func (r typeRules) typeFor(c record.Column) string {
-	t, isTemporal := c.Type, c.Type.IsDated() || c.Type == record.Time
+	t := c.Type
+	isTemporal := c.Type.IsDated() || c.Type == record.Time
 	isSqoopsText := r.kind == format.Text && !r.Exact && !r.byName
 	if r.byName {
 		r.DecimalDigits = field.WidestDecimal

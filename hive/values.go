@@ -31,7 +31,8 @@ func (b binding) isMillis() bool {
 
 // keepsText reports whether Hive can read the text that Sqoop would write.
 func (b binding) keepsText() bool {
-	from, to := b.from.Type, b.to.Type
+	from := b.from.Type
+	to := b.to.Type
 	return b.kind == format.Text && (to == record.String && from != record.Binary && b.to.length == 0 || to == "" && from == record.String ||
 		to.IsFloat() && from.IsNumber() && from != record.Boolean)
 }
@@ -40,7 +41,9 @@ func (b binding) keepsText() bool {
 func (b binding) delivered() record.Column {
 	delivered := b.from
 	if b.source < 0 || !b.isMillis() && !b.keepsText() && (b.from.Type != record.Instant || b.to.Type != record.Timestamp) {
-		delivered.Type, delivered.Precision, delivered.Scale = cmp.Or(b.to.Type, record.String), b.to.Precision, b.to.Scale
+		delivered.Type = cmp.Or(b.to.Type, record.String)
+		delivered.Precision = b.to.Precision
+		delivered.Scale = b.to.Scale
 	}
 	return delivered
 }
@@ -69,7 +72,8 @@ func (b binding) newConverter(zone *time.Location, tally *record.Tally) record.C
 		return nil
 	case b.keepsText() && b.to.Type.IsFloat() && !field.Holds(b.to.Column, b.from):
 		// Only to count the digits that Hive will lose.
-		count, probe := record.NewConverter(b.from, b.to.Type, zone, tally), new(record.Value)
+		count := record.NewConverter(b.from, b.to.Type, zone, tally)
+		probe := new(record.Value)
 		return func(v *record.Value) error {
 			*probe = *v
 			return count(probe)

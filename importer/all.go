@@ -86,7 +86,8 @@ func newAllTables(config Config) (*allTables, error) {
 	if config.Hive != nil && config.Hive.Table != "" && (config.Hive.Overwrite || config.Hive.Missing == hive.Recreate) {
 		return nil, errors.New("each table would replace the last in the one Hive table; leave its name out, and use --hive-database")
 	}
-	config.Table, config.Name = "all", cmp.Or(config.Name, "all tables")
+	config.Table = "all"
+	config.Name = cmp.Or(config.Name, "all tables")
 	r, err := newRun(config, "import-all-tables")
 	return &allTables{run: r}, err
 }
@@ -95,7 +96,8 @@ func (a *allTables) sort(listed []db.Listed, excluded []string) (results []Table
 	results = make([]TableResult, len(listed))
 	names := make([]record.Column, len(listed))
 	for i, table := range listed {
-		results[i].Table, names[i].Name = table.Name, table.Name
+		results[i].Table = table.Name
+		names[i].Name = table.Name
 	}
 	for _, name := range excluded {
 		if i := record.Find(names, name); i >= 0 {
@@ -105,9 +107,11 @@ func (a *allTables) sort(listed []db.Listed, excluded []string) (results []Table
 		}
 	}
 	a.handlePartitions(listed, results)
-	owners, isOneTarget := map[string]string{}, a.Hive != nil && a.Hive.Table != "" || a.HBase != nil
+	owners := map[string]string{}
+	isOneTarget := a.Hive != nil && a.Hive.Table != "" || a.HBase != nil
 	for i, table := range listed {
-		result, target := &results[i], asFileName(table.Name)
+		result := &results[i]
+		target := asFileName(table.Name)
 		if a.Hive != nil {
 			target = a.Hive.TableFor(table.Name)
 		}
@@ -142,7 +146,9 @@ func (a *allTables) share(ctx context.Context, tables []*TableResult, small int)
 		return nil
 	}
 	if err == nil {
-		a.shared.snapshot, a.shared.holder, a.shared.spare = snapshot, a.shared.spare, nil
+		a.shared.snapshot = snapshot
+		a.shared.holder = a.shared.spare
+		a.shared.spare = nil
 	}
 	return err
 }
@@ -157,14 +163,17 @@ func (a *allTables) importSmall(ctx context.Context, tables []*TableResult) {
 	var workers sync.WaitGroup
 	for range min(a.Mappers, len(tables)) {
 		workers.Go(func() {
-			locator, reader := locate.New(ctx, a.Properties, a.HadoopUser), &reader{readers: a.shared}
+			locator := locate.New(ctx, a.Properties, a.HadoopUser)
+			reader := &reader{readers: a.shared}
 			defer locator.Close()
 			defer reader.close()
 			for table := range waiting {
 				r := *a.run
 				var release func()
 				r.Log, release = logline.Hold(a.Log)
-				r.log, r.Progress, r.YARN = a.log.Branch(r.Log), nil, nil
+				r.log = a.log.Branch(r.Log)
+				r.Progress = nil
+				r.YARN = nil
 				r.importOneOfAll(ctx, table, locator, &readers{outer: a.shared, lender: reader})
 				release()
 			}
@@ -188,7 +197,8 @@ func (r *run) importOneOfAll(ctx context.Context, table *TableResult, locator *l
 	if table.Err = context.Cause(ctx); table.Err != nil {
 		return
 	}
-	r.Table, r.started = table.Table, time.Now()
+	r.Table = table.Table
+	r.started = time.Now()
 	if r.Hive != nil && r.Hive.Location != "" && r.Hive.Table == "" {
 		r.Hive = new(*r.Hive)
 		r.Hive.Location = strings.TrimSuffix(r.Hive.Location, "/") + "/" + asFileName(r.Table)
@@ -196,7 +206,8 @@ func (r *run) importOneOfAll(ctx context.Context, table *TableResult, locator *l
 	if table.Err = r.nameFormat(); table.Err == nil {
 		table.Result, table.Err = r.execute(ctx, locator, readers)
 	}
-	if table.Took = time.Since(r.started); table.Err != nil {
+	table.Took = time.Since(r.started)
+	if table.Err != nil {
 		r.log.Warnf(warning.TableFailed, "The import of %s failed: %v", r.Table, table.Err)
 	}
 }

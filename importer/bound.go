@@ -55,7 +55,8 @@ func (b *bounder) parseBound(ctx context.Context, given string) (*bound, error) 
 	if text == "" || strings.EqualFold(text, noValue) || b.isStamped() && zeroDate.MatchString(text) {
 		return nil, nil
 	}
-	parsed, t := &bound{text: text}, b.check.column.Type
+	parsed := &bound{text: text}
+	t := b.check.column.Type
 	if !b.isStamped() {
 		if _, isTime := record.ParseTime([]byte(text)); !db.IsBareNumber(t, text) && (t != record.Time || !isTime) {
 			return nil, fmt.Errorf("the last value %q does not fit the %s column %s", given, t, b.CheckColumn)
@@ -63,7 +64,8 @@ func (b *bounder) parseBound(ctx context.Context, given string) (*bound, error) 
 		return parsed, nil
 	}
 	if m := typedDate.FindStringSubmatch(text); m != nil {
-		if text = fmt.Sprintf("%s-%02s-%02s%s", m[1], m[2]+m[4], m[3]+m[5], m[9]); m[6] != "" {
+		text = fmt.Sprintf("%s-%02s-%02s%s", m[1], m[2]+m[4], m[3]+m[5], m[9])
+		if m[6] != "" {
 			text += " " + strings.Join(m[6:9], ":")
 		}
 	}
@@ -90,7 +92,9 @@ func (b *bounder) placeOnSessionClock(ctx context.Context, m *record.Moment) err
 			return err
 		}
 		actual, err := b.conn.Offsets(ctx, wall.Add(-guess[0]))
-		if m.Zoned, m.Offset = true, int(guess[0].Seconds()); err != nil || actual[0] == guess[0] {
+		m.Zoned = true
+		m.Offset = int(guess[0].Seconds())
+		if err != nil || actual[0] == guess[0] {
 			return err
 		}
 	}
@@ -112,7 +116,8 @@ func (b *bounder) localise(ctx context.Context, bounds ...*bound) error {
 			}
 			offsets[i] = zones[0]
 		}
-		bound.moment, bound.isAmbiguous = record.MomentOf(t.In(time.FixedZone("", int(offsets[0].Seconds())))), offsets[1] > offsets[2]
+		bound.moment = record.MomentOf(t.In(time.FixedZone("", int(offsets[0].Seconds()))))
+		bound.isAmbiguous = offsets[1] > offsets[2]
 	}
 	return nil
 }

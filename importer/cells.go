@@ -73,9 +73,11 @@ func (r *run) checkCells(ctx context.Context, p *plan, conn db.Conn) error {
 // readCells hands each row's key and cells to put.
 func (m *mapper) readCells(ctx context.Context, conn db.Conn, put func(key []byte, cells []hbase.Cell) error) error {
 	layout := m.cells
-	printers, qualifiers := make([]record.Converter, len(m.mapped)), make([][]byte, len(m.mapped))
+	printers := make([]record.Converter, len(m.mapped))
+	qualifiers := make([][]byte, len(m.mapped))
 	for i, column := range m.mapped {
-		if printers[i] = text.ToField(column, m.format.Text, m.format.Zone, &m.part.losses); layout.hasCell(i) {
+		printers[i] = text.ToField(column, m.format.Text, m.format.Zone, &m.part.losses)
+		if layout.hasCell(i) {
 			qualifiers[i] = []byte(column.Name)
 		}
 	}
@@ -84,14 +86,17 @@ func (m *mapper) readCells(ctx context.Context, conn db.Conn, put func(key []byt
 	var cells []hbase.Cell
 	return m.read(ctx, conn, func(_ []byte, row []record.Value) error {
 		hasValue := false
-		key, cells = key[:0], cells[:0]
+		key = key[:0]
+		cells = cells[:0]
 		for i := range row {
 			if v := &row[i]; !v.IsNull() {
-				if _ = printers[i](v); v.Bytes == nil {
+				_ = printers[i](v)
+				if v.Bytes == nil {
 					v.Bytes = []byte{}
 				}
 				if qualifiers[i] != nil {
-					cells, hasValue = append(cells, hbase.Cell{Qualifier: qualifiers[i], Value: v.Bytes}), true
+					cells = append(cells, hbase.Cell{Qualifier: qualifiers[i], Value: v.Bytes})
+					hasValue = true
 				}
 			} else if layout.DeletesNulls {
 				cells = append(cells, hbase.Cell{Qualifier: qualifiers[i]})

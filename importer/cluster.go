@@ -22,7 +22,13 @@ func (r *run) openCluster(ctx context.Context) (*yarn.Cluster, error) {
 	case strings.HasPrefix(target, "file:"):
 		return nil, fmt.Errorf("the tasks of --engine yarn can't write to %s, which is on this machine; name a directory on HDFS or S3", target)
 	}
-	return yarn.Open(ctx, yarn.Options{Conf: r.Properties, User: r.HadoopUser, BinDirs: r.YARN.BinDirs, Binary: r.YARN.Binary, Log: r.log.As("mapreduce.Job")})
+	return yarn.Open(ctx, yarn.Options{
+		Conf:    r.Properties,
+		User:    r.HadoopUser,
+		BinDirs: r.YARN.BinDirs,
+		Binary:  r.YARN.Binary,
+		Log:     r.log.As("mapreduce.Job"),
+	})
 }
 
 // runTasks has the cluster write the parts, and stages those of the attempts that MapReduce chose.
@@ -31,7 +37,8 @@ func (r *run) runTasks(ctx context.Context, p *plan, readers *readers, d deliver
 	if o.Delegation, err = d.delegate(ctx); err != nil {
 		return nil, nil, err
 	}
-	if readers.closeSpare(); o.IsOneTask {
+	readers.closeSpare()
+	if o.IsOneTask {
 		readers.close() // its snapshot serves nobody now
 	}
 	job, err := r.newJob(o, p, readers)
@@ -51,7 +58,8 @@ func (r *run) runTasks(ctx context.Context, p *plan, readers *readers, d deliver
 		if err != nil {
 			return nil, nil, err
 		}
-		if handovers = append(handovers, result.Handover); o.IsOneTask {
+		handovers = append(handovers, result.Handover)
+		if o.IsOneTask {
 			p.countedRows = result.CountedRows
 		}
 		for _, written := range result.Parts {
@@ -63,10 +71,22 @@ func (r *run) runTasks(ctx context.Context, p *plan, readers *readers, d deliver
 
 func (r *run) newOrder(p *plan, readers *readers) *order {
 	o := &order{
-		Statement: p.statement, Predicates: p.predicates, Columns: p.columns, Mapped: p.mapped, AsText: p.asText, Format: p.format, Layout: p.layout, Cells: p.cells,
-		BaseName: p.baseName, FileSize: p.fileSize, Snapshot: readers.snapshotName(), NeedsSnapshot: readers.required, Attempts: r.settings.attempts,
+		Statement:     p.statement,
+		Predicates:    p.predicates,
+		Columns:       p.columns,
+		Mapped:        p.mapped,
+		AsText:        p.asText,
+		Format:        p.format,
+		Layout:        p.layout,
+		Cells:         p.cells,
+		BaseName:      p.baseName,
+		FileSize:      p.fileSize,
+		Snapshot:      readers.snapshotName(),
+		NeedsSnapshot: readers.required,
+		Attempts:      r.settings.attempts,
 	}
-	if o.IsOneTask = readers.snapshot != nil && o.Snapshot == ""; o.IsOneTask {
+	o.IsOneTask = readers.snapshot != nil && o.Snapshot == ""
+	if o.IsOneTask {
 		o.Count = p.count
 	}
 	if r.MaxRowsPerSecond > 0 {
@@ -78,10 +98,15 @@ func (r *run) newOrder(p *plan, readers *readers) *order {
 func (r *run) newJob(o *order, p *plan, readers *readers) (job yarn.Job, err error) {
 	done := 0
 	job = yarn.Job{
-		Name: cmp.Or(r.YARN.JobName, "sqoop "+r.login.Label), Tasks: o.tasks(), AtOnce: readers.limit, Writes: o.Delegation.Root,
-		Files: r.YARN.Files, Archives: r.YARN.Archives,
+		Name:     cmp.Or(r.YARN.JobName, "sqoop "+r.login.Label),
+		Tasks:    o.tasks(),
+		AtOnce:   readers.limit,
+		Writes:   o.Delegation.Root,
+		Files:    r.YARN.Files,
+		Archives: r.YARN.Archives,
 		Progress: func(state yarn.Progress) {
-			if r.newMapper(p, state.Part).progress(state.Rows, state.Done); state.Done {
+			r.newMapper(p, state.Part).progress(state.Rows, state.Done)
+			if state.Done {
 				done++
 				r.log.As("mapreduce.Job").Infof(" map %d%% reduce 0%%", 100*done/len(p.predicates))
 			}
@@ -90,7 +115,8 @@ func (r *run) newJob(o *order, p *plan, readers *readers) (job yarn.Job, err err
 	login := r.login
 	if traveller, ok := r.source.(db.Traveller); ok {
 		files, properties := traveller.Luggage()
-		login.Properties, job.Luggage = maps.Clone(login.Properties), map[string]string{}
+		login.Properties = maps.Clone(login.Properties)
+		job.Luggage = map[string]string{}
 		maps.Copy(login.Properties, properties)
 		for i, file := range files {
 			job.Luggage[db.LuggageName(i)] = file

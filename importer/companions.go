@@ -28,7 +28,9 @@ func (r *run) jarPath() string {
 // Generate writes the record's Java source to OutDir and its jar to BinDir, and imports nothing.
 // input, if set, describes the text that an export with that jar reads.
 func Generate(ctx context.Context, config Config, input *Text) error {
-	config.Mappers, config.TargetDir, config.Format = 1, "unused", FormatSequence
+	config.Mappers = 1
+	config.TargetDir = "unused"
+	config.Format = FormatSequence
 	if config.Query != "" && !hasConditions(config.Query) {
 		config.Query = "SELECT * FROM " + parenthesised(trimSQL(config.Query)) + " t1 WHERE " + conditions
 	}

@@ -181,7 +181,8 @@ func (before layout) changesTo(now layout) (shared, breaking []string) {
 			breaking = append(breaking, fmt.Sprintf(change, args...))
 		}
 	}
-	oldNames, newNames := record.Names(before.Sources), record.Names(now.Sources)
+	oldNames := record.Names(before.Sources)
+	newNames := record.Names(now.Sources)
 	var keptPlaces []int
 	for i, name := range oldNames {
 		place := slices.Index(newNames, name)
@@ -196,7 +197,10 @@ func (before layout) changesTo(now layout) (shared, breaking []string) {
 			note(false, "the column %s has moved in front of %s", name, newNames[slices.Max(keptPlaces)])
 		}
 		keptPlaces = append(keptPlaces, place)
-		was, is, wasStored, isStored := before.Sources[i], now.Sources[place], before.Fields[i], now.Fields[place]
+		was := before.Sources[i]
+		is := now.Sources[place]
+		wasStored := before.Fields[i]
+		isStored := now.Fields[place]
 		fits := field.Holds(isStored, wasStored) && (!isRigid || isStored == wasStored)
 		if sqlName(was) != sqlName(is) {
 			note(fits && field.Holds(is, was), "the column %s was %s and is %s", name, sqlName(was), sqlName(is))

@@ -62,7 +62,8 @@ func TestAMapperWhoseConnectionIsKilledStartsAgain(t *testing.T) {
 		if d.Engine == testenv.Postgres {
 			// The snapshot outlives a mapper's connection.
 			o := attempt(importer.ConsistencyRequired, false)
-			if testenv.WantText(t, o.log, "WARN", "part-m-00000 starts again"); versions(t, o) != "0" {
+			testenv.WantText(t, o.log, "WARN", "part-m-00000 starts again")
+			if versions(t, o) != "0" {
 				t.Error("the second attempt saw a later moment")
 			}
 		}
@@ -95,7 +96,8 @@ func TestAttemptsAreBounded(t *testing.T) {
 		o := try(t, d, importer.Config{
 			URL: strings.Replace(d.URL, address, proxy, 1), Mappers: 1, Properties: map[string]string{"mapreduce.map.maxattempts": "2"},
 		})
-		if testenv.WantError(t, o.err, "attempt 2 of 2", "lost the connection"); cuts.Load() != 2 {
+		testenv.WantError(t, o.err, "attempt 2 of 2", "lost the connection")
+		if cuts.Load() != 2 {
 			t.Errorf("%d connections were cut", cuts.Load())
 		}
 	})
@@ -114,7 +116,8 @@ func TestAMapperOutlastsAStoppedDatanode(t *testing.T) {
 		}),
 	}
 	o := run(t, d, config)
-	if testenv.WantText(t, o.log, "starts again"); versions(t, o) != "0" {
+	testenv.WantText(t, o.log, "starts again")
+	if versions(t, o) != "0" {
 		t.Error("the second attempt saw a later moment")
 	}
 	testenv.WantText(t, cluster.Run("fsck", "/data"), "is HEALTHY")
@@ -134,7 +137,8 @@ func TestWithoutALockMySQLWarnsOrReadsThroughOneConnection(t *testing.T) {
 		testenv.WantText(t, run(t, d, config).log, "WARN", "LOCK TABLES grant", "--consistency required")
 		config.Consistency, config.Progress = importer.ConsistencyRequired, midway(func() { d.SQL("UPDATE t SET n = 1 WHERE id = 40000") })
 		o := run(t, d, config)
-		if testenv.WantText(t, o.log, "through one connection"); versions(t, o) != "0" || len(o.parts) != 4 {
+		testenv.WantText(t, o.log, "through one connection")
+		if versions(t, o) != "0" || len(o.parts) != 4 {
 			t.Errorf("got versions %s in %d parts", versions(t, o), len(o.parts))
 		}
 		d.SQL("CREATE TABLE old (id INT PRIMARY KEY) ENGINE MyISAM; INSERT INTO old VALUES (1), (9)")
@@ -167,7 +171,8 @@ func TestSplitLimitKeepsToTheMappersConnections(t *testing.T) {
 		})
 		o := run(t, d, importer.Config{URL: strings.Replace(d.URL, address, proxy, 1), Mappers: 2, SplitLimit: 5})
 		// One more holds the snapshot.
-		if o.wantQuery(t, d, "SELECT id FROM t"); len(o.parts) != 20 || connections.Load() != 3 {
+		o.wantQuery(t, d, "SELECT id FROM t")
+		if len(o.parts) != 20 || connections.Load() != 3 {
 			t.Errorf("%d parts over %d connections", len(o.parts), connections.Load())
 		}
 	})

@@ -86,19 +86,30 @@ func (r *run) typeRules(conf hadoopconf.Conf) (field.Rules, error) {
 func (r *run) textOptions(t Text) text.Options {
 	null := "null"
 	o := text.Options{
-		Field: cmp.Or(t.FieldsTerminatedBy, ","), Line: cmp.Or(t.LinesTerminatedBy, "\n"),
-		Quote: t.EnclosedBy, Escape: t.EscapedBy, QuoteAll: t.EncloseAll,
-		True: "true", False: "false", ScientificDecimals: r.settings.scientificDecimals, TimeFractions: r.ExactTypes,
+		Field:              cmp.Or(t.FieldsTerminatedBy, ","),
+		Line:               cmp.Or(t.LinesTerminatedBy, "\n"),
+		Quote:              t.EnclosedBy,
+		Escape:             t.EscapedBy,
+		QuoteAll:           t.EncloseAll,
+		True:               "true",
+		False:              "false",
+		ScientificDecimals: r.settings.scientificDecimals,
+		TimeFractions:      r.ExactTypes,
 	}
 	if form := r.direct; form != nil {
-		o.Style, o.True, o.False, null = text.Dump, form.True, form.False, form.Null
+		o.Style = text.Dump
+		o.True = form.True
+		o.False = form.False
+		null = form.Null
 		if form.CSV {
 			o.Style = text.CSV
 		}
 	}
-	o.NullString, o.NullNonString = *cmp.Or(t.NullString, &null), *cmp.Or(t.NullNonString, &null)
+	o.NullString = *cmp.Or(t.NullString, &null)
+	o.NullNonString = *cmp.Or(t.NullNonString, &null)
 	if t.HiveDelimsReplacement != nil {
-		o.ReplaceHiveDelimiters, o.HiveReplacement = true, *t.HiveDelimsReplacement
+		o.ReplaceHiveDelimiters = true
+		o.HiveReplacement = *t.HiveDelimsReplacement
 	}
 	return o
 }

@@ -88,7 +88,8 @@ func importEveryType(t *testing.T, d *testenv.Database, found map[importer.Forma
 		for _, format := range []importer.Format{importer.FormatParquet, importer.FormatAvro} {
 			dir := filepath.Join(root, fmt.Sprint(d.Engine, format, exact))
 			o := run(t, d, importer.Config{Format: format, ExactTypes: exact, TargetDir: dir, Zone: tokyo})
-			if found[format] = append(found[format], readout{dir, want}); exact == strings.Contains(o.log, "lost microseconds") {
+			found[format] = append(found[format], readout{dir, want})
+			if exact == strings.Contains(o.log, "lost microseconds") {
 				t.Errorf("with exact types %v:\n%s", exact, o.log)
 			}
 			if !exact && d.Engine != testenv.Postgres {

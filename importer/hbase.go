@@ -98,7 +98,8 @@ func (f *family) shape(_ context.Context, s *selection) error {
 	if s.table != nil {
 		primaryKey = s.table.PrimaryKey
 	}
-	names, origin := f.HBase.RowKey, "the default for --hbase-row-key"
+	names := f.HBase.RowKey
+	origin := "the default for --hbase-row-key"
 	switch {
 	case len(names) > 0:
 		origin = "--hbase-row-key"
@@ -134,7 +135,8 @@ func (f *family) begin(ctx context.Context, j *journal) (delivery, error) {
 		f.journal = j
 		return f, err
 	}
-	if f.journal = j; f.hasTable {
+	f.journal = j
+	if f.hasTable {
 		f.log.As(hbaseSource).Infof("Creating missing column family %s", f.HBase.Family)
 	} else {
 		f.log.As(hbaseSource).Infof("Creating missing HBase table %s", f.HBase.Table)

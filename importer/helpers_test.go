@@ -37,7 +37,8 @@ func complete(t *testing.T, d *testenv.Database, c importer.Config) importer.Con
 	if !strings.HasPrefix(c.URL, "jdbc:") {
 		c.URL = d.URL + c.URL
 	}
-	if c.Password = testenv.Password; c.Username == "" {
+	c.Password = testenv.Password
+	if c.Username == "" {
 		c.Username = testenv.User
 	}
 	if c.Table == "" && c.Query == "" {
@@ -124,7 +125,8 @@ func run(t *testing.T, d *testenv.Database, c importer.Config) outcome {
 
 func (o outcome) want(t *testing.T, rows ...string) {
 	t.Helper()
-	if slices.Sort(rows); !slices.Equal(o.rows, rows) {
+	slices.Sort(rows)
+	if !slices.Equal(o.rows, rows) {
 		t.Errorf("got %d rows  %.500q\nwant %d rows %.500q\n%s", len(o.rows), strings.Join(o.rows, "¶"), len(rows), strings.Join(rows, "¶"), o.log)
 	}
 }

@@ -74,7 +74,12 @@ func newRun(config Config, tool string) (*run, error) {
 	if err := config.validate(); err != nil {
 		return nil, err
 	}
-	r := &run{Config: config, log: logline.From(config.Log, "tool.ImportTool"), throttle: throttle.New(config.MaxRowsPerSecond), started: time.Now()}
+	r := &run{
+		Config:   config,
+		log:      logline.From(config.Log, "tool.ImportTool"),
+		throttle: throttle.New(config.MaxRowsPerSecond),
+		started:  time.Now(),
+	}
 	err := r.log.Enforce(hadoopconf.Conf(r.Properties))
 	if err != nil {
 		return nil, err
@@ -174,7 +179,8 @@ func (r *run) execute(ctx context.Context, locator *locate.Locator, readers *rea
 	defer delivery.end()
 	r.writeCompanions(selection.output.format)
 
-	if selection, err = r.narrow(ctx, conn, selection, journal, &result); selection == nil {
+	selection, err = r.narrow(ctx, conn, selection, journal, &result)
+	if selection == nil {
 		return result, err
 	}
 	if err := r.transfer(ctx, selection, readers, delivery, journal, &result); err != nil {
@@ -237,9 +243,16 @@ func (r *run) transfer(ctx context.Context, s *selection, readers *readers, d de
 	if err != nil {
 		return err
 	}
-	result.Rows, result.Bytes, result.Files = total.rows, total.bytes(), files
+	result.Rows = total.rows
+	result.Bytes = total.bytes()
+	result.Files = files
 	for i, part := range parts {
-		result.Mappers = append(result.Mappers, Share{Condition: plan.predicates[i], Rows: part.rows, Bytes: part.bytes(), Took: part.took})
+		result.Mappers = append(result.Mappers, Share{
+			Condition: plan.predicates[i],
+			Rows:      part.rows,
+			Bytes:     part.bytes(),
+			Took:      part.took,
+		})
 	}
 	r.report(plan, parts, total, counters)
 	return nil

@@ -274,8 +274,15 @@ func (b *bounder) settle(ctx context.Context, rows *selection, recent string) (d
 		return db.Horizon{}, nil
 	}
 	request := db.SettleRequest{
-		SQL: b.statement.with(everything), Table: b.table, From: rows.from(""), Check: b.check.outer, CheckName: b.check.column.Name,
-		IsStamped: b.isStamped(), Recent: recent, Timeout: b.SettleTimeout, Log: b.log,
+		SQL:       b.statement.with(everything),
+		Table:     b.table,
+		From:      rows.from(""),
+		Check:     b.check.outer,
+		CheckName: b.check.column.Name,
+		IsStamped: b.isStamped(),
+		Recent:    recent,
+		Timeout:   b.SettleTimeout,
+		Log:       b.log,
 	}
 	for _, name := range b.MergeKey {
 		if i := record.Find(b.columns, name); i >= 0 {

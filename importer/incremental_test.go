@@ -36,7 +36,8 @@ func TestEachRunTakesTheNewRows(t *testing.T) {
 				for i := range o.rows {
 					o.rows[i] = o.rows[i][:3]
 				}
-				if o.want(t, want...); o.result.Rows != int64(len(added)) {
+				o.want(t, want...)
+				if o.result.Rows != int64(len(added)) {
 					t.Errorf("%d rows, want %d\n%s", o.result.Rows, len(added), o.log)
 				}
 			}
@@ -107,7 +108,8 @@ func TestACheckColumnThatWentBackwards(t *testing.T) {
 		plain := byID()
 		plain.LastValue = "6"
 		o := run(t, d, plain)
-		if testenv.WantText(t, o.log, "WARN", "went backwards", "--last-value 6\n"); strings.Contains(o.log, "No new rows") {
+		testenv.WantText(t, o.log, "WARN", "went backwards", "--last-value 6\n")
+		if strings.Contains(o.log, "No new rows") {
 			t.Error(o.log)
 		}
 		job.Job.Checkpoint.LastValue = "0"
@@ -196,7 +198,8 @@ func TestTheHourThatTheClockRepeats(t *testing.T) {
 		} {
 			d.SQL("INSERT INTO t (v, at) VALUES ('a', '2021-11-07 " + step[0] + "Z')")
 			o := run(t, d, script)
-			if o.wantQuery(t, d, "SELECT id, v FROM t"); o.result.LastValue != step[1] {
+			o.wantQuery(t, d, "SELECT id, v FROM t")
+			if o.result.LastValue != step[1] {
 				t.Errorf("the last value is %s, want %s", o.result.LastValue, step[1])
 			}
 			script.LastValue = o.result.LastValue

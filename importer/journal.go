@@ -70,7 +70,8 @@ func (r *run) openJournal(ctx context.Context, locator *locate.Locator) (*journa
 	if files, ok := r.sink.(fileSink); ok {
 		j.destination = files.destination()
 	}
-	j.next.Path, j.next.Target = r.sink.path(), r.sink.uri()
+	j.next.Path = r.sink.path()
+	j.next.Target = r.sink.uri()
 	j.next.Command = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", []string{r.URL, r.Table, r.Where, r.Query, j.next.Target, r.partitionName()})))
 	if r.Job == nil {
 		return j, nil
@@ -88,7 +89,8 @@ func (r *run) openJournal(ctx context.Context, locator *locate.Locator) (*journa
 }
 
 func (j *journal) load() error {
-	if j.checkpoint = j.Job.Checkpoint; len(j.checkpoint.Memo) > 0 {
+	j.checkpoint = j.Job.Checkpoint
+	if len(j.checkpoint.Memo) > 0 {
 		if err := json.Unmarshal(j.checkpoint.Memo, &j.memo); err != nil {
 			return fmt.Errorf("the state of the job %s is damaged: %w", j.Job.Name, err)
 		}
@@ -97,7 +99,8 @@ func (j *journal) load() error {
 }
 
 func (j *journal) settle(ctx context.Context, locator *locate.Locator, p *pending) (err error) {
-	options, isUndecided := commit.Options{TempRoot: j.destination.TempRoot, Log: j.destination.Log}, p.From == j.checkpoint.LastValue
+	options := commit.Options{TempRoot: j.destination.TempRoot, Log: j.destination.Log}
+	isUndecided := p.From == j.checkpoint.LastValue
 	options.Target, err = locator.Locate(p.Target)
 	committed := false
 	if err == nil && isUndecided {
@@ -203,7 +206,9 @@ func (j *journal) options() commit.Options {
 	options := j.destination
 	if j.Job != nil && !j.span.keepsCheckpoint {
 		options.KeepReceipt = func(receipt commit.Receipt) error {
-			j.next.Receipt, j.next.From, j.next.At = receipt, j.checkpoint.LastValue, time.Now()
+			j.next.Receipt = receipt
+			j.next.From = j.checkpoint.LastValue
+			j.next.At = time.Now()
 			j.memo.Pending = &j.next
 			return j.save()
 		}
@@ -233,7 +238,9 @@ func (j *journal) advance() error {
 }
 
 func (j *journal) adopt(p *pending) error {
-	j.checkpoint.LastValue, j.checkpoint.Columns, j.memo.Done = cmp.Or(p.Reached.Shown, j.checkpoint.LastValue), p.Columns, p.outcome
+	j.checkpoint.LastValue = cmp.Or(p.Reached.Shown, j.checkpoint.LastValue)
+	j.checkpoint.Columns = p.Columns
+	j.memo.Done = p.outcome
 	return j.save()
 }
 

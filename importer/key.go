@@ -109,7 +109,8 @@ func aliasOf(column, query string, columns []record.Column) string {
 
 // findKey quotes a flag's value if it names a column, and takes anything else as SQL.
 func (r *run) findKey(ctx context.Context, conn db.Conn, s *selection, flag, given string) (key splitKey, err error) {
-	key.inner, key.outer = given, given
+	key.inner = given
+	key.outer = given
 	if s.table == nil {
 		key.outer = cmp.Or(aliasOf(given, r.Query, s.available), unqualified(given))
 	}
@@ -117,7 +118,8 @@ func (r *run) findKey(ctx context.Context, conn db.Conn, s *selection, flag, giv
 		key.column = s.available[i]
 		key.inner, key.outer = r.source.Quote(key.column.Name), r.source.Quote(key.column.Name)
 	} else if i := record.Find(s.available, key.outer); i >= 0 {
-		key.column, key.outer = s.available[i], r.source.Quote(s.available[i].Name)
+		key.column = s.available[i]
+		key.outer = r.source.Quote(s.available[i].Name)
 	} else {
 		key.column, err = describeKey(ctx, conn, s, flag, key.outer)
 	}

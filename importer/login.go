@@ -31,7 +31,16 @@ func (l login) open(zone *time.Location, log logline.Logger) (db.Source, error) 
 		return nil, err
 	}
 	return engines.Open(db.Options{
-		URL: url, User: l.User, Password: l.Password, ConnectorArgs: l.ConnectorArgs, Label: l.Label,
-		Direct: l.Direct, ExactTypes: l.ExactTypes, NeedsOneMoment: l.NeedsOneMoment, Properties: l.Properties, Zone: zone, Log: log.As("manager.SqlManager"),
+		URL:            url,
+		User:           l.User,
+		Password:       l.Password,
+		ConnectorArgs:  l.ConnectorArgs,
+		Label:          l.Label,
+		Direct:         l.Direct,
+		ExactTypes:     l.ExactTypes,
+		NeedsOneMoment: l.NeedsOneMoment,
+		Properties:     l.Properties,
+		Zone:           zone,
+		Log:            log.As("manager.SqlManager"),
 	})
 }

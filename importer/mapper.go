@@ -35,7 +35,8 @@ func (p *part) bytes() (total int64) {
 func sum(parts []*part) *part {
 	total := &part{files: staged{}}
 	for _, p := range parts {
-		total.rows, total.cellBytes = total.rows+p.rows, total.cellBytes+p.cellBytes
+		total.rows = total.rows + p.rows
+		total.cellBytes = total.cellBytes + p.cellBytes
 		for partition, files := range p.files {
 			total.files[partition] = append(total.files[partition], files...)
 		}
@@ -107,7 +108,8 @@ func (m *mapper) read(ctx context.Context, conn db.Conn, write func(partition []
 				}
 			}
 		}
-		if m.part.rows++; m.part.rows%progressRows == 0 {
+		m.part.rows++
+		if m.part.rows%progressRows == 0 {
 			m.progress(m.part.rows, false)
 		}
 		if m.throttle != nil && m.part.rows%m.throttle.Step() == 0 {

@@ -86,7 +86,8 @@ func runEach(ctx context.Context, mappers []*mapper, readers *readers, work func
 			reader := &reader{readers: readers}
 			defer reader.close()
 			for i := int(taken.Add(1)) - 1; i < len(parts) && err == nil; i = int(taken.Add(1)) - 1 {
-				m, started := mappers[i], time.Now()
+				m := mappers[i]
+				started := time.Now()
 				if err = work(ctx, m, reader); err == nil {
 					parts[i], m.part.took = m.part, time.Since(started)
 				}

@@ -35,12 +35,14 @@ type output struct {
 
 func (r *run) describeOutput(source []record.Column) (out output, err error) {
 	out = output{format: r.format, asText: make([]bool, len(source))}
-	columns, rules := slices.Clone(source), slices.Repeat([]field.Rules{r.rules}, len(source))
+	columns := slices.Clone(source)
+	rules := slices.Repeat([]field.Rules{r.rules}, len(source))
 	for i, column := range source {
 		out.asText[i] = r.direct != nil && column.Type != record.Boolean
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.JavaTypes)) {
-		i, javaType := record.Find(source, name), r.JavaTypes[name]
+		i := record.Find(source, name)
+		javaType := r.JavaTypes[name]
 		if i < 0 {
 			return out, errNoColumn("--map-column-java", name, source)
 		}
@@ -57,7 +59,9 @@ func (r *run) describeOutput(source []record.Column) (out output, err error) {
 		case to != record.String && record.NewConverter(source[i], to, r.settings.zone, nil) == nil:
 			return out, fmt.Errorf("--map-column-java can't make %s of the %s column %s; use String", javaType, from, name)
 		default:
-			columns[i].Type, columns[i].Precision, columns[i].Scale = to, 0, 0
+			columns[i].Type = to
+			columns[i].Precision = 0
+			columns[i].Scale = 0
 			out.asText[i] = to == record.String
 		}
 	}

@@ -87,7 +87,9 @@ func (j *journal) compareWithSaved(ctx context.Context, saved SavedFlags, own ma
 	}
 	defer conn.Close()
 	usual := *j.run
-	usual.Table, usual.Where, usual.Query = saved.Table, saved.Where, saved.Query
+	usual.Table = saved.Table
+	usual.Where = saved.Where
+	usual.Query = saved.Query
 	usual.Columns = nil
 	s, err := usual.describeSource(ctx, conn)
 	if err != nil {

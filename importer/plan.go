@@ -49,7 +49,8 @@ func (r *run) plan(ctx context.Context, s *selection, readers *readers) (_ *plan
 	if err != nil {
 		return nil, err
 	}
-	p.predicates, p.isEqualSplit = ranges.Predicates(), r.SplitStrategy == SplitEqual && !ranges.Unordered
+	p.predicates = ranges.Predicates()
+	p.isEqualSplit = r.SplitStrategy == SplitEqual && !ranges.Unordered
 	r.log.As("mapreduce.JobSubmitter").Infof("number of splits:%d", len(p.predicates))
 	if r.direct != nil && r.direct.OneStream && len(p.predicates) == 1 {
 		p.fileSize = r.DirectSplitSize

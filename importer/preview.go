@@ -64,7 +64,8 @@ func (r *run) printPlan(s *selection, p *plan, journal *journal, result Result) 
 }
 
 func previewOutput(sheet *preview.Sheet, s *selection) {
-	rows, layout := [][]string{{"COLUMN", "IN THE DATABASE", "IN THE FILES"}}, s.output.layout
+	rows := [][]string{{"COLUMN", "IN THE DATABASE", "IN THE FILES"}}
+	layout := s.output.layout
 	if layout != nil {
 		rows[0] = append(rows[0], "IN HIVE")
 	}
@@ -72,7 +73,9 @@ func previewOutput(sheet *preview.Sheet, s *selection) {
 		rows[0][2] = "IN HBASE"
 	}
 	for i, column := range s.columns {
-		row, place, inHive := []string{column.Name, sqlTypeName(column), "-"}, i, ""
+		row := []string{column.Name, sqlTypeName(column), "-"}
+		place := i
+		inHive := ""
 		if layout != nil {
 			place, inHive = layout.Place(i)
 		}
@@ -82,7 +85,8 @@ func previewOutput(sheet *preview.Sheet, s *selection) {
 			}
 		} else if place >= 0 {
 			stored := s.output.format.Fields[place]
-			if row[2] = stored.TypeName(); stored.Name != column.Name {
+			row[2] = stored.TypeName()
+			if stored.Name != column.Name {
 				row[2] += " as " + stored.Name
 			}
 		}

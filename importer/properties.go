@@ -24,7 +24,9 @@ func readSettings(conf hadoopconf.Conf, zone *time.Location) (settings, error) {
 	successMarker, markerErr := conf.Bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true)
 	plainDecimals, decimalErr := conf.Bool("sqoop.bigdecimal.format.string", true)
 	attempts, attemptsErr := conf.Size("mapreduce.map.maxattempts", 4)
-	s.successMarker, s.scientificDecimals, s.attempts = successMarker, !plainDecimals, int(max(attempts, 1))
+	s.successMarker = successMarker
+	s.scientificDecimals = !plainDecimals
+	s.attempts = int(max(attempts, 1))
 	errs := []error{markerErr, decimalErr, attemptsErr}
 	if strings.ContainsAny(s.baseName, "/:") || strings.ContainsAny(s.baseName[:1], "._") {
 		errs = append(errs, fmt.Errorf("mapreduce.output.basename is %q; it must be a file's name that does not start with . or _", s.baseName))

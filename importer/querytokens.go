@@ -111,7 +111,8 @@ func isColumn(item []token) bool {
 // The query must have exactly one column of that name. Whatever is not recognised gives false.
 func passesThrough(query, name string) bool {
 	items := selectList(query)
-	hasStar, mayCompute := false, false
+	hasStar := false
+	mayCompute := false
 	for _, item := range items {
 		switch {
 		case !isColumn(item):

@@ -28,7 +28,12 @@ type cutter struct {
 
 // cut plans the parts. Unless the selection is divisible there is one, which keeps to any bounds that the user gave.
 func (r *run) cut(ctx context.Context, conn db.Conn, s *selection, divisible bool) (split.Plan, error) {
-	c := &cutter{run: r, conn: conn, selection: s, ranges: split.Plan{Key: s.key.inner, NotNull: s.table != nil && s.key.column.NotNull}}
+	c := &cutter{
+		run:       r,
+		conn:      conn,
+		selection: s,
+		ranges:    split.Plan{Key: s.key.inner, NotNull: s.table != nil && s.key.column.NotNull},
+	}
 	if s.key.inner == "" || !divisible && r.BoundaryQuery == "" {
 		return c.ranges, nil
 	}
@@ -112,7 +117,8 @@ func widened(v record.Value, column record.Column) record.Value {
 // closeEnds leaves out the rows beyond a user's bounds. Two NULLs bound nothing, and leave only the NULL keys.
 func (c *cutter) closeEnds(low, high record.Value) {
 	if low.IsNull() && high.IsNull() {
-		c.ranges.Low, c.ranges.High = "NULL", "NULL"
+		c.ranges.Low = "NULL"
+		c.ranges.High = "NULL"
 	}
 	if !low.IsNull() {
 		c.ranges.Low = c.source.Literal(c.key.column.Type, low.String())
@@ -132,7 +138,13 @@ func (c *cutter) cuts(ctx context.Context, low, high record.Value) ([]string, er
 		if low.IsNull() && high.IsNull() {
 			return nil, nil
 		}
-		cuts, err := split.Cuts(split.Config{Kind: kind, Min: low.String(), Max: high.String(), Ranges: c.Mappers, Limit: c.SplitLimit})
+		cuts, err := split.Cuts(split.Config{
+			Kind:   kind,
+			Min:    low.String(),
+			Max:    high.String(),
+			Ranges: c.Mappers,
+			Limit:  c.SplitLimit,
+		})
 		if !errors.Is(err, split.ErrNotFinite) {
 			return cuts, err
 		}

@@ -43,7 +43,8 @@ func (lent) Close() {}
 
 // open returns the first connection.
 func (r *readers) open(ctx context.Context, run *run) (_ db.Conn, err error) {
-	r.source, r.log = run.source, run.log
+	r.source = run.source
+	r.log = run.log
 	r.spare, err = r.take(ctx)
 	return r.spare, err
 }
@@ -98,10 +99,12 @@ func (r *readers) close() {
 	if r.snapshot != nil {
 		r.snapshot.Close()
 	}
-	if r.closeSpare(); r.holder != nil {
+	r.closeSpare()
+	if r.holder != nil {
 		r.holder.Close()
 	}
-	r.snapshot, r.holder = nil, nil
+	r.snapshot = nil
+	r.holder = nil
 }
 
 func (r *readers) closeSpare() {

@@ -165,7 +165,12 @@ func (j *journal) findInHistory(entries []storage.Info) *fill {
 			})
 		})
 		if len(writers) == 1 {
-			return &fill{Place: j.place(), From: mark{Shown: writers[0].From}, To: mark{Shown: writers[0].To}, Rows: writers[0].Rows}
+			return &fill{
+				Place: j.place(),
+				From:  mark{Shown: writers[0].From},
+				To:    mark{Shown: writers[0].To},
+				Rows:  writers[0].Rows,
+			}
 		}
 	}
 	return nil

@@ -35,7 +35,8 @@ func (c *cutter) sampledCuts(ctx context.Context, kind split.Kind) ([]string, er
 	}
 	// An estimate may be stale, and knows nothing of --where. So sample more until there is enough.
 	for fraction := sampleRows / float64(max(rows, 1)); ; fraction *= 20 {
-		clause, chosen := "", everything
+		clause := ""
+		chosen := everything
 		if fraction < 1 {
 			clause, chosen = c.source.Sample(c.table, fraction)
 		}
@@ -72,14 +73,16 @@ func (s *sample) add(key record.Value, t record.Type) {
 		s.nulls++
 		return
 	}
-	if s.seen++; (s.seen-1)%s.stride != 0 {
+	s.seen++
+	if (s.seen-1)%s.stride != 0 {
 		return
 	}
 	if len(s.keys) == keptKeys {
 		for i := range keptKeys / 2 {
 			s.keys[i] = s.keys[2*i]
 		}
-		s.keys, s.stride = s.keys[:keptKeys/2], 2*s.stride
+		s.keys = s.keys[:keptKeys/2]
+		s.stride = 2 * s.stride
 	}
 	text := key.String()
 	if end := longestCut; len(text) > end && (t == record.String || t == record.Binary) {

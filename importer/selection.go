@@ -148,7 +148,8 @@ func (r *run) describeTable(ctx context.Context, conn db.Conn) (*selection, erro
 		if found < 0 {
 			return nil, errNoColumn("--columns", name, table.Columns)
 		}
-		s.columns, quoted[i] = append(s.columns, available[found]), r.source.Quote(available[found].Name)
+		s.columns = append(s.columns, available[found])
+		quoted[i] = r.source.Quote(available[found].Name)
 	}
 	head := "SELECT " + strings.Join(quoted, ", ") + " FROM " + table.SQL + " WHERE "
 	if where := trimSQL(r.Where); where != "" {

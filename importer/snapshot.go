@@ -136,7 +136,8 @@ func (r *readers) enter(ctx context.Context, snapshot db.Snapshot, err error) er
 	if err != nil {
 		return err
 	}
-	r.snapshot, r.holder = snapshot, r.spare
+	r.snapshot = snapshot
+	r.holder = r.spare
 	r.spare, err = snapshot.Join(ctx)
 	return err
 }

@@ -97,7 +97,8 @@ func checkPartition(t *testing.T, rt *rapid.T, d *testenv.Database, table string
 		id, _, _ := strings.Cut(row, ",")
 		got = append(got, id)
 	}
-	if slices.Sort(ids); o.err != nil || !slices.Equal(slices.Sorted(slices.Values(got)), ids) {
+	slices.Sort(ids)
+	if o.err != nil || !slices.Equal(slices.Sorted(slices.Values(got)), ids) {
 		rt.Fatalf("got %q, %v; want %q\n%s", got, o.err, ids, o.log)
 	}
 }
@@ -129,7 +130,8 @@ func TestBalancedSplits(t *testing.T) {
 		testenv.WantText(t, run(t, d, importer.Config{}).log, "WARN", "got 119999 of the 120000 rows", "--split-strategy balanced")
 		for _, config := range []importer.Config{{SplitStrategy: importer.SplitBalanced}, {SplitBy: "word"}} {
 			o := run(t, d, config)
-			if wantEven(t, o, 4); len(o.rows) != rows || strings.Contains(o.log, "uneven") {
+			wantEven(t, o, 4)
+			if len(o.rows) != rows || strings.Contains(o.log, "uneven") {
 				t.Errorf("got %d rows\n%s", len(o.rows), o.log)
 			}
 		}
@@ -167,7 +169,8 @@ func TestSplitOptions(t *testing.T) {
 			"limit":             {importer.Config{Columns: id, Mappers: 1, SplitLimit: 2, Validate: importer.ValidateOrFail}, all, 2},
 		} {
 			o := run(t, d, c.config)
-			if o.want(t, slices.Clone(c.rows)...); len(o.parts) != c.parts {
+			o.want(t, slices.Clone(c.rows)...)
+			if len(o.parts) != c.parts {
 				t.Errorf("%s: the parts are %q", name, o.parts)
 			}
 		}

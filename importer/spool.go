@@ -49,7 +49,8 @@ func (s *spool) add(partition []byte, row []record.Value) error {
 			p.pending = binary.AppendUvarint(append(p.pending, byte(v.Form)), uint64(v.Int))
 		}
 	}
-	if s.held += len(p.pending) - before; s.held < spoolBytes {
+	s.held += len(p.pending) - before
+	if s.held < spoolBytes {
 		return nil
 	}
 	if err := s.flush(); err != nil {
@@ -72,7 +73,9 @@ func (s *spool) flush() (err error) {
 			return err
 		}
 		size := int64(len(p.pending))
-		p.chunks, p.pending, s.size = append(p.chunks, [2]int64{s.size, size}), nil, s.size+size
+		p.chunks = append(p.chunks, [2]int64{s.size, size})
+		p.pending = nil
+		s.size = s.size + size
 	}
 	s.held = 0
 	return nil
@@ -99,9 +102,13 @@ func replayRows(data []byte, row []record.Value, write func([]record.Value) erro
 		for i := range row {
 			n, size := binary.Uvarint(data[1:])
 			v := &row[i]
-			v.Form, v.Int, v.Float, data = record.Form(data[0]), int64(n), math.Float64frombits(n), data[1+size:]
+			v.Form = record.Form(data[0])
+			v.Int = int64(n)
+			v.Float = math.Float64frombits(n)
+			data = data[1+size:]
 			if v.Form == record.FormBytes {
-				v.Bytes, data = data[:n:n], data[n:]
+				v.Bytes = data[:n:n]
+				data = data[n:]
 			}
 		}
 		if err := write(row); err != nil {

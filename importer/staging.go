@@ -30,7 +30,8 @@ func (st *staging) delegate(context.Context) (commit.Delegation, error) {
 func (st *staging) adopt(handovers []commit.Handover) error { return st.commit.Adopt(handovers) }
 
 func (st *staging) finish(ctx context.Context, s *selection, total *part) (_ int, err error) {
-	files, isMerged := total.files, false
+	files := total.files
+	isMerged := false
 	if st.merges {
 		if files, isMerged, err = st.mergeWithTarget(ctx, s, total); err != nil {
 			return 0, err

@@ -103,9 +103,11 @@ func (b *bounder) safeStamp(ctx context.Context, r reading, rows *selection, new
 	if err != nil {
 		return time.Time{}, err
 	}
-	earliest, cause := r.now, "the clock is about to be set back"
+	earliest := r.now
+	cause := "the clock is about to be set back"
 	if !horizon.Time.IsZero() && horizon.Time.Before(r.now) {
-		earliest, cause = horizon.Time, horizon.Cause
+		earliest = horizon.Time
+		cause = horizon.Cause
 	}
 	// The clock may be set back at any time from then until soon after now.
 	safe := r.stamp
@@ -181,7 +183,8 @@ func (b *bounder) modified(ctx context.Context) (increment, error) {
 		return increment{rows: b.narrowed(nothing), next: b.start}, nil
 	}
 	// A merge can take a row twice, so it need not leave any for the next run.
-	upper, hasOpenDay := safe, b.ruler.Tick > time.Second && newest != nil && !stampOf(newest).Before(r.stamp)
+	upper := safe
+	hasOpenDay := b.ruler.Tick > time.Second && newest != nil && !stampOf(newest).Before(r.stamp)
 	switch {
 	case b.merges && hasOpenDay:
 		upper = r.stamp.Add(b.ruler.Tick)

@@ -89,7 +89,9 @@ func (r *run) openTable(ctx context.Context, locator *locate.Locator, options co
 		return nil, err
 	}
 	var err error
-	if t.options.NoSuccessMarker, t.options.Mode = true, commit.Append; t.load.Dir() != "" {
+	t.options.NoSuccessMarker = true
+	t.options.Mode = commit.Append
+	if t.load.Dir() != "" {
 		t.options.Target, err = locator.Locate(t.load.Dir())
 	} else {
 		// Nothing is published there. It only places the files that HiveServer2 reads, and those that a dead run left.
@@ -112,8 +114,14 @@ func (t *table) scratchPath() string {
 // open also lets the table decide the format.
 func (t *table) open(ctx context.Context) (err error) {
 	request := hive.Request{
-		Config: *t.Hive, SourceTable: t.Table, Kind: t.format.Kind, Merges: t.merges, IsJournaled: t.Job != nil && t.Incremental != "",
-		Properties: t.Properties, User: t.locator.User(), Log: t.log.As(hiveSource),
+		Config:      *t.Hive,
+		SourceTable: t.Table,
+		Kind:        t.format.Kind,
+		Merges:      t.merges,
+		IsJournaled: t.Job != nil && t.Incremental != "",
+		Properties:  t.Properties,
+		User:        t.locator.User(),
+		Log:         t.log.As(hiveSource),
 	}
 	if request.Overwrite && t.merges {
 		request.Overwrite = false

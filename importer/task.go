@@ -51,8 +51,12 @@ func (o *order) tasks() int {
 
 func (o *order) plan() *plan {
 	return &plan{
-		statement: o.Statement, predicates: o.Predicates, columns: o.Columns, baseName: o.BaseName, fileSize: o.FileSize,
-		output: output{o.Format, o.AsText, o.Mapped, o.Layout, o.Cells},
+		statement:  o.Statement,
+		predicates: o.Predicates,
+		columns:    o.Columns,
+		baseName:   o.BaseName,
+		fileSize:   o.FileSize,
+		output:     output{o.Format, o.AsText, o.Mapped, o.Layout, o.Cells},
 	}
 }
 
@@ -114,17 +118,20 @@ func (o *order) carryOut(ctx context.Context, task *yarn.Task, log logline.Logge
 			return result, err
 		}
 	}
-	p, limit := o.plan(), throttle.New(o.MaxRowsPerSecond)
+	p := o.plan()
+	limit := throttle.New(o.MaxRowsPerSecond)
 	for index := task.Index; index < len(o.Predicates); index += o.tasks() {
 		progress := func(rows int64, done bool) { task.Report(yarn.Progress{Part: index, Rows: rows, Done: done}) }
-		m, started := &mapper{plan: p, index: index, outlet: outlet, progress: progress, throttle: limit}, time.Now()
+		m := &mapper{plan: p, index: index, outlet: outlet, progress: progress, throttle: limit}
+		started := time.Now()
 		log.Infof("%s: %s", m.fileName(index), m.sql())
 		if err := m.attempt(ctx, conn); err != nil {
 			return result, fmt.Errorf("%s failed: %w", m.fileName(index), err)
 		}
 		result.Parts = append(result.Parts, writtenPart{m.part.rows, m.part.files, m.part.losses, time.Since(started), m.part.cellBytes})
 	}
-	result.Handover, result.LostSnapshot = handOver(), readers.lost
+	result.Handover = handOver()
+	result.LostSnapshot = readers.lost
 	return result, nil
 }
 

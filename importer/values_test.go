@@ -93,7 +93,8 @@ func TestPostgresSessionsTakeTheMappersZoneAndNoOtherDefault(t *testing.T) {
 			URL: "?currentSchema=s", Query: "SELECT at, at::text, pg_sleep(0.4) FROM t WHERE $CONDITIONS", Mappers: 1,
 			Properties: map[string]string{"mapreduce.map.java.opts": "-Xmx1g -Duser.timezone=" + zone},
 		})
-		if o.want(t, want); strings.Contains(o.log, "showed twice") != (zone == "America/New_York") {
+		o.want(t, want)
+		if strings.Contains(o.log, "showed twice") != (zone == "America/New_York") {
 			t.Errorf("%s:\n%s", zone, o.log)
 		}
 	}

@@ -33,20 +33,23 @@ type Verification = compare.Result
 //
 // The database's rows go through the format's own writer and reader, so what the format can't keep is no difference.
 func Verify(ctx context.Context, config Config, key []string) (Verification, error) {
-	config.Validate, config.AutoResetToOneMapper = "", true
+	config.Validate = ""
+	config.AutoResetToOneMapper = true
 	if config.HBase != nil {
 		return Verification{}, errors.New("verify reads files, and not HBase; --validate counts the rows of an import")
 	}
 	if config.Hive != nil {
 		config.Hive = new(*config.Hive)
-		config.Hive.Missing, config.Hive.Overwrite = hive.MayBeMissing, false
+		config.Hive.Missing = hive.MayBeMissing
+		config.Hive.Overwrite = false
 	}
 	r, err := newRun(config, "verify")
 	if err != nil {
 		return Verification{}, err
 	}
 	defer r.source.Close()
-	locator, readers := locate.New(ctx, r.Properties, r.HadoopUser), &readers{}
+	locator := locate.New(ctx, r.Properties, r.HadoopUser)
+	readers := &readers{}
 	defer locator.Close()
 	defer readers.close()
 	v := &verifier{run: r, readers: readers}
@@ -67,7 +70,8 @@ func Verify(ctx context.Context, config Config, key []string) (Verification, err
 	}
 	result, err := v.comparison.Conclude(ctx)
 	// Both sides break alike, so only the count shows that a reader gets other rows than the database has.
-	result.BrokenLines, result.ExpectedRows = max(result.ExpectedRows-v.expected.Load(), 0), v.expected.Load()
+	result.BrokenLines = max(result.ExpectedRows-v.expected.Load(), 0)
+	result.ExpectedRows = v.expected.Load()
 	result.PendingRows = v.later.Load()
 	return result, cmp.Or(err, r.log.CheckStrict())
 }
@@ -218,8 +222,11 @@ func streamable(spec format.Spec) format.Spec {
 			spec.Fields[i].Type = record.Instant
 		}
 	}
-	if spec.Table, spec.Class = "", ""; spec.Kind == format.Parquet {
-		spec.Kind, spec.HiveZone = format.Avro, ""
+	spec.Table = ""
+	spec.Class = ""
+	if spec.Kind == format.Parquet {
+		spec.Kind = format.Avro
+		spec.HiveZone = ""
 	}
 	return spec
 }
@@ -247,7 +254,8 @@ func (v *verifier) readPart(ctx context.Context, m *mapper, reader *reader) erro
 	if err != nil {
 		return err
 	}
-	m.part, m.plan = &part{}, new(*m.plan)
+	m.part = &part{}
+	m.plan = new(*m.plan)
 	m.progress(0, false)
 	for side, statement := range v.statements {
 		before := m.part.rows

@@ -19,7 +19,8 @@ func eachWay(t *testing.T, engines []string, test func(t *testing.T, d *testenv.
 				testenv.Each(t, engines, func(t *testing.T, d *testenv.Database) {
 					createStamped(d)
 					job := asJob(t, c)
-					if job.Mappers, job.SettleTimeout = 1, 300*time.Millisecond; isLimited {
+					job.Mappers, job.SettleTimeout = 1, 300*time.Millisecond
+					if isLimited {
 						job.Username = d.NewAccount("SELECT", testenv.Pick(d, d.Name+".*", "t", ""))
 					}
 					test(t, d, job)
@@ -33,7 +34,8 @@ func eachWay(t *testing.T, engines []string, test func(t *testing.T, d *testenv.
 func wantRefusal(t *testing.T, d *testenv.Database, job importer.Config, texts ...string) {
 	t.Helper()
 	before := job.Job.Checkpoint.LastValue
-	if testenv.WantError(t, try(t, d, job).err, append(texts, "--settle-timeout")...); job.Job.Checkpoint.LastValue != before {
+	testenv.WantError(t, try(t, d, job).err, append(texts, "--settle-timeout")...)
+	if job.Job.Checkpoint.LastValue != before {
 		t.Errorf("the job went on to %s", job.Job.Checkpoint.LastValue)
 	}
 }
@@ -103,7 +105,8 @@ func TestATransactionThatWritesLater(t *testing.T) {
 	d.SQL("INSERT INTO t (v) VALUES ('a')")
 	for _, job := range jobs {
 		o := run(t, d, job)
-		if testenv.WantText(t, o.log, "held back by", "backend"); (len(o.rows) == 1) != (job.MergeKey != nil) {
+		testenv.WantText(t, o.log, "held back by", "backend")
+		if (len(o.rows) == 1) != (job.MergeKey != nil) {
 			t.Errorf("only a merge can take the rows beyond the bound: %q", o.rows)
 		}
 	}

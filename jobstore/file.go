@@ -88,7 +88,8 @@ func (s *file) verify(tx *bbolt.Tx) error {
 	if err := checkPages(tx); err != nil {
 		return err
 	}
-	meta, jobs := tx.Bucket(metaBucket), tx.Bucket(jobsBucket)
+	meta := tx.Bucket(metaBucket)
+	jobs := tx.Bucket(jobsBucket)
 	if meta == nil || jobs == nil {
 		return s.damaged("it has no table of jobs")
 	}
@@ -100,7 +101,8 @@ func (s *file) verify(tx *bbolt.Tx) error {
 	}
 	count := 0
 	err := jobs.ForEach(func(name, value []byte) error {
-		if count++; !isIntact(name, value) || jobs.Get(name) == nil {
+		count++
+		if !isIntact(name, value) || jobs.Get(name) == nil {
 			return errDamaged
 		}
 		return nil

@@ -89,9 +89,11 @@ func (w *pageWalk) tree(page []byte) {
 
 func (w *pageWalk) freelist(page []byte) {
 	require(order.Uint16(page[8:]) == freelistPage)
-	count, ids := uint64(order.Uint16(page[10:])), page[headerSize:]
+	count := uint64(order.Uint16(page[10:]))
+	ids := page[headerSize:]
 	if count == countFollows {
-		count, ids = order.Uint64(ids), ids[8:]
+		count = order.Uint64(ids)
+		ids = ids[8:]
 	}
 	for i := range count {
 		w.claim(order.Uint64(ids[8*i:]))

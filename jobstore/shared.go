@@ -35,8 +35,13 @@ func In(database Database) (*Store, error) {
 	}
 	s := &shared{holders: map[string]string{}}
 	s.source, err = engines.Open(db.Options{
-		URL: url, User: database.Username, Password: database.Password, Writes: true, Label: "job store", Zone: time.UTC,
-		Log: logline.From(database.Log, "tool.JobTool"),
+		URL:      url,
+		User:     database.Username,
+		Password: database.Password,
+		Writes:   true,
+		Label:    "job store",
+		Zone:     time.UTC,
+		Log:      logline.From(database.Log, "tool.JobTool"),
 	})
 	return &Store{s}, err
 }
@@ -90,7 +95,8 @@ func (s *shared) transact(locking string, use func(*transaction) error) (err err
 		}
 	}
 	t := s.idle
-	t.ctx, t.locking = ctx, locking
+	t.ctx = ctx
+	t.locking = locking
 	if err = use(t); err == nil {
 		err = explain(t.loader.Commit(ctx))
 	}

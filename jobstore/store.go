@@ -149,7 +149,8 @@ func orNotFound(err error, name string) error {
 }
 
 func put(jobs records, name string, job Job, isNew bool) error {
-	job.Name, job.History = name, job.History[max(len(job.History)-historyLength, 0):]
+	job.Name = name
+	job.History = job.History[max(len(job.History)-historyLength, 0):]
 	content, err := json.Marshal(job)
 	if err != nil {
 		return err

@@ -131,7 +131,8 @@ func TestADamagedStoreIsLeftAlone(t *testing.T) {
 		testenv.Must(t, os.WriteFile(path, content, 0o600))
 		err := jobstore.At(path).Create(jobstore.Job{Name: "new"})
 		if after, _ := os.ReadFile(path); err != nil || i < certain {
-			if testenv.WantError(t, err, "is damaged", "left untouched"); !bytes.Equal(after, content) {
+			testenv.WantError(t, err, "is damaged", "left untouched")
+			if !bytes.Equal(after, content) {
 				t.Errorf("damage %d: the file was changed", i)
 			}
 			continue

@@ -26,7 +26,8 @@ func integerCuts(c Config) ([]string, error) {
 // integerPoints makes the first ranges one wider than the rest, as Sqoop does.
 func integerPoints(low, high *big.Int, ranges int, limit *big.Int) ([]*big.Int, error) {
 	one := big.NewInt(1)
-	span, count := new(big.Int).Sub(high, low), big.NewInt(int64(ranges))
+	span := new(big.Int).Sub(high, low)
+	count := big.NewInt(int64(ranges))
 	if span.Sign() <= 0 {
 		return nil, nil
 	}
@@ -92,7 +93,8 @@ func floatCuts(c Config) ([]string, error) {
 	var cuts []string
 	for i, previous := 1, low; i < c.Ranges; i++ {
 		if cut := 2 * (low/2 + halfWidth*float64(i)); cut > previous && cut <= high {
-			cuts, previous = append(cuts, strconv.FormatFloat(cut, 'g', -1, 64)), cut
+			cuts = append(cuts, strconv.FormatFloat(cut, 'g', -1, 64))
+			previous = cut
 		}
 	}
 	return cuts, nil

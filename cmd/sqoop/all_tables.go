@@ -15,9 +15,11 @@ import (
 )
 
 var importAllTablesTool = tool{
-	flags: args.ImportAllTables, javaSource: "tool.ImportAllTablesTool", run: runImportAllTables,
-	short: "Import each table of a database into a directory or a Hive table of its own",
-	usage: "sqoop import-all-tables --connect URL [FLAGS] [-- CONNECTOR FLAGS]",
+	flags:      args.ImportAllTables,
+	javaSource: "tool.ImportAllTablesTool",
+	run:        runImportAllTables,
+	short:      "Import each table of a database into a directory or a Hive table of its own",
+	usage:      "sqoop import-all-tables --connect URL [FLAGS] [-- CONNECTOR FLAGS]",
 	examples: `
   sqoop import-all-tables --connect jdbc:mysql://db/shop --username etl -P --warehouse-dir /data/shop --autoreset-to-one-mapper
   sqoop import-all-tables --connect jdbc:postgresql://db/shop --username etl -P --exclude-tables logs,sessions --hive-import --hive-database shop`,
@@ -39,10 +41,12 @@ func runImportAllTables(ctx context.Context, in *invocation) error {
 	display := in.showProgress()
 	config.Progress = display.update
 	tables, err := importer.RunAll(ctx, config, in.List("exclude-tables"))
-	if display.close(); err != nil {
+	display.close()
+	if err != nil {
 		return fmt.Errorf("Import failed: %w", err) //nolint:staticcheck // Sqoop's words
 	}
-	rows, failed := [][]string{{"TABLE", "ROWS", "SIZE", "SECONDS", "OUTCOME"}}, []string(nil)
+	rows := [][]string{{"TABLE", "ROWS", "SIZE", "SECONDS", "OUTCOME"}}
+	failed := []string(nil)
 	for _, table := range tables {
 		if table.IsExcluded {
 			fmt.Println("Skipping table: " + table.Table)
@@ -50,7 +54,8 @@ func runImportAllTables(ctx context.Context, in *invocation) error {
 		}
 		outcome := succeeded
 		if table.Err != nil {
-			outcome, failed = "failed: "+oneLine(table.Err), append(failed, table.Table)
+			outcome = "failed: " + oneLine(table.Err)
+			failed = append(failed, table.Table)
 		}
 		in.report.addTable(table)
 		rows = append(rows, []string{table.Table, strconv.FormatInt(table.Rows, 10), humanize.Bytes(uint64(table.Bytes)), fmt.Sprintf("%.2f", table.Took.Seconds()), outcome})

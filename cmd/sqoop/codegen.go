@@ -16,9 +16,12 @@ import (
 )
 
 var codegenTool = tool{
-	flags: args.Codegen, javaSource: "tool.CodeGenTool", check: checkConnect, run: runCodegen,
-	short: "Write a record's Java source, and the jar that --jar-file takes",
-	usage: "sqoop codegen --connect URL (--table NAME | --query SQL) [FLAGS]",
+	flags:      args.Codegen,
+	javaSource: "tool.CodeGenTool",
+	check:      checkConnect,
+	run:        runCodegen,
+	short:      "Write a record's Java source, and the jar that --jar-file takes",
+	usage:      "sqoop codegen --connect URL (--table NAME | --query SQL) [FLAGS]",
 	examples: `
   sqoop codegen --connect jdbc:mysql://db/shop --username etl -P --table orders --fields-terminated-by '\t' --bindir bin`,
 }
@@ -31,7 +34,8 @@ func runCodegen(ctx context.Context, in *invocation) error {
 	var input *importer.Text
 	if slices.ContainsFunc(args.InputDelimiterFlags(), in.Has) {
 		t, err := in.inputText(config.Text)
-		if input = &t; err != nil {
+		input = &t
+		if err != nil {
 			return err
 		}
 	}
@@ -73,8 +77,13 @@ func (in *invocation) recordOfJar() (merge.Record, error) {
 
 func textOfJar(o text.Options) importer.Text {
 	t := importer.Text{
-		FieldsTerminatedBy: o.Field, LinesTerminatedBy: o.Line, EnclosedBy: o.Quote, EscapedBy: o.Escape, EncloseAll: o.QuoteAll,
-		NullString: &o.NullString, NullNonString: &o.NullNonString,
+		FieldsTerminatedBy: o.Field,
+		LinesTerminatedBy:  o.Line,
+		EnclosedBy:         o.Quote,
+		EscapedBy:          o.Escape,
+		EncloseAll:         o.QuoteAll,
+		NullString:         &o.NullString,
+		NullNonString:      &o.NullNonString,
 	}
 	if o.ReplaceHiveDelimiters {
 		t.HiveDelimsReplacement = &o.HiveReplacement
@@ -88,8 +97,11 @@ func (in *invocation) followJar(config *importer.Config) error {
 		return nil
 	}
 	r, err := in.recordOfJar()
-	config.Text, config.ClassName, config.PackageName = textOfJar(r.Text), cmp.Or(config.ClassName, r.Class), ""
-	if config.ExactTypes = config.ExactTypes || r.ExactTypes; len(config.JavaTypes) == 0 {
+	config.Text = textOfJar(r.Text)
+	config.ClassName = cmp.Or(config.ClassName, r.Class)
+	config.PackageName = ""
+	config.ExactTypes = config.ExactTypes || r.ExactTypes
+	if len(config.JavaTypes) == 0 {
 		config.JavaTypes = r.JavaTypes
 	}
 	if config.Table != "" && len(config.Columns) == 0 {

@@ -83,7 +83,8 @@ var usualPlaces = []rigPlace{{files: "local"}, {files: "hdfs"}}
 func (p rigPlace) newRig(t *testing.T) (r *crashRig) {
 	t.Helper()
 	r = &crashRig{shell: newShell(t), dir: testenv.NewDirOn(t, p.files)}
-	if r.store = jobstore.At(filepath.Join(r.shell.dir, ".sqoop", "jobs.db")); p.store != "" {
+	r.store = jobstore.At(filepath.Join(r.shell.dir, ".sqoop", "jobs.db"))
+	if p.store != "" {
 		d := testenv.NewDatabase(t, p.store)
 		d.URL += testenv.Pick(d, "?useSSL=false", "?sslmode=disable", "")
 		var err error

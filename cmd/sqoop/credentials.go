@@ -69,7 +69,8 @@ func (in *invocation) readPasswordFile(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot read the password file %s: %w", at, err)
 	}
-	if text = strings.TrimRight(text, "\r\n"); strings.Contains(text, "\n") {
+	text = strings.TrimRight(text, "\r\n")
+	if strings.Contains(text, "\n") {
 		return "", fmt.Errorf("the password file %s has several lines; it must hold the password alone", at)
 	}
 	return text, nil
@@ -78,7 +79,8 @@ func (in *invocation) readPasswordFile(ctx context.Context) (string, error) {
 func (in *invocation) lookUpPassword(ctx context.Context) (string, error) {
 	locator := locate.New(ctx, in.conf, hadoopUser())
 	defer locator.Close()
-	alias, providers := in.Value("password-alias"), in.conf.String(locate.ProviderKey, "")
+	alias := in.Value("password-alias")
+	providers := in.conf.String(locate.ProviderKey, "")
 	switch password, err := locator.Secret(alias); {
 	case err != nil || password != "":
 		return password, err

@@ -36,7 +36,8 @@ func (in *invocation) textFormat() (t importer.Text, err error) {
 	if in.Has("mysql-delimiters") {
 		t = importer.Text{EnclosedBy: "'", EscapedBy: `\`}
 	}
-	t.NullString, t.NullNonString = in.JavaString("null-string"), in.JavaString("null-non-string")
+	t.NullString = in.JavaString("null-string")
+	t.NullNonString = in.JavaString("null-non-string")
 	switch replacement := in.JavaString("hive-delims-replacement"); {
 	case replacement != nil && in.Has("hive-drop-import-delims"):
 		return t, errors.New("--hive-drop-import-delims and --hive-delims-replacement can't be used together")
@@ -53,7 +54,12 @@ func (in *invocation) textFormat() (t importer.Text, err error) {
 func textOptions(t importer.Text) text.Options {
 	null := "null"
 	return text.Options{
-		Field: cmp.Or(t.FieldsTerminatedBy, ","), Line: cmp.Or(t.LinesTerminatedBy, "\n"), Quote: t.EnclosedBy, Escape: t.EscapedBy,
-		QuoteAll: t.EncloseAll, NullString: *cmp.Or(t.NullString, &null), NullNonString: *cmp.Or(t.NullNonString, &null),
+		Field:         cmp.Or(t.FieldsTerminatedBy, ","),
+		Line:          cmp.Or(t.LinesTerminatedBy, "\n"),
+		Quote:         t.EnclosedBy,
+		Escape:        t.EscapedBy,
+		QuoteAll:      t.EncloseAll,
+		NullString:    *cmp.Or(t.NullString, &null),
+		NullNonString: *cmp.Or(t.NullNonString, &null),
 	}
 }

@@ -35,7 +35,10 @@ func (in *invocation) yarnConfig() (*importer.YARN, error) {
 		return nil, err
 	}
 	config := &importer.YARN{
-		Binary: in.conf.String(binaryKey, ""), JobName: in.setting("mapreduce-job-name"), Files: in.List("files"), Archives: in.List("archives"),
+		Binary:   in.conf.String(binaryKey, ""),
+		JobName:  in.setting("mapreduce-job-name"),
+		Files:    in.List("files"),
+		Archives: in.List("archives"),
 	}
 	for _, file := range slices.Concat(config.Files, config.Archives) {
 		// Hadoop judges a URI or a pattern.
@@ -68,7 +71,10 @@ func (in *invocation) staysLocal(reason string) error {
 
 func (a *app) taskCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: yarn.TaskCommand, Short: "Run one task of --engine yarn", Hidden: true, Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return importer.RunTask(command.Context(), a.logger) },
+		Use:    yarn.TaskCommand,
+		Short:  "Run one task of --engine yarn",
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE:   func(command *cobra.Command, _ []string) error { return importer.RunTask(command.Context(), a.logger) },
 	}
 }

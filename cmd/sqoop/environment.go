@@ -132,7 +132,8 @@ var posixZone = regexp.MustCompile(`^(?:[A-Za-z]{3,}|<[^>]+>)([+-]?)(\d\d?(?::\d
 // localZone finds the zone's name as well as its rules, because the database's session is put in the same zone.
 func (in *invocation) localZone() *time.Location {
 	name, isSet := os.LookupEnv("TZ")
-	if name = strings.TrimPrefix(name, ":"); !isSet || filepath.IsAbs(name) {
+	name = strings.TrimPrefix(name, ":")
+	if !isSet || filepath.IsAbs(name) {
 		target, _ := filepath.EvalSymlinks(cmp.Or(name, "/etc/localtime"))
 		_, name, _ = strings.Cut(target, "zoneinfo/")
 		if zone, err := record.LoadZone(name); err == nil {

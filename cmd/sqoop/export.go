@@ -14,9 +14,12 @@ import (
 )
 
 var exportTool = tool{
-	flags: args.Export, javaSource: "tool.ExportTool", check: checkExport, run: runExport,
-	short: "Export files or a Hive table into a database's table, all or nothing",
-	usage: "sqoop export --connect URL --table NAME (--export-dir PATH | --hcatalog-table NAME) [FLAGS] [-- CONNECTOR FLAGS]",
+	flags:      args.Export,
+	javaSource: "tool.ExportTool",
+	check:      checkExport,
+	run:        runExport,
+	short:      "Export files or a Hive table into a database's table, all or nothing",
+	usage:      "sqoop export --connect URL --table NAME (--export-dir PATH | --hcatalog-table NAME) [FLAGS] [-- CONNECTOR FLAGS]",
 	examples: `
   sqoop export --connect jdbc:mysql://db/shop --username etl -P --table totals --export-dir /data/totals
   sqoop export --connect jdbc:postgresql://db/shop --username etl -P --table prices --export-dir file:///tmp/prices.csv \
@@ -48,7 +51,11 @@ func runExport(ctx context.Context, in *invocation) error {
 		return fmt.Errorf("Export failed: %w", err) //nolint:staticcheck // like Sqoop's words for an import
 	}
 	r := &in.report
-	r.Target, r.Rows, r.Unmatched, r.Bytes, r.Files = cmp.Or(config.Table, config.Procedure), result.Rows, result.Unmatched, result.Bytes, result.Files
+	r.Target = cmp.Or(config.Table, config.Procedure)
+	r.Rows = result.Rows
+	r.Unmatched = result.Unmatched
+	r.Bytes = result.Bytes
+	r.Files = result.Files
 	for _, rows := range result.MapperRows {
 		r.Mappers = append(r.Mappers, share{Rows: rows})
 	}
@@ -58,10 +65,23 @@ func runExport(ctx context.Context, in *invocation) error {
 func (in *invocation) exportConfig() (export.Config, error) {
 	mode := strings.ToLower(cmp.Or(in.Value("update-mode"), "updateonly"))
 	config := export.Config{
-		URL: in.Value("connect"), Username: in.Value("username"), ConnectorArgs: in.Rest, Dir: in.Value("export-dir"),
-		Table: in.Value("table"), Procedure: in.Value("call"), Columns: in.List("columns"), UpdateKey: in.List("update-key"), AllowInsert: mode == "allowinsert",
-		StagingTable: in.Value("staging-table"), ClearStagingTable: in.Has("clear-staging-table"),
-		Properties: in.conf, HadoopUser: hadoopUser(), Zone: in.localZone(), Log: in.logger, Name: in.setting("mapreduce-job-name"), DryRun: in.dryRun(),
+		URL:               in.Value("connect"),
+		Username:          in.Value("username"),
+		ConnectorArgs:     in.Rest,
+		Dir:               in.Value("export-dir"),
+		Table:             in.Value("table"),
+		Procedure:         in.Value("call"),
+		Columns:           in.List("columns"),
+		UpdateKey:         in.List("update-key"),
+		AllowInsert:       mode == "allowinsert",
+		StagingTable:      in.Value("staging-table"),
+		ClearStagingTable: in.Has("clear-staging-table"),
+		Properties:        in.conf,
+		HadoopUser:        hadoopUser(),
+		Zone:              in.localZone(),
+		Log:               in.logger,
+		Name:              in.setting("mapreduce-job-name"),
+		DryRun:            in.dryRun(),
 	}
 	if in.job != nil {
 		config.Name = cmp.Or(config.Name, in.job.Name)
@@ -75,7 +95,8 @@ func (in *invocation) exportConfig() (export.Config, error) {
 	config.ExactTypes, errs[4] = in.switchedOn("exact-types")
 	errs[3] = in.describeInput(&config)
 	validation, errs[5] = in.validation()
-	if config.Validate = validation == importer.ValidateOrFail; mode != "updateonly" && mode != "allowinsert" {
+	config.Validate = validation == importer.ValidateOrFail
+	if mode != "updateonly" && mode != "allowinsert" {
 		errs[6] = errors.New("--update-mode must be updateonly or allowinsert")
 	}
 	return config, errors.Join(errs[:]...)
@@ -91,14 +112,20 @@ func (in *invocation) describeInput(config *export.Config) error {
 		if err != nil {
 			return err
 		}
-		t, config.ExactTypes = textOfJar(*cmp.Or(r.Input, &r.Text)), config.ExactTypes || r.ExactTypes
+		t = textOfJar(*cmp.Or(r.Input, &r.Text))
+		config.ExactTypes = config.ExactTypes || r.ExactTypes
 		if len(config.Columns) == 0 && config.Procedure == "" {
 			config.Columns = record.Names(r.Columns)
 		}
 	}
 	config.Text = export.Text{
-		FieldsTerminatedBy: t.FieldsTerminatedBy, LinesTerminatedBy: t.LinesTerminatedBy, EnclosedBy: t.EnclosedBy, EscapedBy: t.EscapedBy,
-		NullString: t.NullString, NullNonString: t.NullNonString, SkipLines: int(lines),
+		FieldsTerminatedBy: t.FieldsTerminatedBy,
+		LinesTerminatedBy:  t.LinesTerminatedBy,
+		EnclosedBy:         t.EnclosedBy,
+		EscapedBy:          t.EscapedBy,
+		NullString:         t.NullString,
+		NullNonString:      t.NullNonString,
+		SkipLines:          int(lines),
 	}
 	return cmp.Or(writtenErr, textErr, linesErr)
 }

@@ -112,7 +112,8 @@ func TestExportingAHiveTable(t *testing.T) {
 				continue
 			}
 			w.SQL("DELETE FROM back")
-			if w.ok(line); w.SQL("SELECT * FROM back ORDER BY id") != w.SQL("SELECT *, 'a/b' FROM t ORDER BY id") {
+			w.ok(line)
+			if w.SQL("SELECT * FROM back ORDER BY id") != w.SQL("SELECT *, 'a/b' FROM t ORDER BY id") {
 				t.Errorf("%s %s:\n%s", table, access, w.SQL("SELECT * FROM back ORDER BY id"))
 			}
 		}
@@ -143,7 +144,8 @@ func TestSqoopsNullsComeBackFromHive(t *testing.T) {
 	export := "sqoop " + exportTo(w.Database) + "--table back --hcatalog-database $DB --hcatalog-table t "
 	w.ok(w.into("t"))
 	w.fails(export, "if the word null means NULL")
-	if w.ok(export + "--input-null-string null --input-null-non-string null"); w.SQL("TABLE back") != "1\tNULL\tNULL" {
+	w.ok(export + "--input-null-string null --input-null-non-string null")
+	if w.SQL("TABLE back") != "1\tNULL\tNULL" {
 		t.Error(w.SQL("TABLE back"))
 	}
 }

@@ -22,7 +22,8 @@ func TestAnImportOutlastsAClustersFaults(t *testing.T) {
 		testenv.Await(t, "the mappers begin", func() bool { return strings.Contains(p.log(), "number of splits") })
 		time.Sleep(time.Second)
 		testenv.Must(t, p.Process.Signal(syscall.SIGSTOP))
-		if fault(); strings.Contains(p.log(), "Retrieved") {
+		fault()
+		if strings.Contains(p.log(), "Retrieved") {
 			t.Fatalf("%s ended before its fault", dir)
 		}
 		testenv.Must(t, p.Process.Signal(syscall.SIGCONT))

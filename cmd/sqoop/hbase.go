@@ -23,7 +23,12 @@ func (in *invocation) hbaseConfig() (*importer.HBase, error) {
 		}
 		return nil, nil
 	}
-	config := &importer.HBase{Table: in.Value("hbase-table"), Family: in.Value("column-family"), RowKey: in.List("hbase-row-key"), Create: in.Has("hbase-create-table")}
+	config := &importer.HBase{
+		Table:  in.Value("hbase-table"),
+		Family: in.Value("column-family"),
+		RowKey: in.List("hbase-row-key"),
+		Create: in.Has("hbase-create-table"),
+	}
 	switch mode := in.Value("hbase-null-incremental-mode"); strings.ToLower(mode) {
 	case "", "ignore":
 	case "delete":

@@ -14,10 +14,13 @@ import (
 )
 
 var createHiveTableTool = tool{
-	flags: args.CreateHiveTable, javaSource: "tool.CreateHiveTableTool", check: checkImport, run: runCreateHiveTable,
-	short:    "Create a Hive table with a database table's columns, and import no rows",
-	usage:    "sqoop create-hive-table --connect URL --table NAME [FLAGS]",
-	examples: "  sqoop create-hive-table --connect jdbc:mysql://db/shop --username etl -P --table orders --hive-table shop.orders",
+	flags:      args.CreateHiveTable,
+	javaSource: "tool.CreateHiveTableTool",
+	check:      checkImport,
+	run:        runCreateHiveTable,
+	short:      "Create a Hive table with a database table's columns, and import no rows",
+	usage:      "sqoop create-hive-table --connect URL --table NAME [FLAGS]",
+	examples:   "  sqoop create-hive-table --connect jdbc:mysql://db/shop --username etl -P --table orders --hive-table shop.orders",
 }
 
 func runCreateHiveTable(ctx context.Context, in *invocation) error {
@@ -46,10 +49,16 @@ func (in *invocation) hiveConfig() (*hive.Config, error) {
 		return nil, nil
 	}
 	c := &hive.Config{
-		Database: in.Value("hive-database"), Table: in.Value("hive-table"), Overwrite: in.Has("hive-overwrite"), Location: in.Value("external-table-dir"),
-		PartitionKeys: in.first("hive-partition-key"), PartitionValues: in.first("hive-partition-value"),
-		ServerURL: in.setting("hs2-url"), ServerUser: in.setting("hs2-user"), ServerKeytab: in.setting("hs2-keytab"),
-		ServerPassword: cmp.Or(in.Value("hs2-password"), os.Getenv(hs2PasswordVariable)),
+		Database:        in.Value("hive-database"),
+		Table:           in.Value("hive-table"),
+		Overwrite:       in.Has("hive-overwrite"),
+		Location:        in.Value("external-table-dir"),
+		PartitionKeys:   in.first("hive-partition-key"),
+		PartitionValues: in.first("hive-partition-value"),
+		ServerURL:       in.setting("hs2-url"),
+		ServerUser:      in.setting("hs2-user"),
+		ServerKeytab:    in.setting("hs2-keytab"),
+		ServerPassword:  cmp.Or(in.Value("hs2-password"), os.Getenv(hs2PasswordVariable)),
 	}
 	if in.Has("create-hive-table") {
 		c.Missing = hive.MustBeMissing
@@ -68,15 +77,20 @@ const hs2PasswordVariable = "SQOOP_HS2_PASSWORD"
 
 func (in *invocation) addHCatalog(c *hive.Config) {
 	in.warnOfIdle([]string{"hive-table", "hive-database", "create-hive-table"}, "beside --hcatalog-table, as in Sqoop")
-	c.Database, c.Table, c.ByName, c.Missing = in.Value("hcatalog-database"), in.Value("hcatalog-table"), true, hive.MustExist
-	c.External, c.StorageStanza = in.Has("hcatalog-external-table"), in.Value("hcatalog-storage-stanza")
+	c.Database = in.Value("hcatalog-database")
+	c.Table = in.Value("hcatalog-table")
+	c.ByName = true
+	c.Missing = hive.MustExist
+	c.External = in.Has("hcatalog-external-table")
+	c.StorageStanza = in.Value("hcatalog-storage-stanza")
 	if in.Has("create-hcatalog-table") {
 		c.Missing = hive.MustBeMissing
 	} else if in.Has("drop-and-create-hcatalog-table") {
 		c.Missing = hive.Recreate
 	}
 	if in.Has("hcatalog-partition-keys") || in.Has("hcatalog-partition-values") {
-		c.PartitionKeys, c.PartitionValues = in.List("hcatalog-partition-keys"), nil
+		c.PartitionKeys = in.List("hcatalog-partition-keys")
+		c.PartitionValues = nil
 		// An empty value is kept, to be refused: it is a shell variable that was not set.
 		for value := range strings.SplitSeq(in.Value("hcatalog-partition-values"), ",") {
 			if in.Has("hcatalog-partition-values") {

@@ -67,7 +67,8 @@ func TestKillAtEachStepOfALoadIntoHive(t *testing.T) {
 					}
 					killed, log := kill(table, step)
 					if !killed || strings.Contains(log, "Retrieved") {
-						if w.wantRows(table, "id v", c.want...); step < 6 {
+						w.wantRows(table, "id v", c.want...)
+						if step < 6 {
 							t.Errorf("only %d of each %s were tried", step, kind)
 						}
 						break

@@ -90,7 +90,8 @@ func asText(expressions string) string {
 func (w *warehouse) wantRows(table, expressions string, want ...string) {
 	w.t.Helper()
 	got := w.hql("SELECT " + asText(expressions) + " FROM " + table)
-	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+	slices.Sort(got)
+	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		w.t.Errorf("%s:\ngot  %.1000q\nwant %.1000q", table, got, want)
 	}
 }

@@ -15,9 +15,12 @@ import (
 )
 
 var importTool = tool{
-	flags: args.Import, javaSource: "tool.ImportTool", check: checkImport, run: runImport,
-	short: "Import a table or a query into a directory, a Hive table or HBase",
-	usage: "sqoop import --connect URL (--table NAME | --query SQL) [FLAGS] [-- CONNECTOR FLAGS]",
+	flags:      args.Import,
+	javaSource: "tool.ImportTool",
+	check:      checkImport,
+	run:        runImport,
+	short:      "Import a table or a query into a directory, a Hive table or HBase",
+	usage:      "sqoop import --connect URL (--table NAME | --query SQL) [FLAGS] [-- CONNECTOR FLAGS]",
 	examples: `
   sqoop import --connect jdbc:mysql://db/shop --username etl -P --table orders --target-dir /data/orders
   sqoop import --connect jdbc:postgresql://db/shop --username etl --password-file /user/etl/password \
@@ -60,7 +63,9 @@ func runImport(ctx context.Context, in *invocation) error {
 	}
 	result, err := importer.Run(ctx, config)
 	in.report.noteImport(result)
-	in.report.FirstValue, in.report.LastValue, in.report.recovered = result.FirstValue, result.LastValue, result.Recovered
+	in.report.FirstValue = result.FirstValue
+	in.report.LastValue = result.LastValue
+	in.report.recovered = result.Recovered
 	if err != nil {
 		return fmt.Errorf("Import failed: %w", err) //nolint:staticcheck // Sqoop's words
 	}
@@ -69,18 +74,41 @@ func runImport(ctx context.Context, in *invocation) error {
 
 func (in *invocation) importConfig() (importer.Config, error) {
 	config := importer.Config{
-		URL: in.Value("connect"), Username: in.Value("username"), ConnectorArgs: in.Rest,
-		Table: in.Value("table"), Columns: in.List("columns"), Where: in.Value("where"), Query: in.Value("query"),
-		SplitBy: strings.TrimSpace(in.Value("split-by")), BoundaryQuery: strings.TrimSpace(in.Value("boundary-query")),
-		SplitStrategy: importer.SplitStrategy(in.setting("split-strategy")), AutoResetToOneMapper: in.Has("autoreset-to-one-mapper"),
-		Consistency: importer.Consistency(in.setting("consistency")),
-		TargetDir:   in.Value("target-dir"), WarehouseDir: in.Value("warehouse-dir"), TemporaryRootDir: in.Value("temporary-rootdir"),
-		Append: in.Has("append"), DeleteTargetDir: in.Has("delete-target-dir"), Direct: in.Has("direct"),
-		Incremental: importer.IncrementalMode(strings.ToLower(in.Value("incremental"))), MergeKey: in.List("merge-key"),
-		CheckColumn: strings.TrimSpace(in.Value("check-column")), LastValue: in.Value("last-value"), BinDir: in.Value("bindir"),
-		Format: in.format(), Compress: in.Has("compress"), Codec: in.Value("compression-codec"),
-		ClassName: in.Value("class-name"), PackageName: in.Value("package-name"), OutDir: cmp.Or(in.Value("outdir"), "."),
-		Properties: in.conf, HadoopUser: hadoopUser(), Zone: in.localZone(), Log: in.logger, Name: in.setting("mapreduce-job-name"), DryRun: in.dryRun(),
+		URL:                  in.Value("connect"),
+		Username:             in.Value("username"),
+		ConnectorArgs:        in.Rest,
+		Table:                in.Value("table"),
+		Columns:              in.List("columns"),
+		Where:                in.Value("where"),
+		Query:                in.Value("query"),
+		SplitBy:              strings.TrimSpace(in.Value("split-by")),
+		BoundaryQuery:        strings.TrimSpace(in.Value("boundary-query")),
+		SplitStrategy:        importer.SplitStrategy(in.setting("split-strategy")),
+		AutoResetToOneMapper: in.Has("autoreset-to-one-mapper"),
+		Consistency:          importer.Consistency(in.setting("consistency")),
+		TargetDir:            in.Value("target-dir"),
+		WarehouseDir:         in.Value("warehouse-dir"),
+		TemporaryRootDir:     in.Value("temporary-rootdir"),
+		Append:               in.Has("append"),
+		DeleteTargetDir:      in.Has("delete-target-dir"),
+		Direct:               in.Has("direct"),
+		Incremental:          importer.IncrementalMode(strings.ToLower(in.Value("incremental"))),
+		MergeKey:             in.List("merge-key"),
+		CheckColumn:          strings.TrimSpace(in.Value("check-column")),
+		LastValue:            in.Value("last-value"),
+		BinDir:               in.Value("bindir"),
+		Format:               in.format(),
+		Compress:             in.Has("compress"),
+		Codec:                in.Value("compression-codec"),
+		ClassName:            in.Value("class-name"),
+		PackageName:          in.Value("package-name"),
+		OutDir:               cmp.Or(in.Value("outdir"), "."),
+		Properties:           in.conf,
+		HadoopUser:           hadoopUser(),
+		Zone:                 in.localZone(),
+		Log:                  in.logger,
+		Name:                 in.setting("mapreduce-job-name"),
+		DryRun:               in.dryRun(),
 	}
 	var errs [15]error
 	config.Mappers, errs[0] = in.mappers()
@@ -131,7 +159,8 @@ func (in *invocation) format() (format importer.Format) {
 		{"as-textfile", importer.FormatText}, {"as-sequencefile", importer.FormatSequence},
 	} {
 		if in.Has(choice.flag) && winner == "" {
-			winner, format = choice.flag, choice.format
+			winner = choice.flag
+			format = choice.format
 		} else if in.Has(choice.flag) {
 			in.log.Warnf(warning.NoEffect, "--%s overrides --%s, as in Sqoop.", winner, choice.flag)
 		}

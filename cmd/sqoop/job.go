@@ -18,9 +18,11 @@ import (
 )
 
 var jobTool = tool{
-	flags: args.Job, javaSource: "tool.JobTool", run: runJob,
-	short: "Save a command, and run it again from where it stopped",
-	usage: "sqoop job --create NAME -- TOOL [FLAGS]\n  sqoop job --exec NAME [-- FLAGS]\n  sqoop job OPERATION",
+	flags:      args.Job,
+	javaSource: "tool.JobTool",
+	run:        runJob,
+	short:      "Save a command, and run it again from where it stopped",
+	usage:      "sqoop job --create NAME -- TOOL [FLAGS]\n  sqoop job --exec NAME [-- FLAGS]\n  sqoop job OPERATION",
 	examples: `
   sqoop job --create orders -- import --connect jdbc:mysql://db/shop --username etl --password-file /user/etl/password \
       --table orders --target-dir /data/orders --incremental lastmodified --check-column updated --merge-key id
@@ -61,7 +63,8 @@ func runJob(ctx context.Context, in *invocation) error {
 		return err
 	}
 	defer c.store.Close()
-	c.name, in.log = in.Value(given[0]), in.log.As("tool.JobTool")
+	c.name = in.Value(given[0])
+	in.log = in.log.As("tool.JobTool")
 	return c.explainMissing(operations[given[0]](ctx))
 }
 

@@ -18,7 +18,8 @@ import (
 func findTool(name string) (tool, error) {
 	var names []string
 	for _, t := range tools() {
-		if names = append(names, t.flags.Name); t.flags.Name == name {
+		names = append(names, t.flags.Name)
+		if t.flags.Name == name {
 			return t, nil
 		}
 	}
@@ -70,7 +71,13 @@ func (c *jobCommand) create(ctx context.Context) error {
 }
 
 func newJob(name, tool string, command *args.Parsed) jobstore.Job {
-	job := jobstore.Job{Name: name, Tool: tool, Flags: command.Flags(), ConnectorArgs: command.Rest, LastValue: command.Value("last-value")}
+	job := jobstore.Job{
+		Name:          name,
+		Tool:          tool,
+		Flags:         command.Flags(),
+		ConnectorArgs: command.Rest,
+		LastValue:     command.Value("last-value"),
+	}
 	delete(job.Flags, "last-value")
 	return job
 }
@@ -89,7 +96,8 @@ func (in *invocation) settlePassword(ctx context.Context, job *jobstore.Job) err
 	}
 	if isGiven {
 		password, err := in.password(ctx)
-		if job.Flags["password"] = []string{password}; err != nil {
+		job.Flags["password"] = []string{password}
+		if err != nil {
 			return err
 		}
 	}

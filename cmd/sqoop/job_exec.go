@@ -44,7 +44,11 @@ func (j *jobRun) forImporter() *importer.Job {
 		KeepLastValue: j.keepsLastValue,
 		Saved:         j.saved,
 		Save: func(c importer.Checkpoint) error {
-			return j.store.Update(j.Name, func(job *jobstore.Job) { job.LastValue, job.Columns, job.Memo = c.LastValue, c.Columns, c.Memo })
+			return j.store.Update(j.Name, func(job *jobstore.Job) {
+				job.LastValue = c.LastValue
+				job.Columns = c.Columns
+				job.Memo = c.Memo
+			})
 		},
 	}
 	before := ""
@@ -77,7 +81,8 @@ func (c *jobCommand) exec(ctx context.Context) error {
 		return c.runSaved(ctx, &jobRun{Job: job})
 	}
 	return c.lockedContext(ctx, func(ctx context.Context, job jobstore.Job) error {
-		run, started := &jobRun{Job: job, store: c.store}, time.Now()
+		run := &jobRun{Job: job, store: c.store}
+		started := time.Now()
 		// A store that can't be written to stops the run here, before any work.
 		if err := run.noteStart(started, c.describeOverrides(command, own)); err != nil {
 			return err
@@ -116,7 +121,9 @@ func (c *jobCommand) runSaved(ctx context.Context, run *jobRun) error {
 	if err != nil {
 		return err
 	}
-	run.typedPassword, c.failureSource, c.report.Tool = own.Has("password"), t.javaSource, t.flags.Name
+	run.typedPassword = own.Has("password")
+	c.failureSource = t.javaSource
+	c.report.Tool = t.flags.Name
 	run.keepsLastValue = c.Has("keep-last-value")
 	if run.keepsLastValue && !command.Has("incremental") {
 		c.log.Warnf(warning.NoEffect, "--keep-last-value has no effect, since the job %s is not incremental.", run.Name)
@@ -132,7 +139,12 @@ func (j *jobRun) noteStart(started time.Time, overrides string) error {
 		if last := len(job.History) - 1; last >= 0 && job.History[last].Outcome == unfinished {
 			job.History[last].Outcome = killed
 		}
-		job.History = append(job.History, jobstore.Run{Started: started, From: job.LastValue, Outcome: unfinished, Overrides: overrides})
+		job.History = append(job.History, jobstore.Run{
+			Started:   started,
+			From:      job.LastValue,
+			Outcome:   unfinished,
+			Overrides: overrides,
+		})
 	})
 }
 
@@ -143,15 +155,20 @@ func (j *jobRun) noteEnd(started time.Time, r *report, failure error) error {
 			return
 		}
 		run := &job.History[last]
-		run.Seconds, run.From = time.Since(started).Seconds(), cmp.Or(r.FirstValue, run.From)
-		run.Rows, run.To, run.Outcome = r.Rows, job.LastValue, succeeded
+		run.Seconds = time.Since(started).Seconds()
+		run.From = cmp.Or(r.FirstValue, run.From)
+		run.Rows = r.Rows
+		run.To = job.LastValue
+		run.Outcome = succeeded
 		if failure != nil {
 			run.Outcome = fmt.Sprintf("failed: %.200s", strings.Join(strings.Fields(toolFailed.ReplaceAllString(failure.Error(), "")), " "))
 		}
 		for i := last - 1; i >= 0 && r.recovered != nil; i-- {
 			if earlier := &job.History[i]; earlier.Started.Before(r.recovered.At) {
 				if earlier.Outcome == killed {
-					earlier.Outcome, earlier.Rows, earlier.To = killedLate, r.recovered.Rows, r.recovered.LastValue
+					earlier.Outcome = killedLate
+					earlier.Rows = r.recovered.Rows
+					earlier.To = r.recovered.LastValue
 				}
 				break
 			}
@@ -164,7 +181,8 @@ func (c *jobCommand) history(context.Context) error {
 	if err != nil {
 		return err
 	}
-	zone, table := c.localZone(), tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	zone := c.localZone()
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	// The last column is there only if it has something to say, so that other jobs' lines still end in their outcome.
 	heading := "STARTED\tSECONDS\tROWS\tFROM\tTO\tOUTCOME"
 	hasOverrides := slices.ContainsFunc(job.History, func(run jobstore.Run) bool { return run.Overrides != "" })

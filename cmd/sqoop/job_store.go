@@ -22,7 +22,8 @@ var sharedStore = regexp.MustCompile(`(?i)^jdbc:(mysql|mariadb|postgresql):`)
 
 // openStore leaves path empty for a shared store.
 func (c *jobCommand) openStore() (err error) {
-	given, source := strings.TrimSpace(c.setting("meta-connect")), "--meta-connect"
+	given := strings.TrimSpace(c.setting("meta-connect"))
+	source := "--meta-connect"
 	if !c.Has("meta-connect") {
 		source = c.flags.Property("meta-connect")
 		if enabled, err := c.conf.Bool("sqoop.metastore.client.enable.autoconnect", true); err != nil || !enabled {
@@ -31,7 +32,12 @@ func (c *jobCommand) openStore() (err error) {
 	}
 	if sharedStore.MatchString(given) {
 		password := cmp.Or(c.setting("meta-password"), os.Getenv("SQOOP_META_PASSWORD"))
-		c.store, err = jobstore.In(jobstore.Database{URL: given, Username: c.setting("meta-username"), Password: password, Log: c.logger})
+		c.store, err = jobstore.In(jobstore.Database{
+			URL:      given,
+			Username: c.setting("meta-username"),
+			Password: password,
+			Log:      c.logger,
+		})
 		return err
 	}
 	c.path, err = storePath(given, source)
@@ -55,7 +61,8 @@ func storePath(given, source string) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("cannot find the job store: %w; set HOME, or give --meta-connect", err)
 		}
-		if given = filepath.Join(home, relative); !inHome {
+		given = filepath.Join(home, relative)
+		if !inHome {
 			given = filepath.Join(home, ".sqoop", storeName)
 		}
 	}
@@ -99,7 +106,8 @@ func (c *jobCommand) moveJobs(from *jobstore.Store) error {
 			return fmt.Errorf("%w; %d of %d jobs have been moved, and the same command moves the rest", err, len(moved), len(names))
 		}
 	}
-	if printMigrated(moved, len(names)); len(moved) < len(names) {
+	printMigrated(moved, len(names))
+	if len(moved) < len(names) {
 		return errors.New("some jobs are in both stores, each with a last value of its own; delete the wrong one of each, and run this again")
 	}
 	return nil

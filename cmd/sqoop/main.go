@@ -68,7 +68,12 @@ type app struct {
 
 func newApp() *app {
 	a := &app{handler: &logline.Handler{}, failureSource: "sqoop.Sqoop"}
-	a.report = report{Version: reportVersion, Started: time.Now().Truncate(time.Millisecond), Warnings: []string{}, WarningNames: []string{}}
+	a.report = report{
+		Version:      reportVersion,
+		Started:      time.Now().Truncate(time.Millisecond),
+		Warnings:     []string{},
+		WarningNames: []string{},
+	}
 	a.handler.Redirect(os.Stderr)
 	a.logger = slog.New(a.handler)
 	a.log = logline.From(a.logger, "tool.BaseSqoopTool")
@@ -104,7 +109,8 @@ func (a *app) newRoot() *cobra.Command {
 		Use:           "sqoop",
 		Short:         summary,
 		Version:       version(),
-		SilenceErrors: true, SilenceUsage: true,
+		SilenceErrors: true,
+		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate(versionText())
 	for _, t := range allTools() {

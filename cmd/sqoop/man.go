@@ -13,7 +13,10 @@ import (
 
 // manCommand is for packagers.
 var manCommand = &cobra.Command{
-	Use: "man DIR", Short: "Write the man pages", Hidden: true, Args: cobra.ExactArgs(1),
+	Use:    "man DIR",
+	Short:  "Write the man pages",
+	Hidden: true,
+	Args:   cobra.ExactArgs(1),
 	RunE: func(_ *cobra.Command, dir []string) error {
 		for name, page := range manPages() {
 			if err := os.WriteFile(filepath.Join(dir[0], name+".1"), []byte(page), 0o666); err != nil {
@@ -35,7 +38,8 @@ func manPages() map[string]string {
 			strings.ToUpper(name), version(), roff(name), roff(short), roff(strings.ReplaceAll(usage, "\n  ", "\n")))
 		return page
 	}
-	pages, index := map[string]string{}, start("sqoop", summary, "sqoop TOOL [FLAGS]")
+	pages := map[string]string{}
+	index := start("sqoop", summary, "sqoop TOOL [FLAGS]")
 	index.WriteString(".SH TOOLS\n")
 	for _, t := range allTools() {
 		name := "sqoop-" + t.flags.Name

@@ -19,9 +19,12 @@ import (
 )
 
 var mergeTool = tool{
-	flags: args.Merge, javaSource: "tool.MergeTool", check: checkMerge, run: runMerge,
-	short: "Merge two data sets into one that has the newest row for each key",
-	usage: "sqoop merge --new-data DIR --onto DIR --target-dir DIR --merge-key COLUMNS [FLAGS]",
+	flags:      args.Merge,
+	javaSource: "tool.MergeTool",
+	check:      checkMerge,
+	run:        runMerge,
+	short:      "Merge two data sets into one that has the newest row for each key",
+	usage:      "sqoop merge --new-data DIR --onto DIR --target-dir DIR --merge-key COLUMNS [FLAGS]",
 	examples: `
   sqoop merge --new-data /data/today --onto /data/orders --target-dir /data/merged --merge-key id --jar-file bin/orders.jar
   sqoop merge --new-data new --onto old --target-dir merged --merge-key shop,id --columns shop,id,total --fields-terminated-by '\t'`,
@@ -60,7 +63,8 @@ func runMerge(ctx context.Context, in *invocation) error {
 	if in.Has("dry-run") {
 		return nil
 	}
-	in.report.Rows, in.report.Files = result.Rows, len(result.Files)
+	in.report.Rows = result.Rows
+	in.report.Files = len(result.Files)
 	for _, file := range result.Files {
 		in.report.Bytes += file.Size
 	}
@@ -83,13 +87,15 @@ func (in *invocation) mergeInto(ctx context.Context, locator *locate.Locator, jo
 	}
 	options := commit.Options{Log: in.log.As("output.FileOutputCommitter")}
 	marksSuccess, err := in.conf.Bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true)
-	if options.NoSuccessMarker = !marksSuccess; err == nil {
+	options.NoSuccessMarker = !marksSuccess
+	if err == nil {
 		options.Target, err = locator.Locate(in.Value("target-dir"))
 	}
 	if err != nil {
 		return result, err
 	}
-	if in.report.Target = options.Target.String(); in.Has("dry-run") {
+	in.report.Target = options.Target.String()
+	if in.Has("dry-run") {
 		return result, in.printMergePlan(ctx, job, options)
 	}
 	staging, err := commit.Begin(ctx, options)
@@ -134,7 +140,8 @@ func (in *invocation) printMergePlan(ctx context.Context, job merge.Job, options
 // mergeRecord prefers --columns, so that a script can keep naming a jar that Sqoop made.
 func (in *invocation) mergeRecord() (r merge.Record, err error) {
 	if in.Has("jar-file") && !in.Has("columns") {
-		if r, err = in.readJar(); r.Unknown == nil {
+		r, err = in.readJar()
+		if r.Unknown == nil {
 			if i := slices.IndexFunc(args.DelimiterFlags(), in.Has); i >= 0 {
 				err = fmt.Errorf("--jar-file gives the delimiters already; drop --%s, or use --columns in place of the jar", args.DelimiterFlags()[i])
 			}
@@ -142,7 +149,8 @@ func (in *invocation) mergeRecord() (r merge.Record, err error) {
 		}
 	}
 	t, err := in.textFormat()
-	r.Columns, r.Text = merge.NamedColumns(in.List("columns")), textOptions(t)
+	r.Columns = merge.NamedColumns(in.List("columns"))
+	r.Text = textOptions(t)
 	return r, cmp.Or(err, r.Text.Validate())
 }
 

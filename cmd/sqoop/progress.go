@@ -53,7 +53,8 @@ func (p *progress) update(state importer.Progress) {
 	part := p.parts[state.Part]
 	if part == nil {
 		part = &partProgress{}
-		if p.parts[state.Part] = part; p.isTerminal {
+		p.parts[state.Part] = part
+		if p.isTerminal {
 			p.addBar(part, state)
 		}
 	}
@@ -72,14 +73,16 @@ func (p *progress) update(state importer.Progress) {
 	}
 	if p.finished == state.Parts {
 		p.closeBars() // so that the summary comes below them
-		p.parts, p.finished = map[int]*partProgress{}, 0
+		p.parts = map[int]*partProgress{}
+		p.finished = 0
 	}
 }
 
 func (part *partProgress) draw(state importer.Progress) {
 	// The estimate may be low, so the bar stops short of its end until the part is done.
 	part.bar.SetTotal(max(state.ExpectedRows, state.Rows+state.Rows/50+1), false)
-	if part.bar.SetCurrent(state.Rows); state.Done {
+	part.bar.SetCurrent(state.Rows)
+	if state.Done {
 		part.bar.SetCurrent(max(state.Rows, 1))
 		part.bar.SetTotal(-1, true)
 	}

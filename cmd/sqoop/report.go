@@ -65,15 +65,21 @@ func seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 
 func oneLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", "; ") }
 
 func (w *work) noteImport(result importer.Result) {
-	w.Target, w.Rows, w.Bytes, w.Files = result.Target, result.Rows, result.Bytes, result.Files
+	w.Target = result.Target
+	w.Rows = result.Rows
+	w.Bytes = result.Bytes
+	w.Files = result.Files
 	for _, m := range result.Mappers {
 		w.Mappers = append(w.Mappers, share{m.Rows, m.Bytes, seconds(m.Took), m.Condition})
 	}
 }
 
 func (w *work) end(took time.Duration, failure error) {
-	if w.Outcome, w.Seconds = succeeded, seconds(took); failure != nil {
-		w.Outcome, w.Error = "failed", oneLine(failure)
+	w.Outcome = succeeded
+	w.Seconds = seconds(took)
+	if failure != nil {
+		w.Outcome = "failed"
+		w.Error = oneLine(failure)
 	}
 }
 
@@ -81,12 +87,16 @@ func (r *report) addTable(result importer.TableResult) {
 	table := tableReport{Table: result.Table}
 	table.noteImport(result.Result)
 	table.end(result.Took, result.Err)
-	r.Tables, r.Rows, r.Bytes, r.Files = append(r.Tables, table), r.Rows+result.Rows, r.Bytes+result.Bytes, r.Files+result.Files
+	r.Tables = append(r.Tables, table)
+	r.Rows = r.Rows + result.Rows
+	r.Bytes = r.Bytes + result.Bytes
+	r.Files = r.Files + result.Files
 }
 
 // begin replaces an earlier run's report, so that a run that is killed does not leave it standing.
 func (r *report) begin(path string) error {
-	if r.path = strings.TrimPrefix(path, "file://"); r.path == "" || !r.isReplaceable() {
+	r.path = strings.TrimPrefix(path, "file://")
+	if r.path == "" || !r.isReplaceable() {
 		return nil
 	}
 	r.Outcome = "running"
@@ -101,7 +111,8 @@ func (r *report) finish(failure error, warnings []logline.Logged) error {
 	if r.path == "" {
 		return nil
 	}
-	if r.end(time.Since(r.Started), failure); failure != nil {
+	r.end(time.Since(r.Started), failure)
+	if failure != nil {
 		r.LastValue = "" // the next run does not begin there
 	}
 	for _, w := range warnings {

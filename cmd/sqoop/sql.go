@@ -18,9 +18,12 @@ import (
 )
 
 var listDatabasesTool = tool{
-	flags: args.ListDatabases, javaSource: "tool.ListDatabasesTool", check: checkConnect,
-	short: "List a server's databases", usage: "sqoop list-databases --connect URL [FLAGS]",
-	examples: "  sqoop list-databases --connect jdbc:mysql://db/ --username etl -P",
+	flags:      args.ListDatabases,
+	javaSource: "tool.ListDatabasesTool",
+	check:      checkConnect,
+	short:      "List a server's databases",
+	usage:      "sqoop list-databases --connect URL [FLAGS]",
+	examples:   "  sqoop list-databases --connect jdbc:mysql://db/ --username etl -P",
 	run: func(ctx context.Context, in *invocation) error {
 		return in.withConnection(ctx, false, func(conn db.Conn) error {
 			names, err := conn.Databases(ctx)
@@ -33,9 +36,12 @@ var listDatabasesTool = tool{
 }
 
 var listTablesTool = tool{
-	flags: args.ListTables, javaSource: "tool.ListTablesTool", check: checkConnect,
-	short: "List a database's tables", usage: "sqoop list-tables --connect URL [FLAGS] [-- --schema NAME]",
-	examples: "  sqoop list-tables --connect jdbc:postgresql://db/shop --username etl -P -- --schema sales",
+	flags:      args.ListTables,
+	javaSource: "tool.ListTablesTool",
+	check:      checkConnect,
+	short:      "List a database's tables",
+	usage:      "sqoop list-tables --connect URL [FLAGS] [-- --schema NAME]",
+	examples:   "  sqoop list-tables --connect jdbc:postgresql://db/shop --username etl -P -- --schema sales",
 	run: func(ctx context.Context, in *invocation) error {
 		return in.withConnection(ctx, false, func(conn db.Conn) error {
 			tables, err := conn.Tables(ctx)
@@ -48,8 +54,12 @@ var listTablesTool = tool{
 }
 
 var evalTool = tool{
-	flags: args.Eval, javaSource: "tool.EvalSqlTool", check: checkEval, run: runEval,
-	short: "Run one SQL statement, and print its result", usage: "sqoop eval --connect URL --query SQL [FLAGS]",
+	flags:      args.Eval,
+	javaSource: "tool.EvalSqlTool",
+	check:      checkEval,
+	run:        runEval,
+	short:      "Run one SQL statement, and print its result",
+	usage:      "sqoop eval --connect URL --query SQL [FLAGS]",
 	examples: `
   sqoop eval --connect jdbc:mysql://db/shop --username etl -P --query 'SELECT COUNT(*) FROM orders'
   sqoop eval --connect jdbc:mysql://db/shop --username etl -P --query 'TRUNCATE TABLE totals'`,
@@ -75,8 +85,13 @@ func (in *invocation) withConnection(ctx context.Context, writes bool, use func(
 		return err
 	}
 	options := db.Options{
-		User: in.Value("username"), ConnectorArgs: in.Rest, Writes: writes, Label: in.flags.Name, Zone: in.localZone(), Log: in.log.As("manager.SqlManager"),
-		Properties: in.conf,
+		User:          in.Value("username"),
+		ConnectorArgs: in.Rest,
+		Writes:        writes,
+		Label:         in.flags.Name,
+		Zone:          in.localZone(),
+		Log:           in.log.As("manager.SqlManager"),
+		Properties:    in.conf,
 	}
 	if in.job != nil {
 		options.Label += ": " + in.job.Name
@@ -142,7 +157,8 @@ func (t *resultTable) Begin(headings []db.Heading) error {
 	names := make([]record.Value, len(headings))
 	for i, heading := range headings {
 		width := min(heading.Width, widest)
-		t.widths, names[i] = append(t.widths, width), record.Text(heading.Name)
+		t.widths = append(t.widths, width)
+		names[i] = record.Text(heading.Name)
 		t.rule += strings.Repeat("-", width+len(" | "))
 	}
 	t.rule += "-\n"
@@ -181,6 +197,7 @@ func (t *resultTable) Updated(rows int64) error {
 
 func (t *resultTable) end() error {
 	fmt.Fprint(t.out, t.rule)
-	t.widths, t.rule = nil, ""
+	t.widths = nil
+	t.rule = ""
 	return t.out.Flush()
 }

@@ -51,7 +51,9 @@ type invocation struct {
 // command leaves dispatch, help and completion to cobra. Its parser would misread Sqoop's syntax.
 func (a *app) command(t tool) *cobra.Command {
 	command := &cobra.Command{
-		Use: t.flags.Name, Short: t.short, DisableFlagParsing: true,
+		Use:                t.flags.Name,
+		Short:              t.short,
+		DisableFlagParsing: true,
 		ValidArgsFunction: func(_ *cobra.Command, words []string, typed string) ([]string, cobra.ShellCompDirective) {
 			previous := ""
 			if len(words) > 0 {
@@ -63,7 +65,8 @@ func (a *app) command(t tool) *cobra.Command {
 			return nil, cobra.ShellCompDirectiveDefault
 		},
 		RunE: func(command *cobra.Command, arguments []string) error {
-			a.failureSource, a.report.Tool = t.javaSource, t.flags.Name
+			a.failureSource = t.javaSource
+			a.report.Tool = t.flags.Name
 			parsed, err := t.flags.Parse(arguments)
 			if err != nil {
 				a.report.path = strings.TrimPrefix(t.flags.Peek(arguments, "report"), "file://")

@@ -24,9 +24,11 @@ import (
 )
 
 var verifyTool = tool{
-	flags: args.Verify, javaSource: "tool.VerifyTool", run: runVerify,
-	short: "Compare an import's files with the database, or with other files, row by row",
-	usage: "sqoop verify IMPORT'S FLAGS [--key COLUMNS]\n  sqoop verify JOB [FLAGS]\n  sqoop verify --target-dir DIR --against DIR [--key COLUMNS]",
+	flags:      args.Verify,
+	javaSource: "tool.VerifyTool",
+	run:        runVerify,
+	short:      "Compare an import's files with the database, or with other files, row by row",
+	usage:      "sqoop verify IMPORT'S FLAGS [--key COLUMNS]\n  sqoop verify JOB [FLAGS]\n  sqoop verify --target-dir DIR --against DIR [--key COLUMNS]",
 	examples: `
   sqoop verify --connect jdbc:mysql://db/shop --username etl -P --table orders --target-dir /data/orders
   sqoop verify orders
@@ -58,7 +60,8 @@ func runVerify(ctx context.Context, in *invocation) (err error) {
 	if err != nil {
 		return fmt.Errorf("Verify failed: %w", err) //nolint:staticcheck // like Sqoop's words for an import
 	}
-	in.report.Rows, in.report.Comparison = result.ActualRows, &result
+	in.report.Rows = result.ActualRows
+	in.report.Comparison = &result
 	printComparison(result, source)
 	if differences := result.Differences(); differences > 0 {
 		return fmt.Errorf("the files differ from %s in %s", source, english.Plural(int(differences), "row", ""))
@@ -80,9 +83,11 @@ func (in *invocation) withSavedImport() (_ *invocation, release func(), err erro
 	if err == nil && job.Tool != args.Import.Name {
 		err = fmt.Errorf("the job %s runs %s, and only an import can be verified", job.Name, job.Tool)
 	}
-	command, own := args.FromFlags(job.Flags, job.ConnectorArgs), in.Parsed
+	command := args.FromFlags(job.Flags, job.ConnectorArgs)
+	own := in.Parsed
 	command.Drop("report") // that is the import's
-	if command.Override(own); err == nil {
+	command.Override(own)
+	if err == nil {
 		err = in.flags.Check(command)
 	}
 	if err == nil {
@@ -103,7 +108,8 @@ func (in *invocation) compareDatabase(ctx context.Context) (compare.Result, erro
 	}
 	display := in.showProgress()
 	defer display.close()
-	if config.Progress = display.update; in.job != nil && in.job.Tool == args.Import.Name {
+	config.Progress = display.update
+	if in.job != nil && in.job.Tool == args.Import.Name {
 		config.Job = in.job.forImporter()
 	}
 	return importer.Verify(ctx, config, in.List("key"))
@@ -118,7 +124,8 @@ func (in *invocation) compareFiles(ctx context.Context) (result compare.Result, 
 		return result, errors.New("--against compares two directories; name the other with --target-dir, and drop any Hive flags")
 	}
 	described, err := in.mergeRecord()
-	if in.logWarnings(); err != nil {
+	in.logWarnings()
+	if err != nil {
 		return result, err
 	}
 	locator := locate.New(ctx, in.conf, hadoopUser())

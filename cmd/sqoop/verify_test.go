@@ -12,7 +12,8 @@ import (
 func (s *shell) differs(line string) string {
 	s.t.Helper()
 	p := s.start(line)
-	if _ = p.Wait(); p.ProcessState.ExitCode() != 1 || strings.Count(p.log(), " ERROR ") != 1 {
+	_ = p.Wait()
+	if p.ProcessState.ExitCode() != 1 || strings.Count(p.log(), " ERROR ") != 1 {
 		s.t.Fatalf("%s: %v\n%s%s", line, p.ProcessState, &p.stdout, p.log())
 	}
 	return regexp.MustCompile(` +`).ReplaceAllString(p.stdout.String(), " ")

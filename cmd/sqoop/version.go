@@ -38,7 +38,12 @@ func versionText() string {
 }
 
 var versionTool = tool{
-	flags: args.Version, javaSource: "sqoop.Sqoop", isQuiet: true, short: "Show the version", usage: "sqoop version", examples: "  sqoop version",
+	flags:      args.Version,
+	javaSource: "sqoop.Sqoop",
+	isQuiet:    true,
+	short:      "Show the version",
+	usage:      "sqoop version",
+	examples:   "  sqoop version",
 	run: func(context.Context, *invocation) error {
 		_, err := fmt.Print(versionText())
 		return err

@@ -55,7 +55,8 @@ func TestMistakesAreExplainedWithoutQuotingAPassword(t *testing.T) {
 		"jdbc:mysql://h/d?password=hunter2": "not a flag", "--password a -hunter2": "after --password",
 	} {
 		_, err := Import.Parse(strings.Fields(line))
-		if testenv.WantError(t, err, want); strings.Contains(err.Error(), "hunter2") {
+		testenv.WantError(t, err, want)
+		if strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", line, err)
 		}
 	}

@@ -253,7 +253,8 @@ func listed(names string) (flags []Flag) {
 	for word := range strings.FieldsSeq(names) {
 		word, hasValue := strings.CutSuffix(word, "=")
 		flag := Flag{MayBeEmpty: true, Secret: strings.HasSuffix(word, "password")}
-		if flag.Name, flag.Alias, _ = strings.Cut(word, ","); hasValue {
+		flag.Name, flag.Alias, _ = strings.Cut(word, ",")
+		if hasValue {
 			flag.Value = "VALUE"
 		}
 		flags = append(flags, flag)

@@ -17,8 +17,10 @@ func ExpandOptionsFiles(arguments []string) ([]string, error) {
 	tool := Tool{Groups: []Group{{Flags: []Flag{{Name: optionsFile}}}}}
 	var expanded []string
 	for files := 0; len(arguments) > 0; {
-		o, arg := tool.readOption(arguments[0]), arguments[0]
-		if arguments = arguments[1:]; o.flag == nil {
+		o := tool.readOption(arguments[0])
+		arg := arguments[0]
+		arguments = arguments[1:]
+		if o.flag == nil {
 			expanded = append(expanded, arg)
 			continue
 		}
@@ -26,9 +28,11 @@ func ExpandOptionsFiles(arguments []string) ([]string, error) {
 			if len(arguments) == 0 {
 				return nil, errors.New("--options-file needs a value (FILE)")
 			}
-			o.value, arguments = arguments[0], arguments[1:]
+			o.value = arguments[0]
+			arguments = arguments[1:]
 		}
-		if files++; files > mostFiles {
+		files++
+		if files > mostFiles {
 			return nil, fmt.Errorf("the options file %s names itself", o.value)
 		}
 		inFile, err := readOptionsFile(o.value)
@@ -48,11 +52,13 @@ func readOptionsFile(path string) ([]string, error) {
 	var arguments []string
 	var argument strings.Builder
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		line, continues := strings.CutSuffix(line, `\`)
-		if argument.WriteString(line); !continues {
+		argument.WriteString(line)
+		if !continues {
 			arguments = append(arguments, unquoteLine(argument.String()))
 			argument.Reset()
 		}

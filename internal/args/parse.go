@@ -55,18 +55,22 @@ func (t Tool) readOption(arg string) (o option) {
 	// A space after a backslash that should have continued a line ends up in front of the next flag.
 	arg = strings.TrimLeftFunc(arg, unicode.IsSpace)
 	body := strings.TrimLeft(arg, dashes)
-	if o.dashes, o.name = arg[:len(arg)-len(body)], body; o.dashes == "" {
+	o.dashes = arg[:len(arg)-len(body)]
+	o.name = body
+	if o.dashes == "" {
 		return o
 	}
 	// A flag and its value may also share a line of an options file, or be joined by a no-break space.
 	if end := strings.IndexFunc(body, func(r rune) bool { return r == '=' || unicode.IsSpace(r) }); end >= 0 {
 		o.name = body[:end]
-		if o.value, o.hasValue = strings.CutPrefix(body[end:], "="); !o.hasValue {
+		o.value, o.hasValue = strings.CutPrefix(body[end:], "=")
+		if !o.hasValue {
 			o.value = unquoteLine(strings.TrimSpace(body[end:]))
 			o.hasValue = o.value != ""
 		}
 	}
-	if o.flag, o.group = t.find(o.name); o.flag != nil {
+	o.flag, o.group = t.find(o.name)
+	if o.flag != nil {
 		return o
 	}
 	if match := attached.FindStringSubmatch(body); match != nil && (o.dashes != "--" || match[5] == "") {
@@ -93,13 +97,15 @@ func (t Tool) Parse(arguments []string) (*Parsed, error) {
 		case strings.TrimSpace(arguments[i]) == "":
 			continue // an unset "$VARIABLE", or a carriage return
 		case o.dashes != "" && o.dashes != "-" && o.name == "" && !o.hasValue:
-			if p.Rest = arguments[i+1:]; t.Name != Job.Name { // a job's are another tool's, values and all
+			p.Rest = arguments[i+1:]
+			if t.Name != Job.Name { // a job's are another tool's, values and all
 				p.Rest = p.plainDashes(p.Rest)
 			}
 			return p, nil
 		case o.dashes == "" && i == 0 && t.Operand != "":
 			o.flag, o.group = t.find(t.Operand)
-			o.name, o.value = t.Operand, arguments[0]
+			o.name = t.Operand
+			o.value = arguments[0]
 		case o.flag == nil:
 			return nil, t.errUnknown(o, previous)
 		case o.group.Status == Refused:
@@ -107,7 +113,8 @@ func (t Tool) Parse(arguments []string) (*Parsed, error) {
 		case o.flag.Value == "" && o.hasValue:
 			return nil, fmt.Errorf("%s takes no value", Spelling(o.name))
 		case o.flag.Value != "" && !o.hasValue:
-			if i++; i == len(arguments) || t.isFlag(arguments[i]) {
+			i++
+			if i == len(arguments) || t.isFlag(arguments[i]) {
 				return nil, fmt.Errorf("%s needs a value (%s)", Spelling(o.name), o.flag.Value)
 			}
 			o.value = arguments[i]
@@ -115,8 +122,10 @@ func (t Tool) Parse(arguments []string) (*Parsed, error) {
 		if err := p.add(o); err != nil {
 			return nil, err
 		}
-		if previous = o.flag; o.flag.SecondValue != "" {
-			if i++; i == len(arguments) || t.isFlag(arguments[i]) || arguments[i] == "" {
+		previous = o.flag
+		if o.flag.SecondValue != "" {
+			i++
+			if i == len(arguments) || t.isFlag(arguments[i]) || arguments[i] == "" {
 				return nil, fmt.Errorf("%s needs two values (%s %s)", Spelling(o.name), o.flag.Value, o.flag.SecondValue)
 			}
 			p.values[o.flag.Name] = append(p.values[o.flag.Name], arguments[i])
@@ -175,7 +184,8 @@ func (p *Parsed) plainDashes(arguments []string) []string {
 	plain := make([]string, len(arguments))
 	for i, arg := range arguments {
 		body := strings.TrimLeft(arg, dashes)
-		if plain[i] = arg; body != "" && strings.Trim(arg[:len(arg)-len(body)], "-") != "" {
+		plain[i] = arg
+		if body != "" && strings.Trim(arg[:len(arg)-len(body)], "-") != "" {
 			plain[i] = "--" + body
 			p.warnf("Read the dash of argument %d after -- as two hyphens.", i+1)
 		}

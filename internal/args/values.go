@@ -24,7 +24,8 @@ func (p *Parsed) Int(name string) (int64, error) {
 
 // ParseDuration reads a value such as 90s or 5m, or a number of seconds. An empty one is 0.
 func ParseDuration(name, text string) (time.Duration, error) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return 0, nil
 	}
 	duration, err := time.ParseDuration(text)
@@ -40,7 +41,8 @@ func ParseDuration(name, text string) (time.Duration, error) {
 // List returns the items of a comma-separated value.
 func (p *Parsed) List(name string) (items []string) {
 	for item := range strings.SplitSeq(p.Value(name), ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

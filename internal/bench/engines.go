@@ -29,18 +29,28 @@ func loadEngines() []engine {
 		check(os.Setenv(variable, value))
 	}
 	postgres := engine{
-		name: "PostgreSQL", url: "jdbc:postgresql://127.0.0.1:$PG_PORT/bench?sslmode=disable",
-		client: "psql -XqAt -v ON_ERROR_STOP=1 -v rows=3000000 -h 127.0.0.1 -p $PG_PORT -U qt", run: "-c", dump: "COPY (%s) TO STDOUT",
+		name:      "PostgreSQL",
+		url:       "jdbc:postgresql://127.0.0.1:$PG_PORT/bench?sslmode=disable",
+		client:    "psql -XqAt -v ON_ERROR_STOP=1 -v rows=3000000 -h 127.0.0.1 -p $PG_PORT -U qt",
+		run:       "-c",
+		dump:      "COPY (%s) TO STDOUT",
 		peerURL:   "postgresql://qt:secret@127.0.0.1:$PG_PORT/bench?sslmode=disable",
-		emptyCopy: "CREATE TABLE IF NOT EXISTS exported (LIKE lineitem INCLUDING INDEXES)", bulkLoad: `\copy exported FROM '%s'`, settle: "CHECKPOINT",
-		blob: "(SELECT string_agg(sha512(int8send(n + id * 1000000)), '') FROM generate_series(1, 312500) n)",
+		emptyCopy: "CREATE TABLE IF NOT EXISTS exported (LIKE lineitem INCLUDING INDEXES)",
+		bulkLoad:  `\copy exported FROM '%s'`,
+		settle:    "CHECKPOINT",
+		blob:      "(SELECT string_agg(sha512(int8send(n + id * 1000000)), '') FROM generate_series(1, 312500) n)",
 	}
 	mariadb := engine{
-		name: "MariaDB", url: "jdbc:mysql://127.0.0.1:$MARIADB_PORT/bench?useSSL=false",
-		client: "mariadb --no-defaults --skip-ssl --local-infile --quick -NB -h127.0.0.1 -P$MARIADB_PORT -uqt", run: "-e", dump: "%s",
+		name:      "MariaDB",
+		url:       "jdbc:mysql://127.0.0.1:$MARIADB_PORT/bench?useSSL=false",
+		client:    "mariadb --no-defaults --skip-ssl --local-infile --quick -NB -h127.0.0.1 -P$MARIADB_PORT -uqt",
+		run:       "-e",
+		dump:      "%s",
 		peerURL:   "mysql://qt:secret@127.0.0.1:$MARIADB_PORT/bench",
-		emptyCopy: "CREATE TABLE IF NOT EXISTS exported LIKE lineitem", bulkLoad: "LOAD DATA LOCAL INFILE '%s' INTO TABLE exported", settle: "DO 0",
-		blob: "CONCAT(" + strings.Repeat("(SELECT GROUP_CONCAT(RANDOM_BYTES(1000) SEPARATOR '') FROM seq_1_to_1000), ", 20) + "id)",
+		emptyCopy: "CREATE TABLE IF NOT EXISTS exported LIKE lineitem",
+		bulkLoad:  "LOAD DATA LOCAL INFILE '%s' INTO TABLE exported",
+		settle:    "DO 0",
+		blob:      "CONCAT(" + strings.Repeat("(SELECT GROUP_CONCAT(RANDOM_BYTES(1000) SEPARATOR '') FROM seq_1_to_1000), ", 20) + "id)",
 	}
 	postgres.load("postgres", "testdata/bench/lineitem.postgres.sql")
 	mariadb.load("mysql", "testdata/bench/lineitem.mariadb.sql")

@@ -9,7 +9,8 @@ const countRecords = "$READERS_PYTHON $REPO/testdata/bench/count.py out"
 
 func (b *bench) toFormat(name string, e engine, table, flags string) contender {
 	c := b.toLocal(e, table, flags)
-	c.name, c.count = "ours, "+name, countRecords
+	c.name = "ours, " + name
+	c.count = countRecords
 	return c
 }
 
@@ -17,7 +18,8 @@ func (b *bench) formats() {
 	python := output(". $REPO/scripts/lib.sh; need_python connectorx") + "/bin/python"
 	for _, e := range b.engines {
 		peer := contender{
-			name: "ConnectorX with pyarrow", count: countRecords,
+			name:     "ConnectorX with pyarrow",
+			count:    countRecords,
 			commands: []string{fmt.Sprintf(`%s $REPO/testdata/bench/with_connectorx.py "%s" out`, python, e.peerURL)},
 		}
 		got := b.race("Formats from "+e.name, lineitemRows, 5, b.toFormat("Parquet", e, "lineitem", "--as-parquetfile"), peer,

@@ -31,7 +31,8 @@ func (b *bench) merge() {
 		b.keep(e, "lineitem", dir+"/old", "-m 1")
 		b.keep(e, "lineitem", dir+"/new", changed)
 		whole := b.toLocal(e, "lineitem", fmt.Sprintf("--merge-key id --where 'id > %d'", lineitemRows/100*99))
-		whole.name, whole.prepare = "import --merge-key", fmt.Sprintf("cp -al %s/old %s/out", dir, b.out)
+		whole.name = "import --merge-key"
+		whole.prepare = fmt.Sprintf("cp -al %s/old %s/out", dir, b.out)
 		got := b.race("1% new rows from "+e.name, lineitemRows, 5, b.mergeTool(dir, "id"), whole, b.toLocal(e, "lineitem", ""))
 		b.atMost("merge / import", max(got[0].seconds, got[1].seconds)/got[2].seconds, 1)
 		remove()
@@ -60,7 +61,8 @@ func (b *bench) idle() {
 			{"append", "lineitem", "--columns id --incremental append --check-column id"},
 			{"lastmodified", "stamped", "--split-by id --incremental lastmodified --check-column updated --merge-key id"},
 		} {
-			store, target := fmt.Sprintf("%s job --meta-connect %s/jobs.db ", b.sqoop, dir), hdfsOut+"/"+job[0]
+			store := fmt.Sprintf("%s job --meta-connect %s/jobs.db ", b.sqoop, dir)
+			target := hdfsOut + "/" + job[0]
 			output(store + "--create " + job[0] + " -- " + e.importArguments(job[1], target, job[2]) + " && " + store + "--exec " + job[0])
 			contenders = append(contenders, contender{name: job[0], commands: []string{store + "--exec " + job[0]}, count: "hdfs dfs -cat '" + target + "/*' | wc -l"})
 		}

@@ -52,7 +52,8 @@ func (b *bench) clean() {
 // race lets the contenders take turns, since a shared machine's speed drifts. The first round only warms up.
 func (b *bench) race(title string, rows, rounds int, contenders ...contender) []figures {
 	fmt.Printf("\n%s\n", title)
-	times, results := make([][]float64, len(contenders)), make([]figures, len(contenders))
+	times := make([][]float64, len(contenders))
+	results := make([]figures, len(contenders))
 	for round := range rounds + 1 {
 		for i, c := range contenders {
 			if round == 0 && rounds == 1 {
@@ -63,7 +64,8 @@ func (b *bench) race(title string, rows, rounds int, contenders ...contender) []
 				times[i] = append(times[i], got.seconds)
 			}
 			results[i].cpuSeconds = got.cpuSeconds
-			results[i].megabytes, results[i].fileBytes = max(results[i].megabytes, got.megabytes), got.fileBytes
+			results[i].megabytes = max(results[i].megabytes, got.megabytes)
+			results[i].fileBytes = got.fileBytes
 		}
 	}
 	for i, c := range contenders {
@@ -82,7 +84,8 @@ func (b *bench) runOnce(c contender, rows int) (got figures) {
 	start := time.Now()
 	for i, line := range c.commands {
 		commands[i] = shell("exec " + line)
-		commands[i].Dir, commands[i].Stderr = b.out, &logs[i]
+		commands[i].Dir = b.out
+		commands[i].Stderr = &logs[i]
 		check(commands[i].Start())
 	}
 	for i, command := range commands {

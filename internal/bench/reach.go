@@ -41,16 +41,21 @@ func (b *bench) jdbc() {
 // hbase gives its own client the rows as files, so only we pay for the database.
 func (b *bench) hbase() {
 	const rows, fresh, count = 500_000, "hbase-client create bench f 2 3 4", "hbase-client count bench"
-	e, where := b.engines[0], fmt.Sprintf("--where 'id <= %d' ", rows)
+	e := b.engines[0]
+	where := fmt.Sprintf("--where 'id <= %d' ", rows)
 	files := b.out + "-rows"
 	output(b.sqoop + " " + e.importArguments("lineitem", "file://"+files, where+`--delete-target-dir --fields-terminated-by '\t'`))
 	defer output("rm -r " + files)
 	columns := strings.Fields(output(e.command("SELECT attname FROM pg_attribute WHERE attrelid = 'lineitem'::regclass AND attnum > 0 ORDER BY attnum")))
 	got := b.race("Rows of 15 cells into HBase", rows, 3, contender{
-		name: "ours, from PostgreSQL", prepare: fresh, count: count,
+		name:     "ours, from PostgreSQL",
+		prepare:  fresh,
+		count:    count,
 		commands: []string{b.sqoop + " " + e.importArguments("lineitem", "unused", where+"--hbase-table bench --column-family f")},
 	}, contender{
-		name: "four BufferedMutators", prepare: fresh, count: count,
+		name:     "four BufferedMutators",
+		prepare:  fresh,
+		count:    count,
 		commands: []string{"env HBASE_CLIENT_OPTS= hbase-client put bench " + strings.Join(columns, ",") + " " + files + "/part*"},
 	})
 	fmt.Printf("  rows a second: %.0f, and HBase's own client %.0f\n", rows/got[0].seconds, rows/got[1].seconds)

@@ -14,8 +14,9 @@ func (b *bench) toLocal(e engine, table, flags string) contender {
 func toHDFS(name, program string, e engine, table, flags string) contender {
 	// The pause lets the datanode delete the last run's blocks.
 	return contender{
-		name: name, commands: []string{program + " " + e.importArguments(table, hdfsOut, flags)},
-		count: countHDFSLines + "; hdfs dfs -rm -r " + hdfsOut + " >&2; sleep 4",
+		name:     name,
+		commands: []string{program + " " + e.importArguments(table, hdfsOut, flags)},
+		count:    countHDFSLines + "; hdfs dfs -rm -r " + hdfsOut + " >&2; sleep 4",
 	}
 }
 
@@ -69,10 +70,12 @@ func (b *bench) apacheSqoop() {
 
 // hive imports into a new table each time.
 func (b *bench) hive() {
-	e, beeline := b.engines[0], "beeline --silent=true --showHeader=false --outputformat=tsv2 -n bench -u $HS2_URL -e "
+	e := b.engines[0]
+	beeline := "beeline --silent=true --showHeader=false --outputformat=tsv2 -n bench -u $HS2_URL -e "
 	into := func(name, flags string) contender {
 		c := toHDFS(name, b.sqoop, e, "nine", "--split-by id --hive-import "+flags)
-		c.prepare, c.count = beeline+"'DROP TABLE IF EXISTS nine'", beeline+"'SELECT id FROM nine' | grep -c '[0-9]$'"
+		c.prepare = beeline + "'DROP TABLE IF EXISTS nine'"
+		c.count = beeline + "'SELECT id FROM nine' | grep -c '[0-9]$'"
 		return c
 	}
 	got := b.race("Nine rows into Hive", 9, 5, toHDFS("ours, HDFS", b.sqoop, e, "nine", "--split-by id"),
@@ -85,8 +88,9 @@ func (b *bench) s3() {
 		// Our own verify counts the rows, since the tests have other programs read the objects.
 		arguments := e.importArguments("lineitem", "$S3_URL"+hdfsOut, "--delete-target-dir")
 		got := b.race("Text from "+e.name+" to MinIO", lineitemRows, 3, b.toLocal(e, "lineitem", ""), contender{
-			name: "ours, S3", commands: []string{b.sqoop + " " + arguments},
-			count: b.sqoop + " " + strings.Replace(arguments, "import", "verify", 1) + " | sed -n 's/^Rows in the files: //p'",
+			name:     "ours, S3",
+			commands: []string{b.sqoop + " " + arguments},
+			count:    b.sqoop + " " + strings.Replace(arguments, "import", "verify", 1) + " | sed -n 's/^Rows in the files: //p'",
 		})
 		b.atMost("S3 / local", got[1].seconds/got[0].seconds, 2)
 		b.atMost("peak MB", got[1].megabytes, 300)

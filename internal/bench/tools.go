@@ -15,8 +15,10 @@ func (b *bench) verify() {
 		verifying := func(name, flags, faults string) contender {
 			arguments := strings.Replace(e.importArguments("lineitem", "file://"+dir+"/"+name, flags), "import", "verify", 1)
 			return contender{
-				name: "verify, " + name, commands: []string{b.sqoop + " " + arguments + " >found"}, mayFail: true,
-				count: fmt.Sprintf(`test "$(awk '$2 == 1 {printf "%%s ", $1}' found)" = '%s' && sed -n 's/^Rows in the files: //p' found`, faults),
+				name:     "verify, " + name,
+				commands: []string{b.sqoop + " " + arguments + " >found"},
+				mayFail:  true,
+				count:    fmt.Sprintf(`test "$(awk '$2 == 1 {printf "%%s ", $1}' found)" = '%s' && sed -n 's/^Rows in the files: //p' found`, faults),
 			}
 		}
 		got := b.race("Verifying "+e.name, lineitemRows, 3, b.toLocal(e, "lineitem", ""), verifying("text", "", "missing changed duplicated "),
@@ -42,7 +44,9 @@ func (b *bench) allTables() {
 		output(e.client + " many <<'SQL'\n" + script.String() + "SQL")
 		line := fmt.Sprintf(`%s import-all-tables --connect "%s" --username qt --warehouse-dir %s >/dev/null`, b.sqoop, strings.Replace(e.url, "/bench", "/many", 1), hdfsOut)
 		got := b.race("200 tables of ten rows from "+e.name, tables*rows, 3, contender{
-			name: "ours, HDFS", commands: []string{line}, count: fmt.Sprintf("hdfs dfs -cat '%s/*/*' | wc -l; hdfs dfs -rm -r %[1]s >&2; sleep 4", hdfsOut),
+			name:     "ours, HDFS",
+			commands: []string{line},
+			count:    fmt.Sprintf("hdfs dfs -cat '%s/*/*' | wc -l; hdfs dfs -rm -r %[1]s >&2; sleep 4", hdfsOut),
 		})
 		b.atMost("seconds", got[0].seconds, 10)
 		output(e.command("DROP DATABASE many"))

@@ -33,7 +33,8 @@ func (t *Table) PartitionClause(values []string) string {
 	}
 	keys := make([]string, len(t.PartitionKeys))
 	for i, key := range t.PartitionKeys {
-		if keys[i] = Quote(key.Name); i < len(values) {
+		keys[i] = Quote(key.Name)
+		if i < len(values) {
 			keys[i] += " = " + Literal(values[i])
 		}
 	}

@@ -146,8 +146,12 @@ func (m *metastore) Table(ctx context.Context, name Name) (*Table, error) {
 		return nil, refusal(err)
 	}
 	return &Table{
-		Name: name, Storage: *storageOf(found.Sd), PartitionKeys: columnsOf(found.PartitionKeys), Parameters: found.Parameters,
-		IsExternal: found.TableType == "EXTERNAL_TABLE", IsView: found.TableType == "VIRTUAL_VIEW" || found.TableType == "MATERIALIZED_VIEW",
+		Name:          name,
+		Storage:       *storageOf(found.Sd),
+		PartitionKeys: columnsOf(found.PartitionKeys),
+		Parameters:    found.Parameters,
+		IsExternal:    found.TableType == "EXTERNAL_TABLE",
+		IsView:        found.TableType == "VIRTUAL_VIEW" || found.TableType == "MATERIALIZED_VIEW",
 	}, nil
 }
 
@@ -171,21 +175,33 @@ func storageOf(sd *hms.StorageDescriptor) *Storage {
 		return &Storage{}
 	}
 	return &Storage{
-		Columns: columnsOf(sd.Cols), Location: sd.Location, Format: Format{sd.SerdeInfo.SerializationLib, sd.InputFormat, sd.OutputFormat},
-		SerDeParameters: sd.SerdeInfo.Parameters, IsArranged: sd.NumBuckets > 0 || sd.GetStoredAsSubDirectories(),
+		Columns:         columnsOf(sd.Cols),
+		Location:        sd.Location,
+		Format:          Format{sd.SerdeInfo.SerializationLib, sd.InputFormat, sd.OutputFormat},
+		SerDeParameters: sd.SerdeInfo.Parameters,
+		IsArranged:      sd.NumBuckets > 0 || sd.GetStoredAsSubDirectories(),
 	}
 }
 
 func (m *metastore) Create(ctx context.Context, t *Table) error {
 	created := hms.NewTable()
-	created.DbName, created.TableName, created.Owner, created.TableType = t.Database, t.Table, m.user, "MANAGED_TABLE"
-	created.PartitionKeys, created.Parameters = fieldsOf(t.PartitionKeys), maps.Clone(t.Parameters)
+	created.DbName = t.Database
+	created.TableName = t.Table
+	created.Owner = m.user
+	created.TableType = "MANAGED_TABLE"
+	created.PartitionKeys = fieldsOf(t.PartitionKeys)
+	created.Parameters = maps.Clone(t.Parameters)
 	if t.IsExternal {
-		created.TableType, created.Parameters["EXTERNAL"] = "EXTERNAL_TABLE", "TRUE"
+		created.TableType = "EXTERNAL_TABLE"
+		created.Parameters["EXTERNAL"] = "TRUE"
 	}
 	created.Sd = &hms.StorageDescriptor{
-		Cols: fieldsOf(t.Columns), Location: t.Location, InputFormat: t.Input, OutputFormat: t.Output, NumBuckets: -1,
-		SerdeInfo: &hms.SerDeInfo{SerializationLib: t.SerDe, Parameters: t.SerDeParameters},
+		Cols:         fieldsOf(t.Columns),
+		Location:     t.Location,
+		InputFormat:  t.Input,
+		OutputFormat: t.Output,
+		NumBuckets:   -1,
+		SerdeInfo:    &hms.SerDeInfo{SerializationLib: t.SerDe, Parameters: t.SerDeParameters},
 	}
 	if t.IsExternal && t.Location == "" {
 		// Hive 4 takes the empty location that Thrift sends for a path.
@@ -244,7 +260,10 @@ func (m *metastore) AddPartition(ctx context.Context, t *Table, values []string)
 		return nil, refusal(err)
 	}
 	partition := hms.NewPartition()
-	partition.DbName, partition.TableName, partition.Values, partition.Sd = t.Database, t.Table, values, parent.Sd
+	partition.DbName = t.Database
+	partition.TableName = t.Table
+	partition.Values = values
+	partition.Sd = parent.Sd
 	partition.Sd.Location = "" // the metastore makes one, with the values escaped
 	added, err := m.client.AddPartition(ctx, partition)
 	if err == nil {

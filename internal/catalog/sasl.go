@@ -83,7 +83,9 @@ func withToken(token *kerberos.Token) mechanism {
 			return nil, false, fmt.Errorf("it %w: a delegation token can't be used where messages must be protected; give --keytab", errRefused)
 		}
 		const uri = "null/default"
-		encode, nonce, ours := base64.StdEncoding.EncodeToString, setting("nonce"), rand.Text()
+		encode := base64.StdEncoding.EncodeToString
+		nonce := setting("nonce")
+		ours := rand.Text()
 		secret := md5.Sum(fmt.Appendf(nil, "%s:default:%s", encode(token.Identifier), encode(token.Password)))
 		digest := func(method string) string {
 			session := md5.Sum(fmt.Appendf(nil, "%s:%s:%s", secret[:], nonce, ours))
@@ -100,11 +102,13 @@ func withToken(token *kerberos.Token) mechanism {
 func (w *wire) login(ctx context.Context, m mechanism) error {
 	stream := &sasl.Frames{In: w.in, Out: w.socket}
 	err := w.bounded(ctx, func() error {
-		pending, status := sasl.AppendFrame([]byte{saslStart}, []byte(m.name)), byte(saslOK)
+		pending := sasl.AppendFrame([]byte{saslStart}, []byte(m.name))
+		status := byte(saslOK)
 		var challenge []byte
 		for isLast := false; status != saslComplete || !isLast; pending = nil {
 			response, isAnswered, err := m.answer(challenge)
-			if isLast = isAnswered; err != nil || status == saslComplete {
+			isLast = isAnswered
+			if err != nil || status == saslComplete {
 				return err
 			}
 			pending = sasl.AppendFrame(append(pending, map[bool]byte{false: saslOK, true: saslComplete}[isLast]), response)

@@ -147,18 +147,21 @@ func (s *Server) IsAfterHive1(ctx context.Context) bool {
 // parseDescription reads DESCRIBE FORMATTED, whose sections are the same from Hive 2 on.
 func parseDescription(rows [][]string) *Table {
 	t := &Table{Parameters: map[string]string{}, Storage: Storage{SerDeParameters: map[string]string{}}}
-	columns, parameters := &t.Columns, map[string]string(nil)
+	columns := &t.Columns
+	parameters := map[string]string(nil)
 	for _, row := range rows {
 		if len(row) < 3 {
 			continue
 		}
-		label, value := strings.TrimSpace(row[0]), strings.TrimRight(row[1], " ")
+		label := strings.TrimSpace(row[0])
+		value := strings.TrimRight(row[1], " ")
 		switch {
 		case label == "# Partition Information":
 			columns = &t.PartitionKeys
 		case label == "# col_name":
 		case strings.HasPrefix(label, "# ") && value == "":
-			columns, parameters = nil, nil
+			columns = nil
+			parameters = nil
 		case columns != nil && label != "":
 			*columns = append(*columns, Column{label, value})
 		case label == "" && parameters != nil && value != "":
@@ -179,7 +182,8 @@ func (t *Table) setDetail(label, value string) {
 	case "Location:":
 		t.Location = value
 	case "Table Type:":
-		t.IsExternal, t.IsView = value == "EXTERNAL_TABLE", strings.HasSuffix(value, "_VIEW")
+		t.IsExternal = value == "EXTERNAL_TABLE"
+		t.IsView = strings.HasSuffix(value, "_VIEW")
 	case "SerDe Library:":
 		t.SerDe = value
 	case "InputFormat:":
@@ -197,7 +201,8 @@ var javaEscape = regexp.MustCompile(`\\(u[0-9A-Fa-f]{4}|.)`)
 
 // unpadded undoes the padding and Java's escapes. A delimiter can't be empty, so one that is was a space.
 func unpadded(key, value string) string {
-	if value = strings.TrimRight(value, " "); value == "" && (key == "field.delim" || key == "serialization.format") {
+	value = strings.TrimRight(value, " ")
+	if value == "" && (key == "field.delim" || key == "serialization.format") {
 		return " "
 	}
 	return javaEscape.ReplaceAllStringFunc(value, func(escape string) string {

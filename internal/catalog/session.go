@@ -34,7 +34,8 @@ func ParseServerURL(text string) (u ServerURL, err error) {
 	if match == nil || strings.Contains(match[1], "@") {
 		return u, errors.New("--hs2-url must be written like jdbc:hive2://HOST:10000/DATABASE")
 	}
-	u.Database, u.settings = match[2], map[string]string{}
+	u.Database = match[2]
+	u.settings = map[string]string{}
 	for address := range strings.SplitSeq(match[1], ",") {
 		if _, _, err := net.SplitHostPort(address); err != nil {
 			address += ":10000"
@@ -120,7 +121,8 @@ func OpenServer(ctx context.Context, u ServerURL, account Account) (*Server, err
 			}
 			w.Close()
 		}
-		if failures = append(failures, err); !errors.Is(err, ErrUnreachable) {
+		failures = append(failures, err)
+		if !errors.Is(err, ErrUnreachable) {
 			return nil, err
 		}
 	}
@@ -144,10 +146,13 @@ func (s *Server) open(ctx context.Context, u ServerURL, account Account, address
 	}
 	s.speak(false, false)
 	opened, err := s.client.OpenSession(ctx, &hs2.TOpenSessionReq{
-		ClientProtocol: hs2.TProtocolVersion_HIVE_CLI_SERVICE_PROTOCOL_V6, Username: new(account.user(u)), Configuration: u.settings,
+		ClientProtocol: hs2.TProtocolVersion_HIVE_CLI_SERVICE_PROTOCOL_V6,
+		Username:       new(account.user(u)),
+		Configuration:  u.settings,
 	})
 	if err = checked(opened, err); err == nil {
-		s.session, s.patience = opened.SessionHandle, patience
+		s.session = opened.SessionHandle
+		s.patience = patience
 	}
 	return err
 }

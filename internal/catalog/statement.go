@@ -48,7 +48,12 @@ func (s *Server) Start(ctx context.Context, statement string, settings map[strin
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(connectTimeout, cancel) })
 	r := &Result{server: s, lasting: lasting, release: func() { stop(); cancel() }}
-	started, err := s.client.ExecuteStatement(lasting, &hs2.TExecuteStatementReq{SessionHandle: s.session, Statement: statement, ConfOverlay: settings, RunAsync: true})
+	started, err := s.client.ExecuteStatement(lasting, &hs2.TExecuteStatementReq{
+		SessionHandle: s.session,
+		Statement:     statement,
+		ConfOverlay:   settings,
+		RunAsync:      true,
+	})
 	if err := checked(started, err); err != nil {
 		r.release()
 		return nil, err
@@ -102,7 +107,8 @@ func (r *Result) Fetch() (rows [][]*string, err error) {
 			continue
 		}
 		for i := range column.StringVal.Values {
-			value, nulls := &column.StringVal.Values[i], column.StringVal.Nulls
+			value := &column.StringVal.Values[i]
+			nulls := column.StringVal.Nulls
 			if i/8 < len(nulls) && nulls[i/8]>>(i%8)&1 == 1 {
 				value = nil
 			}

@@ -40,7 +40,8 @@ func dial(ctx context.Context, server, address string) (*wire, error) {
 	if w.socket, err = (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, "tcp", address); err != nil {
 		return nil, w.explain(ctx, err)
 	}
-	w.in, w.stream = bufio.NewReader(w.socket), w.socket
+	w.in = bufio.NewReader(w.socket)
+	w.stream = w.socket
 	return w, nil
 }
 

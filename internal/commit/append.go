@@ -64,7 +64,8 @@ func nextNumber(existing []storage.Info) (next int) {
 
 // planAppend numbers the new files after the highest that the target has.
 func planAppend(existing []storage.Info, files []File) ([]move, error) {
-	moves, next := make([]move, len(files)), nextNumber(existing)
+	moves := make([]move, len(files))
+	next := nextNumber(existing)
 	for i, file := range files {
 		match := partName.FindStringSubmatch(file.Name)
 		if match == nil {

@@ -94,7 +94,12 @@ type publication struct {
 }
 
 func newPublication(options Options) *publication {
-	return &publication{Options: options, fs: options.Target.FS, target: options.Target.Path, inspected: map[string][]storage.Info{}}
+	return &publication{
+		Options:   options,
+		fs:        options.Target.FS,
+		target:    options.Target.Path,
+		inspected: map[string][]storage.Info{},
+	}
 }
 
 func (r *publication) Clear(dir string) { r.cleared = append(r.cleared, dir) }

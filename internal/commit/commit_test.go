@@ -147,7 +147,8 @@ func TestAFailureAtAnyStepLeavesTheOldDataOrTheNew(t *testing.T) {
 			s.prepare(t, dir)
 			count := 0
 			err := s.run(hooked(dir, func(string, string) error {
-				if count++; count == step {
+				count++
+				if count == step {
 					return errors.New("injected")
 				}
 				return nil
@@ -251,7 +252,8 @@ type lostReplies struct {
 
 func (l lostReplies) Rename(from, to string) error {
 	err := l.FS.Rename(from, to)
-	if *l.countdown--; *l.countdown == 0 {
+	*l.countdown--
+	if *l.countdown == 0 {
 		return storage.ErrUnavailable
 	}
 	return err

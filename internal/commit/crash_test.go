@@ -134,7 +134,8 @@ func TestKillAtEachStep(t *testing.T) {
 			s.finish(t, dir)
 			s.prepare(t, dir)
 		}
-		if wantTree(t, dir, s.after); step < 10 {
+		wantTree(t, dir, s.after)
+		if step < 10 {
 			t.Fatalf("only %d steps were tried", step)
 		}
 	})
@@ -146,7 +147,8 @@ func TestKillAtEachStepOfRecovery(t *testing.T) {
 	eachScenario(t, func(t *testing.T, s scenario, dir storage.Location) {
 		halfDone := 0
 		for first := 1; ; first++ {
-			if s.prepare(t, dir); !s.runUntil(t, dir, first) || s.hasCommitted(t, dir) {
+			s.prepare(t, dir)
+			if !s.runUntil(t, dir, first) || s.hasCommitted(t, dir) {
 				break
 			}
 			if maps.Equal(visible(t, dir), s.before) {

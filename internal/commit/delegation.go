@@ -64,9 +64,15 @@ func (r *renamer) Adopt(handovers []Handover) error {
 }
 
 func (u *uploader) Delegate(isReadBack bool) (Delegation, error) {
-	d := Delegation{Root: u.fs.URI(u.space.runDir(u.owner)), Owner: string(u.owner), Destination: u.target, FirstNumber: u.firstNumber}
+	d := Delegation{
+		Root:        u.fs.URI(u.space.runDir(u.owner)),
+		Owner:       string(u.owner),
+		Destination: u.target,
+		FirstNumber: u.firstNumber,
+	}
 	if isReadBack || u.IsUnplaced {
-		d.Destination, d.FirstNumber = u.Scratch().Path, 0
+		d.Destination = u.Scratch().Path
+		d.FirstNumber = 0
 	}
 	return d, nil
 }

@@ -24,7 +24,12 @@ type holder struct {
 
 // newHolder takes a name that no other holder of the run has.
 func newHolder(store storage.ObjectStore, o owner, runDir, name string) *holder {
-	return &holder{store: store, tag: string(o), notePrefix: path.Join(runDir, uploadPrefix+name), held: map[string]*storage.Upload{}}
+	return &holder{
+		store:      store,
+		tag:        string(o),
+		notePrefix: path.Join(runDir, uploadPrefix+name),
+		held:       map[string]*storage.Upload{},
+	}
 }
 
 func (h *holder) hold(staged, final string) (*storage.Upload, error) {

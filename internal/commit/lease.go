@@ -56,7 +56,9 @@ func takeLease(store storage.ObjectStore, name, version string, record leaseReco
 func (l *lease) update(plan *uploadPlan) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.record.Version, l.record.Beat = leaseVersion, l.record.Beat+1; plan != nil {
+	l.record.Version = leaseVersion
+	l.record.Beat = l.record.Beat + 1
+	if plan != nil {
 		l.record.Plan = plan
 	}
 	content, err := json.Marshal(l.record)

@@ -38,7 +38,8 @@ func beginUploads(ctx context.Context, p *publication, space objectSpace) (Run, 
 	}
 	if u.Mode == Append {
 		existing, err := list(u.fs, u.target)
-		if u.firstNumber = nextNumber(existing); err != nil {
+		u.firstNumber = nextNumber(existing)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -111,7 +112,8 @@ func (u *uploader) Publish(ctx context.Context, files []File) error {
 	if errors.Is(err, errUndone) {
 		return err
 	}
-	if u.mayHaveCommitted = err != nil; err != nil {
+	u.mayHaveCommitted = err != nil
+	if err != nil {
 		return fmt.Errorf("%w in %s: %w; the next run for that target finishes it first", ErrUnfinished, u.Target, err)
 	}
 	return nil
@@ -152,7 +154,8 @@ func (u *uploader) planDir(plan *uploadPlan, dir string, files []File) error {
 	if err != nil {
 		return err
 	}
-	others, clears := map[string]bool{}, slices.Contains(u.cleared, dir)
+	others := map[string]bool{}
+	clears := slices.Contains(u.cleared, dir)
 	for _, entry := range existing {
 		others[path.Join(dir, entry.Name)] = true
 	}
@@ -172,7 +175,8 @@ func (u *uploader) planDir(plan *uploadPlan, dir string, files []File) error {
 		plan.Uploads = append(plan.Uploads, upload)
 	}
 	plan.HadSuccess = plan.HadSuccess || others[plan.Success]
-	if delete(others, plan.Success); clears {
+	delete(others, plan.Success)
+	if clears {
 		plan.Deletes = append(plan.Deletes, slices.Sorted(maps.Keys(others))...)
 	}
 	return err
@@ -195,7 +199,8 @@ func (u *uploader) Close() {
 		return
 	}
 	u.alive.stop()
-	if u.alive = nil; u.mayHaveCommitted {
+	u.alive = nil
+	if u.mayHaveCommitted {
 		return
 	}
 	if err := u.space.abortUploads(u.owner); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -30,12 +30,14 @@ func TestAKilledCommitOnS3IsFinishedOrNeverBegun(t *testing.T) {
 	eachScenarioOnS3(t, func(t *testing.T, s scenario, dir storage.Location) {
 		halfDone, isCommitted := 0, false
 		for step := 1; ; step++ {
-			if s.prepare(t, dir); !s.runUntil(t, dir, step) {
+			s.prepare(t, dir)
+			if !s.runUntil(t, dir, step) {
 				break
 			}
 			seen := visible(t, dir)
 			if !maps.Equal(seen, s.before) && !maps.Equal(seen, s.after) {
-				if halfDone++; hasKey(seen, "out/_SUCCESS") {
+				halfDone++
+				if hasKey(seen, "out/_SUCCESS") {
 					t.Fatalf("step %d: half a commit has its marker: %q", step, seen)
 				}
 				s.runUntil(t, dir, 1+step%5) // the recovery is killed too
@@ -157,7 +159,8 @@ func TestALostUploadUndoesTheCommit(t *testing.T) {
 			dir := testenv.NewPrefix(t)
 			testenv.Must(t, publish(Options{Target: dir.Join("out")}, "old 1", "old 2"))
 			run, err := Begin(t.Context(), Options{Target: dir.Join("out"), Mode: c.mode})
-			if testenv.Must(t, err); c.isMerge {
+			testenv.Must(t, err)
+			if c.isMerge {
 				_, err = run.Inspect(t.Context(), dir.Join("out").Path)
 			}
 			files := []File{{Name: "part-m-00000"}, {Name: "part-m-00001"}}
@@ -178,7 +181,8 @@ func TestHalfACommitIsNotRead(t *testing.T) {
 	testenv.EachFileSystem(t, func(t *testing.T, dir storage.Location) {
 		s := scenarios["append"]
 		for step := 1; ; step++ {
-			if s.prepare(t, dir); !s.runUntil(t, dir, step) {
+			s.prepare(t, dir)
+			if !s.runUntil(t, dir, step) {
 				t.Fatal("no kill left half a commit")
 			}
 			if seen := visible(t, dir); hasKey(seen, "out/part-m-00001") != hasKey(seen, "out/part-m-00002") {

@@ -124,7 +124,8 @@ func (w workspace) awaitLock(ctx context.Context) error {
 // takeOver renames the holder's directory, which makes all its paths vanish, and then settles its work.
 func (w workspace) takeOver(ctx context.Context, holder owner) error {
 	me := newOwner()
-	theirs, mine := path.Join(w.lockDir(), string(holder)), path.Join(w.lockDir(), string(me))
+	theirs := path.Join(w.lockDir(), string(holder))
+	mine := path.Join(w.lockDir(), string(me))
 	// The beat comes first, or a third run would find us stalled at once.
 	err := touch(w.fs, theirs)
 	if err == nil {

@@ -35,13 +35,15 @@ func agree(expected, actual format.Spec) (columns []column) {
 		c := column{Column: f.Source, isLiteral: expected.Kind == format.Text && actual.Kind == format.Text}
 		c.isWall = f.Source.Type == record.Timestamp
 		c.isPadded = f.IsPadded
-		hasLong, hasTime := false, false
+		hasLong := false
+		hasTime := false
 		for _, spec := range []format.Spec{expected, actual} {
 			i := field.Find(spec.Fields, c.Name)
 			if i < 0 {
 				continue
 			}
-			stored, origin := spec.Fields[i].Type, spec.Fields[i].Source.Type
+			stored := spec.Fields[i].Type
+			origin := spec.Fields[i].Source.Type
 			if noted, ok := notedTypes[spec.Fields[i].JDBCType]; ok && (stored == record.BigInt) == noted.IsTemporal() {
 				origin = noted
 			}
@@ -49,7 +51,9 @@ func agree(expected, actual format.Spec) (columns []column) {
 				c.Type = origin
 			}
 			hasLong, hasTime = hasLong || stored == record.BigInt, hasTime || origin.IsTemporal()
-			c.isInstant, c.isDecimal, c.isNarrow = c.isInstant || stored == record.Instant, c.isDecimal || origin == record.Decimal, c.isNarrow || stored == record.Float
+			c.isInstant = c.isInstant || stored == record.Instant
+			c.isDecimal = c.isDecimal || origin == record.Decimal
+			c.isNarrow = c.isNarrow || stored == record.Float
 		}
 		c.isMillis = hasLong && hasTime
 		columns = append(columns, c)
@@ -148,7 +152,8 @@ func (c column) floatNormaliser(bits int) normaliser {
 // appendDecimal is the same at any scale.
 func appendDecimal(dst []byte, v *record.Value) []byte {
 	start := len(dst)
-	if dst = appendPlain(dst, v); bytes.IndexByte(dst[start:], '.') >= 0 && bytes.IndexByte(dst[start:], 'E') < 0 {
+	dst = appendPlain(dst, v)
+	if bytes.IndexByte(dst[start:], '.') >= 0 && bytes.IndexByte(dst[start:], 'E') < 0 {
 		return bytes.TrimSuffix(bytes.TrimRight(dst, "0"), []byte("."))
 	}
 	return dst

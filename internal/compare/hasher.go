@@ -125,7 +125,8 @@ func (h *hasher) valuesOf(fields []text.Field) []record.Value {
 // textRows takes a line that does not fit the columns for a row of plain fields.
 func (h *hasher) textRows(r *format.Reader, file File) func() ([]record.Value, error) {
 	count := max(len(h.columns)-len(file.Keys), 0)
-	parser, isTyped := text.NewParser(h.textColumns()[:count], r.Text, r.Zone), count > 0 && !h.columns[0].isLiteral
+	parser := text.NewParser(h.textColumns()[:count], r.Text, r.Zone)
+	isTyped := count > 0 && !h.columns[0].isLiteral
 	return func() ([]record.Value, error) {
 		if err := scan(r, count); err != nil {
 			return nil, err
@@ -168,13 +169,16 @@ func (h *hasher) lines(r *format.Reader) func() ([]record.Value, error) {
 		if err := scan(r, len(h.columns)); err != nil {
 			return nil, err
 		}
-		line, row := r.Scanner.Body(), h.valuesOf(r.Scanner.Fields(min(needed, r.Scanner.Count())))
+		line := r.Scanner.Body()
+		row := h.valuesOf(r.Scanner.Fields(min(needed, r.Scanner.Count())))
 		h.row = h.row[:0]
-		copied, at := 0, 0
+		copied := 0
+		at := 0
 		for i, next := 0, 0; i < len(row) && next < len(floats); i++ {
 			if i == floats[next] {
 				h.row = h.bindings[i].append(append(h.row, line[copied:at]...), row)
-				copied, next = at+len(row[i].Bytes), next+1
+				copied = at + len(row[i].Bytes)
+				next = next + 1
 			}
 			at += len(row[i].Bytes) + len(r.Text.Field)
 		}
@@ -229,7 +233,8 @@ func (h *hasher) enter(side Side, row []record.Value) error {
 
 // appendExample writes the key or, without one, the start of the row.
 func (h *hasher) appendExample(dst []byte, row []record.Value) []byte {
-	limit, count := len(dst)+longestExample, len(h.keys)
+	limit := len(dst) + longestExample
+	count := len(h.keys)
 	if count == 0 {
 		count = len(row)
 	}

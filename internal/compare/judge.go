@@ -38,13 +38,16 @@ var errVagueKey = errors.New("too many different rows share one value of the key
 
 func (j *judge) decide(spilled *spill.Spill, bucket int) error {
 	if j.rows == nil {
-		j.rows, j.keys = map[[2]uint64]copies{}, map[uint64]verdict{}
+		j.rows = map[[2]uint64]copies{}
+		j.keys = map[uint64]verdict{}
 	}
-	rounds, mostRows := spilled.Rounds(bucket, roundSize), int(5*roundSize)
+	rounds := spilled.Rounds(bucket, roundSize)
+	mostRows := int(5 * roundSize)
 	for round := range rounds {
 		each := func(do func(hashes [2]uint64, side Side, example []byte)) error {
 			return spilled.Each(bucket, func(entries []byte) []byte {
-				hashes, end := [2]uint64{binary.LittleEndian.Uint64(entries), binary.LittleEndian.Uint64(entries[8:])}, entryHead+int(entries[entryHead-1])
+				hashes := [2]uint64{binary.LittleEndian.Uint64(entries), binary.LittleEndian.Uint64(entries[8:])}
+				end := entryHead + int(entries[entryHead-1])
 				if hashes[0]/spill.Buckets%rounds == round {
 					do(hashes, Side(entries[entryHead-2]), entries[entryHead:end])
 				}
@@ -61,7 +64,8 @@ func (j *judge) decide(spilled *spill.Spill, bucket int) error {
 		if len(j.rows) == mostRows {
 			return errVagueKey
 		}
-		if j.weigh(); err == nil {
+		j.weigh()
+		if err == nil {
 			err = each(func(hashes [2]uint64, _ Side, example []byte) { j.note(hashes[0], example) })
 		}
 		if err != nil {
@@ -78,9 +82,11 @@ func (j *judge) weigh() {
 		if count[Expected] == 0 {
 			v.unknown += count[Actual]
 		} else {
-			v.lacking, v.surplus = v.lacking+max(count[Expected]-count[Actual], 0), v.surplus+max(count[Actual]-count[Expected], 0)
+			v.lacking = v.lacking + max(count[Expected]-count[Actual], 0)
+			v.surplus = v.surplus + max(count[Actual]-count[Expected], 0)
 		}
-		v.isExpected, v.isPending = v.isExpected || count[Expected] > 0, v.isPending || count[Pending] > 0
+		v.isExpected = v.isExpected || count[Expected] > 0
+		v.isPending = v.isPending || count[Pending] > 0
 		j.keys[hashes[0]] = v
 	}
 }
@@ -95,7 +101,8 @@ func (j *judge) note(key uint64, text []byte) {
 		return
 	}
 	delete(j.keys, key)
-	example, changed := string(text), min(v.lacking, v.unknown)
+	example := string(text)
+	changed := min(v.lacking, v.unknown)
 	if example == "" || !utf8.ValidString(example) || strings.ContainsFunc(example, func(r rune) bool { return !strconv.IsGraphic(r) }) {
 		example = strconv.QuoteToGraphic(example)
 	}
@@ -110,7 +117,8 @@ func (j *judge) note(key uint64, text []byte) {
 
 // add keeps the least examples, so that every run shows the same ones, and numbers in their order.
 func (f *Finding) add(rows int64, examples ...string) {
-	if f.Rows += rows; rows == 0 {
+	f.Rows += rows
+	if rows == 0 {
 		return
 	}
 	f.Examples = append(f.Examples, examples...)

@@ -27,7 +27,8 @@ func AppendString(dst, text []byte) []byte {
 	start := 0
 	for i, c := range text {
 		if escape := batchEscapes[c]; escape != 0 {
-			dst, start = append(append(dst, text[start:i]...), '\\', escape), i+1
+			dst = append(append(dst, text[start:i]...), '\\', escape)
+			start = i + 1
 		}
 	}
 	return append(dst, text[start:]...)
@@ -53,7 +54,8 @@ func (b Batch) Slice(low, high int) Batch {
 
 // EachRow decodes the rows, for a statement that takes values. The row is reused.
 func (b Batch) EachRow(columns []TargetColumn, each func(index int, row []record.Value) error) error {
-	row, decoded := make([]record.Value, len(columns)), make([][]byte, len(columns))
+	row := make([]record.Value, len(columns))
+	decoded := make([][]byte, len(columns))
 	for index := range b.Ends {
 		line := b.Slice(index, index+1).Bytes()
 		line = line[:len(line)-1]

@@ -39,7 +39,8 @@ type Results interface {
 func ListedTables(rows [][]record.Value, _ []record.Column, err error) ([]Listed, error) {
 	tables := make([]Listed, len(rows))
 	for i, row := range rows {
-		if tables[i] = (Listed{Name: row[0].String(), Bytes: -1}); !row[1].IsNull() {
+		tables[i] = (Listed{Name: row[0].String(), Bytes: -1})
+		if !row[1].IsNull() {
 			tables[i].Bytes, _ = row[1].Int64()
 		}
 	}

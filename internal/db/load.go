@@ -66,7 +66,12 @@ func (c *TargetColumn) Stages() []*TargetColumn {
 
 // NewTarget describes a table that has no limits but its types.
 func NewTarget(table *Table) *Target {
-	target := &Target{SQL: table.SQL, ID: strings.ToLower(table.SQL), IsView: table.IsView, NoTransactions: table.Unversioned}
+	target := &Target{
+		SQL:            table.SQL,
+		ID:             strings.ToLower(table.SQL),
+		IsView:         table.IsView,
+		NoTransactions: table.Unversioned,
+	}
 	for _, column := range table.Columns {
 		target.Columns = append(target.Columns, TargetColumn{Column: column})
 	}
@@ -186,7 +191,8 @@ func Traced(savepoint func(SavepointStep) error, rows Batch, load func(Batch) (C
 		if err := savepoint(setSavepoint); err != nil {
 			return counts, nil, err
 		}
-		if counts, refusal = load(part); refusal == nil {
+		counts, refusal = load(part)
+		if refusal == nil {
 			return counts, nil, savepoint(releaseSavepoint)
 		}
 		if isFinal(refusal) || savepoint(undoSavepoint) != nil {
@@ -217,7 +223,8 @@ func Traced(savepoint func(SavepointStep) error, rows Batch, load func(Batch) (C
 // Names returns the quoted names of the request's columns: all, the keys, and the others.
 func (r LoadRequest) Names(d Dialect) (all, keys, others []string) {
 	for i, column := range r.Columns {
-		if all = append(all, d.Quote(column.Name)); r.IsKey(i) {
+		all = append(all, d.Quote(column.Name))
+		if r.IsKey(i) {
 			keys = append(keys, all[i])
 		} else {
 			others = append(others, all[i])

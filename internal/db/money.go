@@ -29,13 +29,17 @@ func (m *Money) IsServersOwn(text []byte) bool {
 func DecodeMoney(v *record.Value, column record.Column) error {
 	const mostExactDigits = 15
 	var cents, digits, afterMark int64
-	marked, sign := false, int64(1)
+	marked := false
+	sign := int64(1)
 	for _, c := range v.Bytes {
 		switch {
 		case c >= '0' && c <= '9':
-			cents, digits, afterMark = cents*10+int64(c-'0'), digits+1, afterMark+1
+			cents = cents*10 + int64(c-'0')
+			digits = digits + 1
+			afterMark = afterMark + 1
 		case (c == '.' || c == ',') && digits > 0 && (!marked || afterMark != 2):
-			marked, afterMark = true, 0
+			marked = true
+			afterMark = 0
 		case c == '-' || c == '(':
 			sign = -1
 		}

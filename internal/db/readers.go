@@ -52,8 +52,10 @@ func (r *Readers[C]) Each(do func(C) error) error {
 func (r *Readers[C]) take() (conn C, ok bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if ok = len(r.conns) > 0; ok {
-		conn, r.conns = r.conns[0], r.conns[1:]
+	ok = len(r.conns) > 0
+	if ok {
+		conn = r.conns[0]
+		r.conns = r.conns[1:]
 	}
 	return conn, ok
 }

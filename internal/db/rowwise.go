@@ -34,7 +34,8 @@ func NewRowStatements(d Dialect, request LoadRequest) (s RowStatements) {
 
 // LoadRowwise runs a statement or two for each row. exec returns the number of rows that one found.
 func LoadRowwise(d Dialect, request LoadRequest, rows Batch, exec func(sql string, columns []int, row []record.Value) (int64, error)) (counts Counts, err error) {
-	s, keys := NewRowStatements(d, request), request.Keys
+	s := NewRowStatements(d, request)
+	keys := request.Keys
 	err = rows.EachRow(request.Columns, func(index int, row []record.Value) (err error) {
 		var found int64
 		if len(keys) > 0 {
@@ -45,7 +46,8 @@ func LoadRowwise(d Dialect, request LoadRequest, rows Batch, exec func(sql strin
 		case len(keys) > 0 && !request.InsertsUnmatched:
 			counts.Unmatched++
 		default:
-			if found, err = exec(s.Insert, s.InsertColumns, row); found == 0 && !request.Target.IsProcedure {
+			found, err = exec(s.Insert, s.InsertColumns, row)
+			if found == 0 && !request.Target.IsProcedure {
 				counts.Discarded++
 			}
 		}

@@ -23,11 +23,13 @@ func WithoutPassword(url string) (string, bool) {
 	}
 	address, query, _ := strings.Cut(kept, "?")
 	var parameters []string
-	found, inPassword := kept != url, false
+	found := kept != url
+	inPassword := false
 	for pair := range strings.SplitSeq(strings.ReplaceAll(query, "&amp;", "&"), "&") {
 		// What follows without an = is the rest of a password whose & was not escaped.
 		name, _, hasValue := strings.Cut(pair, "=")
-		if inPassword = strings.EqualFold(name, "password") || inPassword && !hasValue; inPassword {
+		inPassword = strings.EqualFold(name, "password") || inPassword && !hasValue
+		if inPassword {
 			found = true
 		} else {
 			parameters = append(parameters, pair)

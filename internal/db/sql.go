@@ -45,7 +45,8 @@ func (n TableName) SQL(d Dialect) string {
 
 // Credentials returns the account to log in with.
 func (o Options) Credentials() (user, password string) {
-	user, password = o.User, o.Password
+	user = o.User
+	password = o.Password
 	if user == "" {
 		user = o.URL.Param("user")
 	}

@@ -142,7 +142,8 @@ func (w *Watch) Start(patience Patience, name string, watched Watched) {
 		return
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	w.cancel, w.ended = cancel, make(chan struct{})
+	w.cancel = cancel
+	w.ended = make(chan struct{})
 	go func() {
 		defer close(w.ended)
 		if cause := w.awaitStall(ctx, patience, name, watched); cause != nil {
@@ -206,7 +207,8 @@ type silence struct {
 // judge returns an error if the connection is to be dropped.
 func (s *silence) judge(report Report) error {
 	if report.Activity != s.last {
-		s.last, s.repeats = report.Activity, 0
+		s.last = report.Activity
+		s.repeats = 0
 	}
 	s.repeats++
 	facts := fmt.Sprintf("%s has been silent for %v, and %s", s.name, s.length, report.Detail)

@@ -52,11 +52,18 @@ func ParseURL(text string, extra map[string]string) (URL, error) {
 	if match == nil {
 		return URL{}, errors.New("--connect is not a JDBC URL; write it like jdbc:mysql://HOST/DATABASE, jdbc:postgresql://HOST/DATABASE or jdbc:sqlite:PATH")
 	}
-	u := URL{Scheme: strings.ToLower(match[1]), Rest: match[2], Text: match[0], Extra: extra, params: map[string]parameter{}}
+	u := URL{
+		Scheme: strings.ToLower(match[1]),
+		Rest:   match[2],
+		Text:   match[0],
+		Extra:  extra,
+		params: map[string]parameter{},
+	}
 	for name, value := range extra {
 		u.params[strings.ToLower(name)] = parameter{spelling: name, value: value}
 	}
-	afterSecret, mayHoldLogin := false, loginsEnd.MatchString(match[3])
+	afterSecret := false
+	mayHoldLogin := loginsEnd.MatchString(match[3])
 	for pair := range strings.SplitSeq(strings.ReplaceAll(match[3], "&amp;", "&"), "&") {
 		name, value, _ := strings.Cut(pair, "=")
 		key := strings.ToLower(name)
@@ -114,7 +121,8 @@ func (u URL) Server(defaultPort string) (addresses []string, database string, er
 		if parts == nil {
 			return nil, "", fmt.Errorf("the URL's host is malformed; write it like jdbc:%s://HOST:%s/DATABASE?NAME=VALUE", u.Scheme, defaultPort)
 		}
-		name, port := parts[1]+parts[2], parts[3]
+		name := parts[1] + parts[2]
+		port := parts[3]
 		if name == "" {
 			name = "localhost"
 		}
@@ -123,7 +131,8 @@ func (u URL) Server(defaultPort string) (addresses []string, database string, er
 		}
 		addresses = append(addresses, net.JoinHostPort(name, port))
 	}
-	if database = strings.TrimSuffix(match[3], "/"); strings.ContainsAny(database, ";&=/@") {
+	database = strings.TrimSuffix(match[3], "/")
+	if strings.ContainsAny(database, ";&=/@") {
 		return nil, "", fmt.Errorf("the URL's database name is malformed; write it like jdbc:%s://HOST/DATABASE?NAME=VALUE&NAME=VALUE", u.Scheme)
 	}
 	return addresses, unescape(database), nil

@@ -39,7 +39,8 @@ func (r *Reader) settleCalendars() error {
 	if len(rebases) == 0 {
 		return nil
 	}
-	next, columns := r.next, r.Columns()
+	next := r.next
+	columns := r.Columns()
 	r.next = func() ([]record.Value, error) {
 		row, err := next()
 		if err != nil {

@@ -118,7 +118,8 @@ func randomValue(r *rand.Rand, c record.Column) (v record.Value) {
 	case record.Boolean:
 		v.SetBool(r.IntN(2) == 0)
 	case record.TinyInt, record.Int, record.BigInt:
-		if v.SetInt(number(map[record.Type]int{record.TinyInt: 8, record.Int: 32, record.BigInt: 64}[t])); r.IntN(2) == 0 {
+		v.SetInt(number(map[record.Type]int{record.TinyInt: 8, record.Int: 32, record.BigInt: 64}[t]))
+		if r.IntN(2) == 0 {
 			v = record.Text(v.String())
 		}
 	case record.UnsignedBigInt:
@@ -138,7 +139,8 @@ func randomValue(r *rand.Rand, c record.Column) (v record.Value) {
 		v.SetBytes(record.AppendTime(nil, time.Duration(r.Int64N(86400e6))*time.Microsecond))
 	default:
 		const firstDay, days = -719162, 3652059 // the years 1 to 9999
-		if v.SetInt(firstDay + r.Int64N(days)); t != record.Date {
+		v.SetInt(firstDay + r.Int64N(days))
+		if t != record.Date {
 			v.SetInt(v.Int*86400e6 + r.Int64N(86400e6))
 		}
 		if moment, _ := v.Moment(t); r.IntN(2) == 0 {
@@ -202,7 +204,8 @@ func TestTimesKeepTheirWallClockInAnyZone(t *testing.T) {
 	zone, err := record.LoadZone("Australia/Lord_Howe")
 	testenv.Must(t, err)
 	for _, spec := range variants() {
-		if spec.Zone = zone; spec.Codec == codec.None {
+		spec.Zone = zone
+		if spec.Codec == codec.None {
 			spec = withColumns(spec, []record.Column{{Type: record.Date}, {Type: record.Timestamp}, {Type: record.Instant}})
 			wantRoundTrip(t, spec, randomRows(spec, 300, 0, 3))
 		}
@@ -214,7 +217,8 @@ type fullDisk struct{ room int }
 var errFull = errors.New("the disk is full")
 
 func (d *fullDisk) Write(p []byte) (int, error) {
-	if d.room -= len(p); d.room < 0 {
+	d.room -= len(p)
+	if d.room < 0 {
 		return 0, errFull
 	}
 	return len(p), nil
@@ -291,7 +295,8 @@ func TestCorruptionCostsNoPanicAndLittleMemory(t *testing.T) {
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
 			_, err := readBack(spec, string(damaged))
-			if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > codec.MaxBlock/2+32<<20 { // zstd takes its window at once
+			runtime.ReadMemStats(&after)
+			if after.TotalAlloc-before.TotalAlloc > codec.MaxBlock/2+32<<20 { // zstd takes its window at once
 				t.Errorf("damage at %d took %d MB", at, (after.TotalAlloc-before.TotalAlloc)>>20)
 			}
 			if err != nil && !strings.Contains(err.Error(), "cannot read part-m-00000") {

@@ -37,7 +37,8 @@ func TestOtherProgramsReadEveryCodec(t *testing.T) {
 					continue
 				}
 				spec, count := withColumns(spec, everyType), 300
-				if spec.RowGroupBytes = 4 << 20; spec.Codec == codec.Snappy {
+				spec.RowGroupBytes = 4 << 20
+				if spec.Codec == codec.Snappy {
 					count = 60_000
 				}
 				nulls, rows := randomRows(spec, 9, 1, 1), randomRows(spec, count, 0.1, 1)
@@ -73,7 +74,8 @@ func TestParquetStatisticsAndEncodings(t *testing.T) {
 		row[3].SetFloat(0)
 		row[4].SetFloat([]float64{1, math.NaN()}[i%2])
 		row[5] = record.Text(strings.Repeat("x", 1000*(i%2)))
-		if rows[i] = row; i%10 > 0 {
+		rows[i] = row
+		if i%10 > 0 {
 			row[6].SetBool(true)
 		}
 	}

@@ -110,7 +110,9 @@ func (r *Reader) open(in Input, head []byte) error {
 	if err != nil {
 		return err
 	}
-	r.Schema, r.Codec, r.next = file.Schema, file.Codec, file.Next
+	r.Schema = file.Schema
+	r.Codec = file.Codec
+	r.next = file.Next
 	avro.AddNotes(&r.Schema, file.AvroSchema)
 	return r.settleCalendars()
 }
@@ -122,7 +124,9 @@ func (r *Reader) openStream(stream io.Reader) error {
 		if err != nil {
 			return err
 		}
-		r.Schema, r.Codec, r.next = file.Schema, file.Codec, file.Next
+		r.Schema = file.Schema
+		r.Codec = file.Codec
+		r.next = file.Next
 		return r.settleCalendars()
 	case Sequence:
 		return r.openSequence(stream, columns)
@@ -131,7 +135,8 @@ func (r *Reader) openStream(stream io.Reader) error {
 		if err != nil {
 			return err
 		}
-		if r.Scanner = text.NewScanner(stream, r.Text); len(columns) > 0 {
+		r.Scanner = text.NewScanner(stream, r.Text)
+		if len(columns) > 0 {
 			r.next = r.Scanner.Rows(text.NewParser(columns, r.Text, r.Zone))
 		}
 	}

@@ -79,9 +79,11 @@ func (c Conf) Bool(key string, fallback bool) (bool, error) {
 // Size reads a number that is not negative, with an optional binary suffix such as 128m.
 func (c Conf) Size(key string, fallback int64) (int64, error) {
 	value := c.String(key, strconv.FormatInt(fallback, 10))
-	digits, shift := value, 0
+	digits := value
+	shift := 0
 	if i := strings.Index("kmgtp", strings.ToLower(value[len(value)-1:])); i >= 0 {
-		digits, shift = value[:len(value)-1], 10*(i+1)
+		digits = value[:len(value)-1]
+		shift = 10 * (i + 1)
 	}
 	n, err := strconv.ParseInt(digits, 10, 64)
 	if err != nil || n < 0 || n > math.MaxInt64>>shift {

@@ -34,7 +34,8 @@ func TestFilesAreLayeredAsHadoopDoes(t *testing.T) {
 
 func TestBrokenFilesAreNamedAndNotQuoted(t *testing.T) {
 	err := hadoopconf.NewLoader().Add(testenv.WriteFile(t, "bad.xml", "<configuration>\n<value>pass&hunter2;</value>"))
-	if testenv.WantError(t, err, "bad.xml", "line 2"); strings.Contains(err.Error(), "hunter2") {
+	testenv.WantError(t, err, "bad.xml", "line 2")
+	if strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("the error quotes the file: %v", err)
 	}
 	loop := testenv.WriteFile(t, "loop.xml", `<configuration><include href="loop.xml"/></configuration>`)

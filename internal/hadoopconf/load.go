@@ -83,7 +83,8 @@ func (l *Loader) add(path string, depth int) error {
 func (l *Loader) apply(e element, path string, depth int) error {
 	switch e.XMLName.Local {
 	case "property":
-		key, value := currentName(strings.TrimSpace(e.Name+e.NameAttr)), e.Value+e.ValueAttr
+		key := currentName(strings.TrimSpace(e.Name + e.NameAttr))
+		value := e.Value + e.ValueAttr
 		if !l.final[key] {
 			if value != "" {
 				l.values[key] = value

@@ -60,7 +60,8 @@ func (c *Client) askMaster(ctx context.Context, method string, request, response
 // Inspect reports which of the table and its family exist. It gives up on a cluster sooner than a write does.
 func (c *Client) Inspect(ctx context.Context, t Target) (hasTable, hasFamily bool, err error) {
 	const retries = 6
-	brief, found := *c, &pb.GetTableDescriptorsResponse{}
+	brief := *c
+	found := &pb.GetTableDescriptorsResponse{}
 	brief.retries = min(c.retries, retries)
 	if err := brief.askMaster(ctx, "GetTableDescriptors", &pb.GetTableDescriptorsRequest{TableNames: []*pb.TableName{t.name()}}, found); err != nil || len(found.TableSchema) == 0 {
 		return false, false, err
@@ -70,12 +71,18 @@ func (c *Client) Inspect(ctx context.Context, t Target) (hasTable, hasFamily boo
 
 // Create makes the table, or only its family. Another run may make it at the same time.
 func (c *Client) Create(ctx context.Context, t Target, hasTable bool) error {
-	family, nonce := &pb.ColumnFamilySchema{Name: []byte(t.Family)}, rand.Uint64() // by which the master knows a repeated call
+	family := &pb.ColumnFamilySchema{Name: []byte(t.Family)}
+	nonce := rand.Uint64() // by which the master knows a repeated call
 	// Both calls answer with a procedure's number alone.
 	var started pb.CreateTableResponse
 	var err error
 	if hasTable {
-		err = c.askMaster(ctx, "AddColumn", &pb.AddColumnRequest{TableName: t.name(), ColumnFamilies: family, NonceGroup: &nonce, Nonce: &nonce}, &started)
+		err = c.askMaster(ctx, "AddColumn", &pb.AddColumnRequest{
+			TableName:      t.name(),
+			ColumnFamilies: family,
+			NonceGroup:     &nonce,
+			Nonce:          &nonce,
+		}, &started)
 	} else {
 		schema := &pb.TableSchema{TableName: t.name(), ColumnFamilies: []*pb.ColumnFamilySchema{family}}
 		err = c.askMaster(ctx, "CreateTable", &pb.CreateTableRequest{TableSchema: schema, NonceGroup: &nonce, Nonce: &nonce}, &started)

@@ -31,7 +31,8 @@ type Cell struct{ Qualifier, Value []byte }
 // add appends one mutation of the cells that are of its kind, and reports whether there are any.
 func (b *batch) add(kind pb.MutationProto_MutationType, key []byte, family string, cells []Cell) bool {
 	const put, deleteColumn, serversTime = 4, 12, math.MaxInt64
-	m, cellType := mutation{kind: kind, start: len(b.cells), keyLen: len(key)}, byte(put)
+	m := mutation{kind: kind, start: len(b.cells), keyLen: len(key)}
+	cellType := byte(put)
 	if kind == pb.MutationProto_DELETE {
 		cellType = deleteColumn
 	}
@@ -44,9 +45,11 @@ func (b *batch) add(kind pb.MutationProto_MutationType, key []byte, family strin
 		out = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(out, uint32(fullKey)), uint32(len(cell.Value)))
 		out = append(binary.BigEndian.AppendUint16(out, uint16(len(key))), key...)
 		out = append(append(append(out, byte(len(family))), family...), cell.Qualifier...)
-		b.cells, m.count = append(append(binary.BigEndian.AppendUint64(out, serversTime), cellType), cell.Value...), m.count+1
+		b.cells = append(append(binary.BigEndian.AppendUint64(out, serversTime), cellType), cell.Value...)
+		m.count = m.count + 1
 	}
-	if m.end = len(b.cells); m.count > 0 {
+	m.end = len(b.cells)
+	if m.count > 0 {
 		b.mutations = append(b.mutations, m)
 	}
 	return m.count > 0

@@ -60,7 +60,8 @@ func New(conf hadoopconf.Conf, user string, log logline.Logger) (*Client, error)
 	c.bufferBytes, errs[1] = conf.Size("hbase.client.write.buffer", 2<<20)
 	pause, errs[2] = conf.Size("hbase.client.pause", 100)
 	timeout, errs[3] = conf.Size("hbase.rpc.timeout", 60_000)
-	c.pause, c.timeout = time.Duration(pause)*time.Millisecond, time.Duration(cmp.Or(timeout, 60_000))*time.Millisecond
+	c.pause = time.Duration(pause) * time.Millisecond
+	c.timeout = time.Duration(cmp.Or(timeout, 60_000)) * time.Millisecond
 	return c, errors.Join(errs[:]...)
 }
 

@@ -62,8 +62,10 @@ func (c *Client) locate(ctx context.Context, t Target) (found regions, err error
 				found = append(found, r)
 			}
 		}
-		if request = (&pb.ScanRequest{ScannerId: response.ScannerId, NumberOfRows: request.NumberOfRows}); !response.GetMoreResults() || !response.GetMoreResultsInRegion() {
-			request.CloseScanner, request.NumberOfRows = new(true), nil
+		request = (&pb.ScanRequest{ScannerId: response.ScannerId, NumberOfRows: request.NumberOfRows})
+		if !response.GetMoreResults() || !response.GetMoreResultsInRegion() {
+			request.CloseScanner = new(true)
+			request.NumberOfRows = nil
 			_ = conn.call(ctx, "Scan", request, &response) // it may have closed by itself
 			return found, nil
 		}
@@ -73,7 +75,8 @@ func (c *Client) locate(ctx context.Context, t Target) (found regions, err error
 // readRegion returns nil for one that takes no rows.
 func readRegion(t Target, cells []*pb.Cell) (*region, error) {
 	const enabled = "\x08\x00"
-	r, info := &region{}, &pb.RegionInfo{}
+	r := &region{}
+	info := &pb.RegionInfo{}
 	for _, cell := range cells {
 		switch r.name = cell.Row; string(cell.Family) + ":" + string(cell.Qualifier) {
 		case "table:state":
@@ -88,7 +91,9 @@ func readRegion(t Target, cells []*pb.Cell) (*region, error) {
 			}
 		}
 	}
-	if r.start, r.end = info.StartKey, info.EndKey; info.RegionId == nil || info.GetOffline() || info.GetSplit() || r.server == "" {
+	r.start = info.StartKey
+	r.end = info.EndKey
+	if info.RegionId == nil || info.GetOffline() || info.GetSplit() || r.server == "" {
 		return nil, nil
 	}
 	return r, nil

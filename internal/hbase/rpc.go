@@ -82,7 +82,13 @@ func (c *conn) bounded(ctx context.Context, talk func() error) error {
 
 func (c *conn) call(ctx context.Context, method string, request, response proto.Message, cells ...[]byte) error {
 	c.lastID++
-	header, size := &pb.RequestHeader{CallId: &c.lastID, MethodName: &method, RequestParam: new(true), Timeout: new(uint32(c.timeout.Milliseconds()))}, 0
+	header := &pb.RequestHeader{
+		CallId:       &c.lastID,
+		MethodName:   &method,
+		RequestParam: new(true),
+		Timeout:      new(uint32(c.timeout.Milliseconds())),
+	}
+	size := 0
 	for _, some := range cells {
 		size += len(some)
 	}
@@ -112,7 +118,8 @@ func (c *conn) receive(response proto.Message) error {
 	if err != nil {
 		return fmt.Errorf("no answer from %s: %w", c.socket.RemoteAddr(), err)
 	}
-	rest, header := bytes.NewReader(frame), &pb.ResponseHeader{}
+	rest := bytes.NewReader(frame)
+	header := &pb.ResponseHeader{}
 	decode := protodelim.UnmarshalOptions{MaxSize: -1, UnmarshalOptions: proto.UnmarshalOptions{AllowPartial: true}}.UnmarshalFrom
 	if err := decode(rest, header); err != nil {
 		return err

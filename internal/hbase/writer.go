@@ -43,7 +43,12 @@ type sender struct {
 
 // NewWriter must be followed by Abort, also after Close.
 func (c *Client) NewWriter(ctx context.Context, t Target) *Writer {
-	w := &Writer{filling: &batch{}, deleted: map[string]bool{}, sent: make(chan error, 1), sender: &sender{Client: c, Target: t, batch: &batch{}, conns: map[string]*conn{}}}
+	w := &Writer{
+		filling: &batch{},
+		deleted: map[string]bool{},
+		sent:    make(chan error, 1),
+		sender:  &sender{Client: c, Target: t, batch: &batch{}, conns: map[string]*conn{}},
+	}
 	w.ctx, w.cancel = context.WithCancel(ctx)
 	w.sent <- nil
 	return w
@@ -153,7 +158,8 @@ func (s *sender) send(ctx context.Context, pending []int) (left []int, failure e
 		})
 	}
 	calls.Wait()
-	if left = slices.DeleteFunc(pending, func(i int) bool { return done[i] }); len(left) == 0 {
+	left = slices.DeleteFunc(pending, func(i int) bool { return done[i] })
+	if len(left) == 0 {
 		return nil, nil
 	}
 	return left, cmp.Or(failure, errors.New("a region server's reply left some rows out"))
@@ -175,7 +181,8 @@ func (s *sender) call(ctx context.Context, server string, byRegion map[*region][
 		for _, i := range indexes {
 			m := s.batch.mutations[i]
 			actions.Action = append(actions.Action, &pb.Action{
-				Index: new(uint32(i)), Mutation: &pb.MutationProto{Row: s.batch.key(m), MutateType: &m.kind, AssociatedCellCount: new(int32(m.count))},
+				Index:    new(uint32(i)),
+				Mutation: &pb.MutationProto{Row: s.batch.key(m), MutateType: &m.kind, AssociatedCellCount: new(int32(m.count))},
 			})
 			cells = append(cells, s.batch.cells[m.start:m.end])
 		}

@@ -11,7 +11,8 @@ type input struct {
 }
 
 func (in *input) take(count int) []byte {
-	if in.failed = in.failed || count < 0 || count > len(in.rest); in.failed {
+	in.failed = in.failed || count < 0 || count > len(in.rest)
+	if in.failed {
 		return nil
 	}
 	taken := in.rest[:count]
@@ -41,7 +42,8 @@ func (in *input) serialised() map[string][]byte {
 	in.expect(4, 0xaced0005)
 	in.expect(1, tagObject)
 	in.handles = nil
-	names, fields := in.class(), map[string][]byte{}
+	names := in.class()
+	fields := map[string][]byte{}
 	in.handles = append(in.handles, nil)
 	for _, name := range names {
 		fields[name] = in.value()

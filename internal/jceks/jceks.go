@@ -26,7 +26,8 @@ func Find(store []byte, password, alias string) (secret string, found bool, err 
 	if !bytes.HasPrefix(store, []byte(magic)) || len(store) < len(magic)+sha1.Size {
 		return "", false, errFormat
 	}
-	content, sum := store[:len(store)-sha1.Size], store[len(store)-sha1.Size:]
+	content := store[:len(store)-sha1.Size]
+	sum := store[len(store)-sha1.Size:]
 	wide, _ := binary.Append(nil, binary.BigEndian, utf16.Encode([]rune(password)))
 	if sha1.Sum(slices.Concat(wide, []byte("Mighty Aphrodite"), content)) != [sha1.Size]byte(sum) {
 		return "", false, ErrPassword

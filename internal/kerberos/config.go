@@ -75,7 +75,8 @@ func gather(sections map[string]string, path string, depth int) error {
 
 // cachePath also finds the file that Java would use where the configuration names a cache of another kind.
 func cachePath(configured string) (string, error) {
-	uid, given := strconv.Itoa(os.Getuid()), os.Getenv("KRB5CCNAME")
+	uid := strconv.Itoa(os.Getuid())
+	given := os.Getenv("KRB5CCNAME")
 	usual := "/tmp/krb5cc_" + uid
 	name := strings.NewReplacer("%{uid}", uid, "%{euid}", uid, "%{TEMP}", os.TempDir()).Replace(cmp.Or(given, configured, usual))
 	kind, path, hasKind := strings.Cut(name, ":")

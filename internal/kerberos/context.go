@@ -90,7 +90,8 @@ const headerSize, fromServerFlag, sealedFlag = 16, 1, 2
 // Wrap signs a message, or encrypts it if that was chosen.
 func (c *Context) Wrap(message []byte) ([]byte, error) {
 	header := binary.BigEndian.AppendUint64([]byte{5, 4, 0, 0xff, 0, 0, 0, 0}, c.sent)
-	if c.sent++; c.protection == sealed {
+	c.sent++
+	if c.protection == sealed {
 		header[2] = sealedFlag
 		_, encrypted, err := c.cipher.EncryptMessage(c.key.KeyValue, slices.Concat(message, header), keyusage.GSSAPI_INITIATOR_SEAL)
 		return append(header, encrypted...), err
@@ -107,8 +108,10 @@ func (c *Context) Unwrap(token []byte) ([]byte, error) {
 	if len(token) <= headerSize || token[0] != 5 || token[1] != 4 || token[2]&fromServerFlag == 0 {
 		return nil, errForged
 	}
-	header, body := slices.Clone(token[:headerSize]), token[headerSize:]
-	extra, rotation := int(binary.BigEndian.Uint16(header[4:])), int(binary.BigEndian.Uint16(header[6:]))%len(body)
+	header := slices.Clone(token[:headerSize])
+	body := token[headerSize:]
+	extra := int(binary.BigEndian.Uint16(header[4:]))
+	rotation := int(binary.BigEndian.Uint16(header[6:])) % len(body)
 	body = slices.Concat(body[rotation:], body[:rotation])
 	if header[2]&sealedFlag != 0 {
 		if len(body) < c.cipher.GetConfounderByteSize()+headerSize+c.cipher.GetHMACBitLength()/8 {

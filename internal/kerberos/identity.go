@@ -80,7 +80,8 @@ func newIdentity(principal, keytabPath string) (i *Identity, err error) {
 	if i.ticket, err = i.readCache(); err != nil {
 		return nil, err
 	}
-	i.name, i.realm = i.ticket.Client.PrincipalName, i.ticket.Client.Realm
+	i.name = i.ticket.Client.PrincipalName
+	i.realm = i.ticket.Client.Realm
 	if principal != "" && principal != i.String() && principal != i.name.PrincipalNameString() {
 		return nil, fmt.Errorf("the ticket cache %s is that of %s, and not of %s; add --keytab", i.cachePath, i, principal)
 	}
@@ -94,7 +95,8 @@ func (i *Identity) readKeytab(principal, path string) error {
 		return fmt.Errorf("cannot read the keytab: %w; it must be a local file", err)
 	}
 	// The parser's errors quote the keys.
-	if i.keys = keytab.New(); i.keys.Unmarshal(content) != nil || len(i.keys.Entries) == 0 {
+	i.keys = keytab.New()
+	if i.keys.Unmarshal(content) != nil || len(i.keys.Entries) == 0 {
 		return fmt.Errorf("%s is not a keytab", path)
 	}
 	if host, err := os.Hostname(); err == nil {
@@ -103,8 +105,10 @@ func (i *Identity) readKeytab(principal, path string) error {
 	var held string
 	for _, entry := range i.keys.Entries {
 		name := strings.Join(entry.Principal.Components, "/")
-		if held = name + "@" + entry.Principal.Realm; principal == "" || principal == name || principal == held {
-			i.name, i.realm = types.NewPrincipalName(nametype.KRB_NT_PRINCIPAL, name), entry.Principal.Realm
+		held = name + "@" + entry.Principal.Realm
+		if principal == "" || principal == name || principal == held {
+			i.name = types.NewPrincipalName(nametype.KRB_NT_PRINCIPAL, name)
+			i.realm = entry.Principal.Realm
 			return nil
 		}
 	}
@@ -192,7 +196,8 @@ func (i *Identity) refresh() error {
 		return i.adopt(reply.KDCRepFields, err)
 	}
 	if newer, err := i.readCache(); err == nil && newer.Client.PrincipalName.Equal(i.name) && newer.EndTime.After(i.ticket.EndTime) {
-		i.ticket, i.client = newer, nil
+		i.ticket = newer
+		i.client = nil
 		return nil
 	}
 	var old messages.Ticket
@@ -209,11 +214,20 @@ func (i *Identity) adopt(reply messages.KDCRepFields, err error) error {
 		return err
 	}
 	facts := reply.DecryptedEncPart
-	ticket := &credentials.Credential{Key: facts.Key, AuthTime: time.Now(), StartTime: time.Now(), EndTime: facts.EndTime, RenewTill: facts.RenewTill}
-	ticket.Client.PrincipalName, ticket.Client.Realm = i.name, i.realm
-	ticket.Server.PrincipalName, ticket.Server.Realm = ticketService(i.realm), i.realm
+	ticket := &credentials.Credential{
+		Key:       facts.Key,
+		AuthTime:  time.Now(),
+		StartTime: time.Now(),
+		EndTime:   facts.EndTime,
+		RenewTill: facts.RenewTill,
+	}
+	ticket.Client.PrincipalName = i.name
+	ticket.Client.Realm = i.realm
+	ticket.Server.PrincipalName = ticketService(i.realm)
+	ticket.Server.Realm = i.realm
 	if ticket.Ticket, err = reply.Ticket.Marshal(); err == nil {
-		i.ticket, i.client = ticket, nil
+		i.ticket = ticket
+		i.client = nil
 	}
 	return err
 }

@@ -20,13 +20,17 @@ func (e entry) append(dst []byte) []byte {
 }
 
 func readEntry(data []byte) (e entry, rest []byte) {
-	e.key, rest = [2]uint64{binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint64(data[8:])}, data[16:]
+	e.key = [2]uint64{binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint64(data[8:])}
+	rest = data[16:]
 	var numbers [5]int64
 	for i := range numbers {
 		n, size := binary.Varint(rest)
 		numbers[i], rest = n, rest[size:]
 	}
-	e.rank, e.row, e.file, e.checksum = numbers[0], numbers[1], uint32(numbers[2]), uint32(numbers[3])
+	e.rank = numbers[0]
+	e.row = numbers[1]
+	e.file = uint32(numbers[2])
+	e.checksum = uint32(numbers[3])
 	e.identity = uint32(numbers[4])
 	return e, rest
 }

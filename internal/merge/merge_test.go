@@ -108,7 +108,8 @@ func TestKeysSpillToDisk(t *testing.T) {
 	const rows = 600_000
 	var old, changed, want strings.Builder
 	for i := range rows {
-		if fmt.Fprintf(&old, "%d,old,\n", i); i%7 == 0 {
+		fmt.Fprintf(&old, "%d,old,\n", i)
+		if i%7 == 0 {
 			fmt.Fprintf(&changed, "%d,new,\n", i)
 		} else {
 			fmt.Fprintf(&want, "%d,old,\n", i)
@@ -146,7 +147,8 @@ func TestText(t *testing.T) {
 		{name: "a NULL key", old: "1,a,x\nnull,a,x\n", new: "1,a,y\n", refusal: "record 2 of"},
 	} {
 		job := Job{Keys: []string{"shopid"}, Record: Record{Columns: columns, Text: csv}}
-		if job.Old, job.New = []storage.DataFile{file(t, "old", c.old)}, []storage.DataFile{file(t, "new", c.new)}; c.columns != nil {
+		job.Old, job.New = []storage.DataFile{file(t, "old", c.old)}, []storage.DataFile{file(t, "new", c.new)}
+		if c.columns != nil {
 			job.Record.Columns = c.columns
 		}
 		if tree, err := merged(t, job); c.refusal != "" {

@@ -65,7 +65,9 @@ func (o *output) openFile(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	o.files, o.file, o.rowsInPart = append(o.files, commit.File{Name: name}), &storage.CountedFile{File: file}, 0
+	o.files = append(o.files, commit.File{Name: name})
+	o.file = &storage.CountedFile{File: file}
+	o.rowsInPart = 0
 	o.sink, err = o.group.layout.newSink(o.file, &o.losses)
 	return err
 }

@@ -26,7 +26,8 @@ func (m *merger) chooseLayout(ctx context.Context) (err error) {
 			m.noteDates(file)
 			switch {
 			case first == nil:
-				first, spec = in, file.Spec
+				first = in
+				spec = file.Spec
 				spec.Fields = slices.Clone(spec.Fields)
 			case file.Kind != spec.Kind:
 				return fmt.Errorf("%s is %s, and %s is %s; only files of one format can be merged", in, file.Kind, first, spec.Kind)
@@ -127,7 +128,8 @@ func fieldIndex(fields []field.Field, name string) int {
 
 func (m *merger) completeSpec(spec format.Spec) (_ format.Spec, err error) {
 	// Text and SequenceFiles are only written back, so UTC serves, in which no time is skipped.
-	spec.Zone, spec.Text = time.UTC, m.Record.Text
+	spec.Zone = time.UTC
+	spec.Text = m.Record.Text
 	if spec.Kind == format.Avro || spec.Kind == format.Parquet {
 		spec.Zone = m.Zone
 	}
@@ -181,7 +183,8 @@ func (m *merger) findColumn(name string) int {
 	if name == "" {
 		return -1
 	}
-	sources, portable := make([]record.Column, len(m.spec.Fields)), make([]record.Column, len(m.spec.Fields))
+	sources := make([]record.Column, len(m.spec.Fields))
+	portable := make([]record.Column, len(m.spec.Fields))
 	for i, f := range m.spec.Fields {
 		sources[i], portable[i].Name = f.Source, field.PortableName(f.Source.Name)
 	}

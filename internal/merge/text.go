@@ -132,8 +132,10 @@ func (c *textCursor) value(column int) *record.Value {
 	if column >= c.width {
 		return &record.Value{}
 	}
-	f, of := &c.file.Scanner.Fields(column + 1)[column], &c.columns[column]
-	if c.current.SetBytes(f.Text); !of.NotNull && c.Text.IsNull(f, of.Type) {
+	f := &c.file.Scanner.Fields(column + 1)[column]
+	of := &c.columns[column]
+	c.current.SetBytes(f.Text)
+	if !of.NotNull && c.Text.IsNull(f, of.Type) {
 		c.current.SetNull()
 	}
 	return &c.current
@@ -142,7 +144,8 @@ func (c *textCursor) value(column int) *record.Value {
 func (c *textCursor) checksum() uint32 { return crc32.ChecksumIEEE(c.file.Scanner.Body()) }
 
 func (c *textCursor) copyTo(out sink) (err error) {
-	w, scanner := out.(*textSink), c.file.Scanner
+	w := out.(*textSink)
+	scanner := c.file.Scanner
 	if _, err = w.Write(scanner.Body()); err != nil {
 		return err
 	}

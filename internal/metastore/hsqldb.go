@@ -94,7 +94,8 @@ func (d *database) apply(statement string) error {
 		if d.sessions[mark[1]] == nil {
 			d.sessions[mark[1]] = &session{}
 		}
-		d.current, statement = d.sessions[mark[1]], statement[len(mark[0]):]
+		d.current = d.sessions[mark[1]]
+		statement = statement[len(mark[0]):]
 	}
 	s := d.current
 	switch created := creation.FindStringSubmatch(statement); {
@@ -110,15 +111,18 @@ func (d *database) apply(statement string) error {
 	case statement == "COMMIT":
 		d.commit(s)
 	case d.concernsJobs(statement):
-		match, isDeleted := insertion.FindStringSubmatch(statement), false
+		match := insertion.FindStringSubmatch(statement)
+		isDeleted := false
 		if match == nil {
-			match, isDeleted = deletion.FindStringSubmatch(statement), true
+			match = deletion.FindStringSubmatch(statement)
+			isDeleted = true
 		}
 		if match == nil || match[1] == "NULL" || match[2] == "NULL" || match[4] == "NULL" {
 			return errors.New("is cut short, or changes the jobs in a way that can't be followed")
 		}
 		key := rowKey{*unquote(match[1]), *unquote(match[2]), *unquote(match[4])}
-		if s.uncommitted = append(s.uncommitted, change{key, unquote(match[3]), isDeleted}); !s.isManual {
+		s.uncommitted = append(s.uncommitted, change{key, unquote(match[3]), isDeleted})
+		if !s.isManual {
 			d.commit(s)
 		}
 	}
@@ -132,7 +136,8 @@ func (d *database) concernsJobs(statement string) bool {
 
 func (d *database) commit(s *session) {
 	for _, c := range s.uncommitted {
-		if d.rows[c.key] = c.value; c.isDeleted {
+		d.rows[c.key] = c.value
+		if c.isDeleted {
 			delete(d.rows, c.key)
 		}
 	}

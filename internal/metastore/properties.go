@@ -82,7 +82,8 @@ func optional(enclosedBy string) string {
 
 // Properties describes a command as `sqoop job --show` does. A flag that Sqoop has no property for is "flag.NAME".
 func Properties(command *args.Parsed) map[string]string {
-	properties, rest := map[string]string{}, command.Flags()
+	properties := map[string]string{}
+	rest := command.Flags()
 	take := func(flag string) bool {
 		delete(rest, flag)
 		return command.Has(flag)
@@ -100,7 +101,8 @@ func Properties(command *args.Parsed) map[string]string {
 	for _, p := range delimiters {
 		flag := p.flag
 		if strings.HasSuffix(flag, "enclosed-by") {
-			if properties[p.property+requiredSuffix] = strconv.FormatBool(command.Has(flag)); !command.Has(flag) {
+			properties[p.property+requiredSuffix] = strconv.FormatBool(command.Has(flag))
+			if !command.Has(flag) {
 				flag = optional(flag)
 			}
 		}
@@ -156,7 +158,8 @@ func command(properties map[string]string) (flags map[string][]string, rest []st
 		}
 	}
 	for _, p := range delimiters {
-		value, flag := cmp.Or(properties[p.property], p.fallback), p.flag
+		value := cmp.Or(properties[p.property], p.fallback)
+		flag := p.flag
 		code, err := strconv.ParseUint(value, 10, 16)
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s is %q, and not a character's number", p.property, value)

@@ -19,27 +19,34 @@ func daysIn(year, month int) int {
 
 func daysSinceEpoch(year, month, day int) int64 {
 	if month <= 2 {
-		year, month = year-1, month+12
+		year = year - 1
+		month = month + 12
 	}
-	y, sinceMarch := uint64(year+400*shiftCycles), uint64(month-3)
+	y := uint64(year + 400*shiftCycles)
+	sinceMarch := uint64(month - 3)
 	return int64(365*y+y/4-y/100+y/400+(153*sinceMarch+2)/5) + int64(day) - 1 - epochDay
 }
 
 func civilDate(days int64) (year, month, day int) {
 	quarters := 4*uint64(days+epochDay) + 3
-	century, ofCentury := quarters/daysPerCycle, uint32(quarters%daysPerCycle)|3
+	century := quarters / daysPerCycle
+	ofCentury := uint32(quarters%daysPerCycle) | 3
 	ofYear := ofCentury % 1461 / 4
 	sinceMarch := (5*ofYear + 2) / 153
-	year, month = int(100*century)+int(ofCentury/1461)-400*shiftCycles, int(sinceMarch)+3
+	year = int(100*century) + int(ofCentury/1461) - 400*shiftCycles
+	month = int(sinceMarch) + 3
 	if month > 12 {
-		year, month = year+1, month-12
+		year = year + 1
+		month = month - 12
 	}
 	return year, month, int(ofYear-(153*sinceMarch+2)/5) + 1
 }
 
 // FloorDivide rounds down, as times before 1970 need. The remainder is never negative.
 func FloorDivide(n, divisor int64) (quotient, remainder int64) {
-	if quotient, remainder = n/divisor, n%divisor; remainder < 0 {
+	quotient = n / divisor
+	remainder = n % divisor
+	if remainder < 0 {
 		return quotient - 1, remainder + divisor
 	}
 	return quotient, remainder

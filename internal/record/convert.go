@@ -122,7 +122,8 @@ func (c *conversion) toFloat(v *Value) error {
 	if d, ok := ParseDigits(text); ok && !math.IsInf(f, 0) {
 		c.moved = strconv.AppendFloat(c.moved[:0], f, 'f', -1, c.to.FloatBits())
 		kept, _ := ParseDigits(c.moved)
-		if d, kept = d.Trimmed(), kept.Trimmed(); !bytes.Equal(d.Whole, kept.Whole) || !bytes.Equal(d.Fraction, kept.Fraction) {
+		d, kept = d.Trimmed(), kept.Trimmed()
+		if !bytes.Equal(d.Whole, kept.Whole) || !bytes.Equal(d.Fraction, kept.Fraction) {
 			*c.inexact++
 		}
 	}
@@ -144,7 +145,8 @@ func (c *conversion) toMoment(v *Value) error {
 		as = Timestamp
 	}
 	c.moved = m.Append(c.moved[:0], as)
-	if v.SetBytes(c.moved); as != c.to {
+	v.SetBytes(c.moved)
+	if as != c.to {
 		return c.refuse(v)
 	}
 	return nil

@@ -52,12 +52,14 @@ func ParseMoment(text []byte) (m Moment, ok bool) {
 	if beforeChrist {
 		year = 1 - year
 	}
-	month, day := twoDigits(text[1:]), twoDigits(text[4:])
+	month := twoDigits(text[1:])
+	day := twoDigits(text[4:])
 	if month < 1 || month > 12 || day < 1 || day > daysIn(year, month) {
 		return m, false
 	}
 	m.Wall = daysSinceEpoch(year, month, day) * SecondsPerDay
-	if text = text[6:]; len(text) == 0 {
+	text = text[6:]
+	if len(text) == 0 {
 		return m, true
 	}
 	if text[0] != ' ' && text[0] != 'T' {
@@ -67,8 +69,10 @@ func ParseMoment(text []byte) (m Moment, ok bool) {
 	if !ok || clock >= 24*time.Hour {
 		return m, false
 	}
-	m.Wall, m.Nanos = m.Wall+int64(clock/time.Second), int(clock%time.Second)
-	if m.Zoned = len(text) > 0; m.Zoned {
+	m.Wall = m.Wall + int64(clock/time.Second)
+	m.Nanos = int(clock % time.Second)
+	m.Zoned = len(text) > 0
+	if m.Zoned {
 		m.Offset, ok = parseOffset(text)
 	}
 	return m, ok
@@ -90,9 +94,13 @@ func parseClock(text []byte) (clock time.Duration, rest []byte, ok bool) {
 	if hours < 0 || len(text) < 3 || text[0] != ':' {
 		return 0, nil, false
 	}
-	minutes, seconds, nanos := twoDigits(text[1:]), 0, 0
-	if text = text[3:]; len(text) >= 3 && text[0] == ':' {
-		seconds, text = twoDigits(text[1:]), text[3:]
+	minutes := twoDigits(text[1:])
+	seconds := 0
+	nanos := 0
+	text = text[3:]
+	if len(text) >= 3 && text[0] == ':' {
+		seconds = twoDigits(text[1:])
+		text = text[3:]
 		if len(text) > 0 && text[0] == '.' {
 			digits := len(text) - 1
 			nanos, text = leadingNumber(text[1:], 1, 9)
@@ -111,7 +119,8 @@ func parseOffset(text []byte) (seconds int, ok bool) {
 	if len(text) < 3 || text[0] != '+' && text[0] != '-' {
 		return 0, string(text) == "Z"
 	}
-	negative, text := text[0] == '-', text[1:]
+	negative := text[0] == '-'
+	text = text[1:]
 	for unit := 3600; unit >= 1 && len(text) >= 2 && twoDigits(text) >= 0; unit /= 60 {
 		seconds += unit * twoDigits(text)
 		text = bytes.TrimPrefix(text[2:], []byte(":"))
@@ -124,7 +133,8 @@ func parseOffset(text []byte) (seconds int, ok bool) {
 
 // leadingNumber reads between least and most digits, and returns -1 if there are fewer.
 func leadingNumber(text []byte, least, most int) (int, []byte) {
-	n, i := 0, 0
+	n := 0
+	i := 0
 	for ; i < len(text) && i < most && isDigit(text[i]); i++ {
 		n = n*10 + int(text[i]-'0')
 	}
@@ -147,9 +157,13 @@ func (m Moment) Append(dst []byte, as Type) []byte {
 	year, month, day := civilDate(days)
 	shown := max(year, 1-year)
 	if shown > 9999 {
-		dst, shown = AppendInt(dst, int64(shown/10000)), shown%10000
+		dst = AppendInt(dst, int64(shown/10000))
+		shown = shown % 10000
 	}
-	century, rest, mm, dd := digitPairs[shown/100], digitPairs[shown%100], digitPairs[month], digitPairs[day]
+	century := digitPairs[shown/100]
+	rest := digitPairs[shown%100]
+	mm := digitPairs[month]
+	dd := digitPairs[day]
 	dst = append(dst, century[0], century[1], rest[0], rest[1], '-', mm[0], mm[1], '-', dd[0], dd[1])
 	if as != Date {
 		dst = appendClock(append(dst, ' '), int(seconds), m.Nanos)
@@ -181,7 +195,8 @@ func (m Moment) Clock() time.Duration {
 // AppendTime prints a Time, with as many digits after the seconds as it needs.
 func AppendTime(dst []byte, clock time.Duration) []byte {
 	if clock < 0 {
-		dst, clock = append(dst, '-'), -clock
+		dst = append(dst, '-')
+		clock = -clock
 	}
 	return appendClock(dst, int(clock/time.Second), int(clock%time.Second))
 }
@@ -189,15 +204,19 @@ func AppendTime(dst []byte, clock time.Duration) []byte {
 func appendClock(dst []byte, seconds, nanos int) []byte {
 	hours := seconds / 3600
 	if hours > 99 {
-		dst, hours = AppendInt(dst, int64(hours/100)), hours%100
+		dst = AppendInt(dst, int64(hours/100))
+		hours = hours % 100
 	}
-	hh, mm, ss := digitPairs[hours], digitPairs[seconds/60%60], digitPairs[seconds%60]
+	hh := digitPairs[hours]
+	mm := digitPairs[seconds/60%60]
+	ss := digitPairs[seconds%60]
 	dst = append(dst, hh[0], hh[1], ':', mm[0], mm[1], ':', ss[0], ss[1])
 	if nanos > 0 {
 		dst = append(dst, '.')
 	}
 	for unit := int(1e8); nanos > 0; unit /= 10 {
-		dst, nanos = append(dst, byte('0'+nanos/unit)), nanos%unit
+		dst = append(dst, byte('0'+nanos/unit))
+		nanos = nanos % unit
 	}
 	return dst
 }
@@ -205,7 +224,8 @@ func appendClock(dst []byte, seconds, nanos int) []byte {
 func appendOffset(dst []byte, seconds int) []byte {
 	sign := byte('+')
 	if seconds < 0 {
-		sign, seconds = '-', -seconds
+		sign = '-'
+		seconds = -seconds
 	}
 	dst = appendTwo(append(dst, sign), seconds/3600)
 	dst = appendTwo(append(dst, ':'), seconds/60%60)

@@ -96,7 +96,8 @@ type Digits struct {
 // ParseDigits reads text such as -12.50. It refuses exponents, NaN and the infinities.
 func ParseDigits(text []byte) (d Digits, ok bool) {
 	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
-		d.Negative, text = text[0] == '-', text[1:]
+		d.Negative = text[0] == '-'
+		text = text[1:]
 	}
 	d.Whole = text
 	point := -1
@@ -108,7 +109,8 @@ func ParseDigits(text []byte) (d Digits, ok bool) {
 		}
 	}
 	if point >= 0 {
-		d.Whole, d.Fraction = text[:point], text[point+1:]
+		d.Whole = text[:point]
+		d.Fraction = text[point+1:]
 	}
 	return d, len(d.Whole)+len(d.Fraction) > 0
 }

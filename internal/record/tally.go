@@ -79,7 +79,9 @@ func (t *Tally) GobDecode(encoded []byte) error {
 func (t *Tally) Warnings() []warning.Warning {
 	var order []Loss
 	examples := map[Loss]string{}
-	totals, columns, seen := map[Loss]int64{}, map[Loss][]string{}, map[count]bool{}
+	totals := map[Loss]int64{}
+	columns := map[Loss][]string{}
+	seen := map[count]bool{}
 	for _, c := range t.counts {
 		if c.n == 0 {
 			continue

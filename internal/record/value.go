@@ -32,17 +32,27 @@ func Text(s string) Value { return Value{Form: FormBytes, Bytes: []byte(s)} }
 func (v *Value) SetNull() { v.Form = FormNull }
 
 // SetBytes makes the value borrow b.
-func (v *Value) SetBytes(b []byte) { v.Form, v.Bytes = FormBytes, b }
+func (v *Value) SetBytes(b []byte) {
+	v.Form = FormBytes
+	v.Bytes = b
+}
 
 // SetInt makes the value n.
-func (v *Value) SetInt(n int64) { v.Form, v.Int = FormInt, n }
+func (v *Value) SetInt(n int64) {
+	v.Form = FormInt
+	v.Int = n
+}
 
 // SetFloat makes the value f.
-func (v *Value) SetFloat(f float64) { v.Form, v.Float = FormFloat, f }
+func (v *Value) SetFloat(f float64) {
+	v.Form = FormFloat
+	v.Float = f
+}
 
 // SetBool makes the value 1 or 0.
 func (v *Value) SetBool(b bool) {
-	v.Form, v.Int = FormInt, 0
+	v.Form = FormInt
+	v.Int = 0
 	if b {
 		v.Int = 1
 	}

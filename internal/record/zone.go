@@ -47,7 +47,8 @@ type PortableZone struct {
 
 // NewPortableZone reads the rules from where Go does.
 func NewPortableZone(zone *time.Location) PortableZone {
-	p, file := PortableZone{Name: zone.String()}, path.Join("/usr/share/zoneinfo", zone.String())
+	p := PortableZone{Name: zone.String()}
+	file := path.Join("/usr/share/zoneinfo", zone.String())
 	if zone == time.Local {
 		p.Name = "the client's zone" // which nobody will take for their own
 		file = cmp.Or(strings.TrimPrefix(os.Getenv("TZ"), ":"), "/etc/localtime")

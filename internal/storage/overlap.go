@@ -51,7 +51,8 @@ func (o *overlapped) Write(p []byte) (int, error) {
 			return len(p) - len(rest), *err
 		}
 		n := min(len(rest), overlapBufferSize-len(o.filling))
-		o.filling, rest = append(o.filling, rest[:n]...), rest[n:]
+		o.filling = append(o.filling, rest[:n]...)
+		rest = rest[n:]
 		if len(o.filling) == overlapBufferSize {
 			o.full <- o.filling
 			o.filling = <-o.free

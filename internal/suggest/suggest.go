@@ -14,7 +14,8 @@ func Closest(typed string, known []string) string {
 		return ""
 	}
 	typed = strings.ToLower(typed)
-	best, least := "", min(len(typed)/3, 3)+2
+	best := ""
+	least := min(len(typed)/3, 3) + 2
 	for _, name := range known {
 		lower := strings.ToLower(name)
 		distance := levenshtein.ComputeDistance(typed, lower)
@@ -22,7 +23,8 @@ func Closest(typed string, known []string) string {
 			distance = min(distance, 2)
 		}
 		if distance < least && distance < len(typed) {
-			best, least = name, distance
+			best = name
+			least = distance
 		}
 	}
 	return best

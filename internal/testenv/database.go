@@ -114,9 +114,11 @@ func (d *Database) Series(count int) string {
 	digit := "(SELECT 0 d UNION SELECT 1 UNION SELECT 2 UNION SELECT 3 UNION SELECT 4 UNION SELECT 5 UNION SELECT 6 UNION SELECT 7 UNION SELECT 8 UNION SELECT 9)"
 	last := fmt.Sprintf(" LIMIT %d", count)
 	if d.IsInJava() {
-		digit, last = "(SELECT d FROM (VALUES 0, 1, 2, 3, 4, 5, 6, 7, 8, 9) v (d))", ""
+		digit = "(SELECT d FROM (VALUES 0, 1, 2, 3, 4, 5, 6, 7, 8, 9) v (d))"
+		last = ""
 	}
-	sum, tables := "1", ""
+	sum := "1"
+	tables := ""
 	for unit := 1; unit == 1 || unit < count; unit *= 10 {
 		sum, tables = fmt.Sprintf("%s + %d * d%[2]d.d", sum, unit), fmt.Sprintf("%s, %s d%d", tables, digit, unit)
 	}

@@ -39,7 +39,8 @@ func PrivateCluster(t testing.TB, servers ...string) *Cluster {
 	for _, match := range regexp.MustCompile(`export (\w+)=(.*)`).FindAllStringSubmatch(string(env), -1) {
 		c.Env[match[1]] = match[2]
 	}
-	c.URL, c.ConfDir = c.Env["HDFS_URL"], c.Env["HADOOP_CONF_DIR"]
+	c.URL = c.Env["HDFS_URL"]
+	c.ConfDir = c.Env["HADOOP_CONF_DIR"]
 	return c
 }
 

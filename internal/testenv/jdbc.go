@@ -55,7 +55,8 @@ func askConsole(t testing.TB, url, statements string) string {
 		output, err := command.StdoutPipe()
 		Must(t, err)
 		Must(t, command.Start())
-		console.input, console.output = input, bufio.NewReader(output)
+		console.input = input
+		console.output = bufio.NewReader(output)
 	}
 	_, err := fmt.Fprintf(console.input, "%s\t%s\n", url, strings.ReplaceAll(statements, "\n", " "))
 	Must(t, err)

@@ -58,7 +58,8 @@ func (c *Cluster) submit(job Job, dir jobDir) (*client, error) {
 	}))
 	cl.process.Stdin = bytes.NewReader(credentials)
 	output, input := io.Pipe()
-	cl.process.Stdout, cl.process.Stderr = input, input
+	cl.process.Stdout = input
+	cl.process.Stderr = input
 	if err := cl.process.Start(); err != nil {
 		_ = os.Remove(cl.confFile)
 		return nil, err
@@ -85,8 +86,14 @@ func (cl *client) writeConf(job Job) error {
 // credentials are in the form that mapreduce.job.credentials.json names.
 func (c *Cluster) credentials(job Job, dir jobDir) ([]byte, error) {
 	e := envelope{
-		Version: envelopeVersion, Dir: dir.String(), User: c.locator.User(), Conf: c.Conf.Only(storageKey), Env: taskEnvironment(job.Writes),
-		Patience: c.patience, AtOnce: job.AtOnce, Secret: job.Secret,
+		Version:  envelopeVersion,
+		Dir:      dir.String(),
+		User:     c.locator.User(),
+		Conf:     c.Conf.Only(storageKey),
+		Env:      taskEnvironment(job.Writes),
+		Patience: c.patience,
+		AtOnce:   job.AtOnce,
+		Secret:   job.Secret,
 	}
 	encoded, err := wire.Pack(e)
 	if err != nil {
@@ -98,7 +105,8 @@ func (c *Cluster) credentials(job Job, dir jobDir) ([]byte, error) {
 // command has a process group of its own, so that Ctrl-C reaches only us, and a kill also reaches what a wrapper script started.
 func (c *Cluster) command(ctx context.Context, line []string) *exec.Cmd {
 	command := exec.CommandContext(ctx, line[0], line[1:]...)
-	command.SysProcAttr, command.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Second
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	command.WaitDelay = time.Second
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
 	// The job's id is known only from the log.
 	command.Env = append(slices.DeleteFunc(os.Environ(), secret.IsOwnVariable), "HADOOP_ROOT_LOGGER=INFO,console")

@@ -113,10 +113,12 @@ func (w *watcher) readNotes(ctx context.Context) error {
 	defer func() { w.seen = seen }()
 	for _, entry := range entries {
 		n, ok := parseNote(entry.Name)
-		if seen[entry.Name] = true; !ok || w.seen[entry.Name] {
+		seen[entry.Name] = true
+		if !ok || w.seen[entry.Name] {
 			continue
 		}
-		if w.client.notice(n.attempt); n.kind == noteRunning || n.kind == noteDone {
+		w.client.notice(n.attempt)
+		if n.kind == noteRunning || n.kind == noteDone {
 			if !w.done[n.part] {
 				w.done[n.part] = n.kind == noteDone
 				w.job.Progress(Progress{Part: n.part, Rows: n.rows, Done: n.kind == noteDone})
@@ -128,7 +130,8 @@ func (w *watcher) readNotes(ctx context.Context) error {
 			delete(seen, entry.Name)
 			continue
 		}
-		if w.lastFailure = fmt.Errorf("%s (%s)", text, n.attempt); n.kind == noteFatal {
+		w.lastFailure = fmt.Errorf("%s (%s)", text, n.attempt)
+		if n.kind == noteFatal {
 			return w.lastFailure
 		}
 		w.Log.Warnf(warning.Retried, "%v.", w.lastFailure)

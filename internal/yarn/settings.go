@@ -32,11 +32,18 @@ func (c *Cluster) jobSettings(job Job) hadoopconf.Conf {
 		settings[key] = strings.Join(append(settings.List(key), strings.Join(strings.SplitN(job.Writes, "/", 4)[:3], "/")), ",")
 	}
 	maps.Copy(settings, hadoopconf.Conf{
-		"mapreduce.framework.name": "yarn", "mapreduce.job.name": job.Name, "mapreduce.job.reduces": "0",
-		"mapreduce.map.speculative": "false", "mapreduce.job.running.map.limit": strconv.Itoa(job.AtOnce),
-		"mapreduce.map.failures.maxpercent": "0", "mapreduce.map.skip.maxrecords": "0", "mapreduce.job.ubertask.enable": "false",
-		"mapreduce.input.lineinputformat.linespermap": "1", "mapreduce.output.fileoutputformat.compress": "false",
-		"mapreduce.output.textoutputformat.separator": "\t", "mapreduce.job.credentials.json": "/dev/stdin",
+		"mapreduce.framework.name":                    "yarn",
+		"mapreduce.job.name":                          job.Name,
+		"mapreduce.job.reduces":                       "0",
+		"mapreduce.map.speculative":                   "false",
+		"mapreduce.job.running.map.limit":             strconv.Itoa(job.AtOnce),
+		"mapreduce.map.failures.maxpercent":           "0",
+		"mapreduce.map.skip.maxrecords":               "0",
+		"mapreduce.job.ubertask.enable":               "false",
+		"mapreduce.input.lineinputformat.linespermap": "1",
+		"mapreduce.output.fileoutputformat.compress":  "false",
+		"mapreduce.output.textoutputformat.separator": "\t",
+		"mapreduce.job.credentials.json":              "/dev/stdin",
 	})
 	return settings
 }
@@ -44,7 +51,8 @@ func (c *Cluster) jobSettings(job Job) hadoopconf.Conf {
 // shrinkJVM leaves the container to our binary. The JVM only starts it, and YARN counts the address space that both reserve.
 func shrinkJVM(settings hadoopconf.Conf) {
 	options := settings.String(optionsKey, settings["mapred.child.java.opts"])
-	if settings[optionsKey] = options; settings.String(memoryKey, "-1") == "-1" {
+	settings[optionsKey] = options
+	if settings.String(memoryKey, "-1") == "-1" {
 		if strings.Contains(options, "-Xmx") {
 			return // Hadoop sizes the container by that
 		}

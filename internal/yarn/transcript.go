@@ -56,10 +56,12 @@ func (t *transcript) read(line string) {
 		t.log.Infof("%s", text)
 	}
 	if match := overLine.FindStringSubmatch(line); match != nil {
-		t.isOver, t.verdict = true, match[1]
+		t.isOver = true
+		t.verdict = match[1]
 	}
 	if text := retryLine.FindString(line); text != "" {
-		t.retryingSince, t.lastRetry = cmp.Or(t.retryingSince, time.Now()), text
+		t.retryingSince = cmp.Or(t.retryingSince, time.Now())
+		t.lastRetry = text
 	}
 	t.complaint = cmp.Or(t.complaint, complaintLine.FindString(line))
 	if counter, isCounter := strings.CutPrefix(line, "\t\t"); !isCounter {

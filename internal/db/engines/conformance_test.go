@@ -145,7 +145,8 @@ func TestReadersShareOneMomentUnderABusyWriter(t *testing.T) {
 				seen = append(seen, scalar(t, reader, "SELECT n FROM t"))
 				reader.Close()
 			}
-			if conn.Close(); len(slices.Compact(seen)) != 1 {
+			conn.Close()
+			if len(slices.Compact(seen)) != 1 {
 				t.Fatalf("the readers saw %q", seen)
 			}
 			moments[seen[0]] = true

@@ -104,7 +104,8 @@ func TestSlownessIsNoStall(t *testing.T) {
 		// Our own pause leaves the server waiting to write, as a stall would.
 		rows := 0
 		_, err := conn.Read(t.Context(), db.Query{SQL: "SELECT REPEAT('x', 100000) FROM " + d.Series(300)}, func([]record.Value) error {
-			if rows++; rows == 1 {
+			rows++
+			if rows == 1 {
 				time.Sleep(3 * stallTimeout)
 			}
 			return nil

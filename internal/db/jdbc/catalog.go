@@ -75,9 +75,11 @@ func (c *conn) fold(part string) string {
 // readings lists what a user may mean, with Sqoop's own reading first.
 func (c *conn) readings(given string) []name {
 	schema := c.flags["schema"]
-	folded, exact := []name{{"", c.fold(schema), c.fold(given)}}, []name{{"", schema, given}, {"", c.fold(schema), given}}
+	folded := []name{{"", c.fold(schema), c.fold(given)}}
+	exact := []name{{"", schema, given}, {"", c.fold(schema), given}}
 	if m := dottedName.FindStringSubmatch(given); m != nil && m[2] != "" {
-		folded, exact = []name{{c.fold(m[1]), c.fold(m[2]), c.fold(m[3])}}, append(exact, name{m[1], m[2], m[3]})
+		folded = []name{{c.fold(m[1]), c.fold(m[2]), c.fold(m[3])}}
+		exact = append(exact, name{m[1], m[2], m[3]})
 	}
 	if _, isListed := c.listed.Load(given); isListed || c.keepsCase {
 		return slices.Compact(append(exact, folded...))
@@ -109,7 +111,8 @@ func (c *conn) find(ctx context.Context, given string) (name, []record.Column, e
 	entries, _ := c.list(ctx, "tables", name{catalog: first.catalog, schema: first.schema}) // only for a hint
 	var names []string
 	for _, e := range entries {
-		if names = append(names, e["TABLE_NAME"]); e["TABLE_NAME"] == first.object {
+		names = append(names, e["TABLE_NAME"])
+		if e["TABLE_NAME"] == first.object {
 			return first, nil, fmt.Errorf("cannot read the table %s: %w", given, refusal)
 		}
 	}
@@ -139,7 +142,8 @@ func (c *conn) lookUp(ctx context.Context, given string) (table *db.Table, n nam
 	if n, table.Columns, err = c.find(ctx, given); err != nil {
 		return nil, n, nil, err
 	}
-	if table.SQL = c.quoted(n); c.flags["table-hints"] != "" {
+	table.SQL = c.quoted(n)
+	if c.flags["table-hints"] != "" {
 		table.SQL += " WITH (" + c.flags["table-hints"] + ")"
 	}
 	// A driver that lacks some metadata can still read the table.
@@ -190,9 +194,11 @@ func (c *conn) Tables(ctx context.Context) (tables []db.Listed, err error) {
 }
 
 func (c *conn) Databases(ctx context.Context) (names []string, err error) {
-	what, column := "catalogs", "TABLE_CAT"
+	what := "catalogs"
+	column := "TABLE_CAT"
 	if c.listsSchemas || c.known().catalog == "" {
-		what, column = "schemas", "TABLE_SCHEM"
+		what = "schemas"
+		column = "TABLE_SCHEM"
 	}
 	entries, err := c.list(ctx, what, name{})
 	for _, e := range entries {

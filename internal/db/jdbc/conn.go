@@ -129,8 +129,15 @@ func (c *conn) connect(ctx context.Context) error {
 			return err
 		}
 		c.mu.Lock()
-		c.driverJar, c.server = driverJar, server{
-			quote: r.string(), foldsUp: r.flag(), foldsDown: r.flag(), hasTransactions: r.flag(), catalog: r.string(), schema: r.string(), isKnown: true,
+		c.driverJar = driverJar
+		c.server = server{
+			quote:           r.string(),
+			foldsUp:         r.flag(),
+			foldsDown:       r.flag(),
+			hasTransactions: r.flag(),
+			catalog:         r.string(),
+			schema:          r.string(),
+			isKnown:         true,
 		}
 		c.mu.Unlock()
 	}
@@ -153,7 +160,8 @@ func (c *conn) explainConnect(err error) error {
 			cmp.Or(name, "for jdbc:"+c.URL.Scheme+":"+c.hint()), cmp.Or(strings.Join(c.classPath(), ", "), "an empty class path"), cmp.Or(c.driverName, "the vendor's jar"))
 	}
 	mayPass := failure.isLost
-	failure.message, failure.isLost = c.redact(failure.message), false
+	failure.message = c.redact(failure.message)
+	failure.isLost = false
 	return db.ConnectError("the database", failure, !mayPass)
 }
 

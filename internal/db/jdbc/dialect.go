@@ -54,7 +54,10 @@ func dialectOf(url db.URL) *dialect {
 	if match := h2Mode.FindStringSubmatch(url.Text); match != nil {
 		// H2 speaks the vendor's SQL, and refuses its driver's properties.
 		emulated := *vendors[strings.TrimPrefix(strings.ToLower(match[1]), "ms")]
-		emulated.driverName, emulated.defaults, emulated.nameProperty, emulated.binding = "", nil, "", h2Binding
+		emulated.driverName = ""
+		emulated.defaults = nil
+		emulated.nameProperty = ""
+		emulated.binding = h2Binding
 		return &emulated
 	}
 	if name == "jtds" && strings.HasPrefix(strings.ToLower(url.Rest), "sqlserver:") {
@@ -81,7 +84,8 @@ func (s *source) Literal(t record.Type, value string) string {
 	}
 	// From here a time's text is our own.
 	if m, ok := record.ParseMoment([]byte(value)); ok && t.IsDated() {
-		if t = record.Timestamp; m.Zoned {
+		t = record.Timestamp
+		if m.Zoned {
 			t = record.Instant
 		} else if m.Clock() == 0 && len(value) == len("2024-02-29") {
 			t = record.Date
@@ -118,9 +122,11 @@ func (s *source) Literal(t record.Type, value string) string {
 func (s *source) SplitKey(expression string, column record.Column) (string, record.Column) {
 	switch {
 	case column.Type == record.Boolean && s.hasBrackets:
-		expression, column.Type = "CAST("+expression+" AS INT)", record.Int
+		expression = "CAST(" + expression + " AS INT)"
+		column.Type = record.Int
 	case column.Type == record.Boolean:
-		expression, column.Type = fmt.Sprintf("CASE WHEN %[1]s THEN 1 WHEN NOT (%[1]s) THEN 0 END", expression), record.Int
+		expression = fmt.Sprintf("CASE WHEN %[1]s THEN 1 WHEN NOT (%[1]s) THEN 0 END", expression)
+		column.Type = record.Int
 	}
 	return expression, column
 }

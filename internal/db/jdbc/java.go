@@ -65,7 +65,8 @@ func compile(ctx context.Context, javac string, names []string, jar string) erro
 		return err
 	}
 	command := exec.CommandContext(ctx, javac, append([]string{"-source", "8", "-target", "8", "-nowarn", "-proc:none", "-cp", "classes", "-d", "classes"}, names...)...)
-	command.Dir, command.Env = work, environment()
+	command.Dir = work
+	command.Env = environment()
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w: %.500s", javac, err, withoutEchoes(string(output)))
 	}

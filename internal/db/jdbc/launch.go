@@ -23,7 +23,8 @@ func (s *source) running(ctx context.Context) (_ *process, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.helperJar = s.Properties.String(helperKey, ""); s.helperJar == "" {
+	s.helperJar = s.Properties.String(helperKey, "")
+	if s.helperJar == "" {
 		cache, _ := os.UserCacheDir() // without a home, it is the working directory
 		if s.helperJar, err = helperJar(ctx, home, s.Properties.String(CacheKey, filepath.Join(cmp.Or(cache, ".cache"), "sqoop"))); err != nil {
 			return nil, err

@@ -156,18 +156,21 @@ func (l *loader) begin(sql string, columns []int, rows int) {
 
 func (l *loader) bind(columns []int, row []record.Value) error {
 	for _, i := range columns {
-		column, v := &l.Columns[i], &row[i]
+		column := &l.Columns[i]
+		v := &row[i]
 		k := kinds[column.Type]
 		if l.binding != nil {
 			l.text = append(l.text[:0], v.Bytes...)
-			k, v = cmp.Or(l.binding(&column.Column, l.text), k), &record.Value{Form: v.Form, Bytes: l.text}
+			k = cmp.Or(l.binding(&column.Column, l.text), k)
+			v = &record.Value{Form: v.Form, Bytes: l.text}
 		}
 		if v.IsNull() {
 			l.request = append(l.request, byte(kindNull), byte(k))
 			continue
 		}
 		var fits bool
-		if l.request, fits = appendValue(l.request, k, v); !fits || hasTooManyDigits(column, v) {
+		l.request, fits = appendValue(l.request, k, v)
+		if !fits || hasTooManyDigits(column, v) {
 			return column.Errorf("%s does not fit its type, %s", v.Quoted(), column.SQLType)
 		}
 	}

@@ -34,7 +34,12 @@ func (s *source) Luggage() (files []string, properties hadoopconf.Conf) {
 	for i := range files {
 		names = append(names, db.LuggageName(i))
 	}
-	properties = hadoopconf.Conf{helperKey: names[0], ClassPathKey: strings.Join(names[1:], ":"), JavaHomeKey: "", heapKey: s.Properties.String(heapKey, "512m")}
+	properties = hadoopconf.Conf{
+		helperKey:    names[0],
+		ClassPathKey: strings.Join(names[1:], ":"),
+		JavaHomeKey:  "",
+		heapKey:      s.Properties.String(heapKey, "512m"),
+	}
 	return files, properties
 }
 

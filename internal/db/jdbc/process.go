@@ -56,9 +56,13 @@ func startProcess(java string, arguments []string, redact func(string) string) (
 		return nil, err
 	}
 	defer theirEnd.Close()
-	p.command.Env, p.command.ExtraFiles, p.command.Stdout, p.command.Stderr = environment(), []*os.File{theirEnd}, &p.output, &p.output
+	p.command.Env = environment()
+	p.command.ExtraFiles = []*os.File{theirEnd}
+	p.command.Stdout = &p.output
+	p.command.Stderr = &p.output
 	// Ctrl-C must reach only us, so that we can say what became of the run.
-	p.command.SysProcAttr, p.command.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Second
+	p.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	p.command.WaitDelay = time.Second
 	if p.requests, err = p.command.StdinPipe(); err == nil {
 		err = p.command.Start()
 	}
@@ -161,7 +165,8 @@ type tail []byte
 
 func (t *tail) Write(text []byte) (int, error) {
 	const kept = 8 << 10
-	if *t = append(*t, text...); len(*t) > kept {
+	*t = append(*t, text...)
+	if len(*t) > kept {
 		_, whole, _ := strings.Cut(string((*t)[len(*t)-kept:]), "\n") // half a secret could not be hidden
 		*t = tail(whole)
 	}

@@ -15,7 +15,8 @@ func (c *conn) open(ctx context.Context, r request) (columns []driverColumn, cha
 	if err != nil {
 		return nil, 0, err
 	}
-	if columns = make([]driverColumn, reply.int()); len(columns) == 0 {
+	columns = make([]driverColumn, reply.int())
+	if len(columns) == 0 {
 		return nil, reply.int(), nil
 	}
 	for i := range columns {
@@ -55,7 +56,12 @@ func (c *conn) Read(ctx context.Context, query db.Query, each func([]record.Valu
 	if err = cmp.Or(err, query.CheckColumns(columns)); err == nil && len(columns) > 0 {
 		readings := make([]reading, len(columns))
 		for i, column := range columns {
-			readings[i] = reading{kind: c.readKind(column), column: column, asText: query.Columns == nil, isMoney: column.Type == record.Double && column.SQLType == "money"}
+			readings[i] = reading{
+				kind:    c.readKind(column),
+				column:  column,
+				asText:  query.Columns == nil,
+				isMoney: column.Type == record.Double && column.SQLType == "money",
+			}
 			if query.WantsText(i) {
 				readings[i] = reading{kind: kindString}
 			}
@@ -76,7 +82,8 @@ func (c *conn) fetchStrings(ctx context.Context, width int, each func([]record.V
 
 // fetch has Java fill the next batch while each works on this one. Only the helper's word ends the rows.
 func (c *conn) fetch(ctx context.Context, readings []reading, each func([]record.Value) error) error {
-	kinds, row := make([]byte, len(readings)), make([]record.Value, len(readings))
+	kinds := make([]byte, len(readings))
+	row := make([]record.Value, len(readings))
 	for i, r := range readings {
 		kinds[i] = byte(r.kind)
 	}
@@ -102,7 +109,8 @@ func (c *conn) fetch(ctx context.Context, readings []reading, each func([]record
 func decodeRows(batch *reply, readings []reading, row []record.Value, each func([]record.Value) error) error {
 	for len(batch.rest) > 0 {
 		for i := range row {
-			v, r := &row[i], &readings[i]
+			v := &row[i]
+			r := &readings[i]
 			switch batch.next(v); {
 			case v.IsNull():
 			case r.isMoment():
@@ -144,7 +152,8 @@ func (r *reading) setMoment(v *record.Value, m record.Moment) {
 
 // Execute lets each statement commit by itself, as some must.
 func (c *conn) Execute(ctx context.Context, sql string, results db.Results) error {
-	if c.keepsTransaction = true; c.known().hasTransactions {
+	c.keepsTransaction = true
+	if c.known().hasTransactions {
 		if err := c.do(ctx, "autocommit"); err != nil {
 			return err
 		}

@@ -59,7 +59,8 @@ func Open(options db.Options) (db.Source, error) {
 	s.Options.Zone = cmp.Or(s.Options.Zone, time.Local)
 	var errs [5]error
 	s.flags, errs[0] = db.ConnectorFlags(options.ConnectorArgs, s.connectorFlags)
-	if s.fetchSize, errs[1] = strconv.Atoi(s.Properties.String(FetchSizeKey, "1000")); errs[1] != nil {
+	s.fetchSize, errs[1] = strconv.Atoi(s.Properties.String(FetchSizeKey, "1000"))
+	if errs[1] != nil {
 		errs[1] = errors.New("--fetch-size must be a whole number")
 	}
 	if s.zoneKey != "" {
@@ -67,7 +68,8 @@ func Open(options db.Options) (db.Source, error) {
 	}
 	var milliseconds int64
 	milliseconds, errs[3] = s.Properties.Size(holdBackKey, 0)
-	if s.holdBack = time.Duration(milliseconds) * time.Millisecond; s.URL.Scheme == "netezza" && s.Options.Direct {
+	s.holdBack = time.Duration(milliseconds) * time.Millisecond
+	if s.URL.Scheme == "netezza" && s.Options.Direct {
 		errs[4] = errors.New("--direct is not supported on Netezza, where it would change the text; leave it out")
 	}
 	return s, errors.Join(errs[:]...)

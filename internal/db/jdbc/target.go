@@ -44,7 +44,8 @@ func (c *conn) FindTarget(ctx context.Context, given, procedure string) (*db.Tar
 func (c *conn) newTarget(table *db.Table) *db.Target {
 	target := db.NewTarget(table)
 	// Where locks escalate, mappers would only wait for each other.
-	if target.OneWriter = !c.hasVersions; !c.known().hasTransactions {
+	target.OneWriter = !c.hasVersions
+	if !c.known().hasTransactions {
 		target.NoTransactions = "the driver has no transactions"
 	}
 	return target
@@ -83,7 +84,8 @@ func (c *conn) procedure(ctx context.Context, given string) (*db.Target, error) 
 func parameterOf(e entry) driverColumn {
 	p := driverColumn{label: e["COLUMN_NAME"], jdbcType: e.int("DATA_TYPE"), typeName: e["TYPE_NAME"], scale: nanoDigits}
 	if e["SCALE"] != "" {
-		p.precision, p.scale = e.int("PRECISION"), e.int("SCALE")
+		p.precision = e.int("PRECISION")
+		p.scale = e.int("SCALE")
 	}
 	return p
 }

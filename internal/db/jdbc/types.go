@@ -40,7 +40,8 @@ func (s *source) describe(found []driverColumn) []record.Column {
 		case c.SQLType == "uuid", c.Type == record.Boolean && d.jdbcType == -7 && d.precision > 1:
 			c.Type = record.String
 		case c.SQLType == "decfloat":
-			c.Type, d.precision = record.Decimal, 0
+			c.Type = record.Decimal
+			d.precision = 0
 		case c.Type.IsInteger() && d.isUnsigned:
 			c.Type = widerTypes[c.Type]
 		}
@@ -50,7 +51,8 @@ func (s *source) describe(found []driverColumn) []record.Column {
 		switch {
 		case c.Type == record.Decimal && d.precision > 0 && d.precision <= mostDigits:
 			// The scale may be negative, or larger than the precision.
-			c.Precision, c.Scale = max(d.precision, d.scale, d.precision-d.scale), max(d.scale, 0)
+			c.Precision = max(d.precision, d.scale, d.precision-d.scale)
+			c.Scale = max(d.scale, 0)
 		case c.Type.IsTemporal() && c.Type != record.Date:
 			c.Scale = min(max(d.scale, 0), nanoDigits)
 		}

@@ -74,7 +74,8 @@ func oracleQuirks(c *record.Column, d *driverColumn, _ bool) {
 	const binaryFloat, binaryDouble, withZone, withLocalZone, floating = 100, 101, -101, -102, -127
 	switch {
 	case c.SQLType == "date": // which has a time of day
-		c.Type, d.scale = record.Timestamp, 0
+		c.Type = record.Timestamp
+		d.scale = 0
 	case d.jdbcType == binaryFloat:
 		c.Type = record.Float
 	case d.jdbcType == binaryDouble:
@@ -82,7 +83,8 @@ func oracleQuirks(c *record.Column, d *driverColumn, _ bool) {
 	case d.jdbcType == withZone, d.jdbcType == withLocalZone:
 		c.Type = record.Instant
 	case d.scale == floating: // NUMBER, or a FLOAT, whose precision counts bits
-		c.Type, d.precision = record.Decimal, 0
+		c.Type = record.Decimal
+		d.precision = 0
 	}
 }
 

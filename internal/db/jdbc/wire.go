@@ -78,7 +78,8 @@ var errMalformed = errors.New("the Java helper sent a malformed reply")
 func (r *reply) take(size int) []byte {
 	if size > len(r.rest) {
 		var zeros [16]byte
-		r.rest, r.malformed = nil, true
+		r.rest = nil
+		r.malformed = true
 		return zeros[:min(size, len(zeros))]
 	}
 	taken := r.rest[:size:size]
@@ -101,7 +102,8 @@ func (r *reply) next(v *record.Value) {
 	case kindNull:
 		v.SetNull()
 	default:
-		r.rest, r.malformed = nil, true
+		r.rest = nil
+		r.malformed = true
 	}
 }
 

@@ -118,10 +118,13 @@ func (c *conn) reopen(ctx context.Context) error {
 
 // open dials endpoint, which is c.address or what that name once resolved to.
 func (c *conn) open(ctx context.Context, endpoint string) error {
-	config, secured := c.config.Clone(), false
+	config := c.config.Clone()
+	secured := false
 	host, _, _ := net.SplitHostPort(c.address)
-	config.Addr, config.Logger = endpoint, &c.cause
-	config.TLS, config.AllowFallbackToPlaintext = c.tls.config(host, func() { secured = true }), c.tls.mode == tlsPreferred
+	config.Addr = endpoint
+	config.Logger = &c.cause
+	config.TLS = c.tls.config(host, func() { secured = true })
+	config.AllowFallbackToPlaintext = c.tls.mode == tlsPreferred
 	// LDAP and PAM accounts need the password itself, which is safe only when TLS can't be left out.
 	config.AllowCleartextPasswords = config.TLS != nil && !config.AllowFallbackToPlaintext
 	c.watch = &db.Watch{}
@@ -178,7 +181,8 @@ func (c *conn) prepareSession(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.id, c.server = rows[0][0].String(), rows[0][1].String()
+	c.id = rows[0][0].String()
+	c.server = rows[0][1].String()
 	c.version = rows[0][3].String()
 	switch c.timestampZone {
 	case "":

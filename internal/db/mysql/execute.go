@@ -75,9 +75,12 @@ func (c *conn) countUpdated(ctx context.Context, results db.Results) error {
 func (c *conn) deliver(ctx context.Context, rows driver.Rows, results db.Results) error {
 	const bytesPerCharacter = 4
 	fields := c.describe(rows)
-	headings, received, row := make([]db.Heading, len(fields)), make([]driver.Value, len(fields)), make([]record.Value, len(fields))
+	headings := make([]db.Heading, len(fields))
+	received := make([]driver.Value, len(fields))
+	row := make([]record.Value, len(fields))
 	for i, f := range fields {
-		if headings[i] = (db.Heading{Name: f.Name, Width: f.width}); f.Type == record.String {
+		headings[i] = (db.Heading{Name: f.Name, Width: f.width})
+		if f.Type == record.String {
 			headings[i].Width /= bytesPerCharacter
 		}
 	}
@@ -112,7 +115,8 @@ func (f *field) show(v *record.Value, received driver.Value) {
 	case float64:
 		text = f.floatText(value)
 	case []byte:
-		if text = value; f.SQLType == "bit" {
+		text = value
+		if f.SQLType == "bit" {
 			var bits uint64
 			for _, b := range value {
 				bits = bits<<8 | uint64(b)

@@ -50,12 +50,15 @@ func addLimits(column *db.TargetColumn, declaration string) {
 	numbers, _ := fmt.Sscanf(arguments, "%d,%d", &size, &decimals)
 	watch := func(loss record.Loss, affects func(value []byte) bool) {
 		column.Changes = append(column.Changes, db.Change{
-			Loss: loss, Name: declaration, Affects: func(v *record.Value) bool { return !v.IsNull() && affects(v.Bytes) },
+			Loss:    loss,
+			Name:    declaration,
+			Affects: func(v *record.Value) bool { return !v.IsNull() && affects(v.Bytes) },
 		})
 	}
 	switch {
 	case column.Type.IsFloat() && numbers == 2:
-		column.RoundsFloats, column.Scale = true, decimals
+		column.RoundsFloats = true
+		column.Scale = decimals
 	case name == "varchar":
 		column.Length = size
 	case name == "year" && size != 2:

@@ -63,7 +63,8 @@ func (c *conn) Read(ctx context.Context, query db.Query, each func([]record.Valu
 
 // readRows returns either the driver's error, which is io.EOF at the end, or one from our side.
 func (c *conn) readRows(rows driver.Rows, changes *changeCheck, columns []record.Column, each func([]record.Value) error) (readErr, ownErr error) {
-	query, fields := changes.query, changes.fields
+	query := changes.query
+	fields := changes.fields
 	if err := query.CheckColumns(columns); err != nil {
 		return nil, err
 	}
@@ -71,7 +72,8 @@ func (c *conn) readRows(rows driver.Rows, changes *changeCheck, columns []record
 	for i, f := range fields {
 		adjusters[i] = changes.watch(i, c.newAdjuster(f, query, i))
 	}
-	received, row := make([]driver.Value, len(fields)), make([]record.Value, len(fields))
+	received := make([]driver.Value, len(fields))
+	row := make([]record.Value, len(fields))
 	for {
 		if err := rows.Next(received); err != nil {
 			return err, nil

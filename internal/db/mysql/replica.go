@@ -141,7 +141,8 @@ func (c *conn) inferReplica(ctx context.Context, facts serverFacts) (db.Replica,
 		return db.Replica{}, err
 	}
 	isRunning := slices.ContainsFunc(states, func(row []record.Value) bool { return row[1].String() != "OFF" && row[1].String() != "0" })
-	applied, writers := facts["gtid_slave_pos"], facts.writers()
+	applied := facts["gtid_slave_pos"]
+	writers := facts.writers()
 	const kind = "This server is a replica"
 	switch {
 	case isRunning:

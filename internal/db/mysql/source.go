@@ -81,7 +81,11 @@ func Open(options db.Options) (db.Source, error) {
 	params := &db.Params{URL: options.URL}
 	_, hexBlobs := flags["hex-blob"]
 	s := &source{
-		config: mysql.NewConfig(), addresses: addresses, direct: options.Direct, hexBlobs: hexBlobs && options.Direct, log: options.Log,
+		config:       mysql.NewConfig(),
+		addresses:    addresses,
+		direct:       options.Direct,
+		hexBlobs:     hexBlobs && options.Direct,
+		log:          options.Log,
 		silence:      params.Duration("socketTimeout", time.Millisecond),
 		tinyIntIsBit: params.Bool("tinyInt1isBit", true) && !options.ExactTypes,
 		zeroDates:    params.Choice("zeroDateTimeBehavior", zeroDateToNull, zeroDateRounds, zeroDateFails),
@@ -90,12 +94,17 @@ func Open(options db.Options) (db.Source, error) {
 	s.loadsLocal = params.Bool("allowLoadLocalInfile", true) && params.Bool("allowLocalInfile", true)
 	s.config.ClientFoundRows = options.Writes
 	s.config.User, s.config.Passwd = options.Credentials()
-	s.config.DBName, s.config.Net, s.config.MaxAllowedPacket = database, "tcp", 0
+	s.config.DBName = database
+	s.config.Net = "tcp"
+	s.config.MaxAllowedPacket = 0
 	s.config.Timeout = cmp.Or(params.Duration("connectTimeout", time.Millisecond), db.ConnectTimeout)
-	s.config.CheckConnLiveness, s.config.ConnectionAttributes = false, "program_name:sqoop,job_name:"+options.Name()
-	s.config.MultiStatements, s.label = options.Writes && params.Bool("allowMultiQueries", false), "/* "+options.Name()+" */ "
+	s.config.CheckConnLiveness = false
+	s.config.ConnectionAttributes = "program_name:sqoop,job_name:" + options.Name()
+	s.config.MultiStatements = options.Writes && params.Bool("allowMultiQueries", false)
+	s.label = "/* " + options.Name() + " */ "
 	if socket := params.Param("localSocket"); socket != "" {
-		s.config.Net, s.addresses = "unix", []string{socket}
+		s.config.Net = "unix"
+		s.addresses = []string{socket}
 	}
 	// The driver's own booleans would turn every value above 1 into true before we could count it.
 	params.Fail(s.config.Apply(mysql.TinyInt1IsBool(false), mysql.EnableCompression(params.Bool("useCompression", false))))
@@ -135,7 +144,8 @@ func (s *source) readSession(params *db.Params, flags map[string]string, clientZ
 	if zone == localZone || s.direct || !params.Bool("preserveInstants", true) {
 		return
 	}
-	if s.timestampZone = zone; zone != "" && zone != serverZone {
+	s.timestampZone = zone
+	if zone != "" && zone != serverZone {
 		if _, err := record.LoadZone(zone); err != nil {
 			params.Fail(fmt.Errorf("in the URL: %w", err))
 		}

@@ -114,7 +114,8 @@ func (c *conn) Inspect(ctx context.Context) db.Report {
 	if restarted || len(rows) == 0 {
 		return db.GoneReport()
 	}
-	command, state := rows[0][0].String(), rows[0][1].String()
+	command := rows[0][0].String()
+	state := rows[0][1].String()
 	if command == "Sleep" {
 		return db.IdleReport(command)
 	}

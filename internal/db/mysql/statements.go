@@ -71,7 +71,8 @@ func (c *conn) listStatements(ctx context.Context, isMariaDB bool) ([]statement,
 		s.age = time.Duration(seconds) * time.Second
 		s.started, _ = db.ParseTime(row[6])
 		if match := writingStatement.FindStringSubmatch(s.text); match != nil {
-			s.schema, s.table = record.Unquote(match[1]), record.Unquote(match[2])
+			s.schema = record.Unquote(match[1])
+			s.table = record.Unquote(match[2])
 		}
 		statements = append(statements, s)
 	}
@@ -151,7 +152,8 @@ func (r *reach) writersIn(ctx context.Context, s statement, isOldEnough bool) ([
 
 // isSource reports whether a name, in a session with the given default database, means a table that is read.
 func (c *conn) isSource(request db.SettleRequest, database, schema, name string) bool {
-	schema, table := cmp.Or(schema, database), request.Table
+	schema = cmp.Or(schema, database)
+	table := request.Table
 	if table == nil {
 		isRead, _ := regexp.MatchString("(?i)\\b(from|join)\\s+`?"+regexp.QuoteMeta(name)+"`?(\\s|,|$)", request.SQL)
 		return isRead && name != "" && schema == c.config.DBName

@@ -44,10 +44,12 @@ func (c *conn) FindTarget(ctx context.Context, name, procedure string) (*db.Targ
 		return nil, err
 	}
 	for _, row := range rows {
-		column, extra := target.Find(row[0].String()), row[5].String()
+		column := target.Find(row[0].String())
+		extra := row[5].String()
 		column.IsGenerated = strings.Contains(extra, " GENERATED") && !strings.Contains(extra, "DEFAULT_GENERATED")
 		column.ReplacesZero = strings.Contains(extra, "auto_increment") && !strings.Contains(mode[0].String(), "NO_AUTO_VALUE_ON_ZERO")
-		column.IsZoned, column.Zone = column.SQLType == "timestamp", zone
+		column.IsZoned = column.SQLType == "timestamp"
+		column.Zone = zone
 		addLimits(column, row[1].String())
 		if column.SQLType == "timestamp" && row[2].String() == "NO" {
 			column.Changes = append(column.Changes, nullIsStamped)
@@ -103,7 +105,11 @@ func (c *conn) procedure(ctx context.Context, given string) (*db.Target, error) 
 			precision, _ := row[2].Int64()
 			scale, _ := row[3].Int64()
 			table.Columns = append(table.Columns, record.Column{
-				Name: row[0].String(), SQLType: row[1].String(), Type: cmp.Or(types[row[1].String()], record.String), Precision: int(precision), Scale: int(scale),
+				Name:      row[0].String(),
+				SQLType:   row[1].String(),
+				Type:      cmp.Or(types[row[1].String()], record.String),
+				Precision: int(precision),
+				Scale:     int(scale),
 			})
 		}
 		if target := db.NewTarget(table); len(rows) > 0 {

@@ -43,13 +43,15 @@ func readTLS(params *db.Params) *tlsWish {
 	}
 	if name := params.Param("trustCertificateKeyStoreUrl", "serverSslCert"); name != "" {
 		roots, err := readRoots(name, params.Param("trustCertificateKeyStorePassword"))
-		if wish.roots = roots; err != nil {
+		wish.roots = roots
+		if err != nil {
 			params.Fail(fmt.Errorf("cannot read the trusted certificates: %w", err))
 		}
 	}
 	if name := params.Param("clientCertificateKeyStoreUrl"); name != "" {
 		certificate, err := readClientCertificate(name, params.Param("clientCertificateKeyStorePassword"))
-		if wish.client = []tls.Certificate{certificate}; err != nil {
+		wish.client = []tls.Certificate{certificate}
+		if err != nil {
 			params.Fail(fmt.Errorf("cannot read the client certificate %s: %w", name, err))
 		}
 	}
@@ -87,7 +89,9 @@ func (w *tlsWish) config(host string, secured func()) *tls.Config {
 		return nil
 	}
 	return &tls.Config{
-		ServerName: host, RootCAs: w.roots, Certificates: w.client,
+		ServerName:         host,
+		RootCAs:            w.roots,
+		Certificates:       w.client,
 		InsecureSkipVerify: w.mode != tlsVerifyIdentity, //nolint:gosec // as the URL asks; VERIFY_CA is checked below
 		VerifyConnection: func(state tls.ConnectionState) error {
 			secured()

@@ -48,7 +48,8 @@ func (c *conn) describe(rows driver.Rows) []field {
 		f.width = width
 		f.zeroFill = flags&zeroFillFlag != 0
 		f.isKey = flags&primaryKeyFlag != 0
-		if f.Type = types[f.SQLType]; f.Type == "" {
+		f.Type = types[f.SQLType]
+		if f.Type == "" {
 			f.Type = record.String
 		}
 		switch precision, scale, _ := typed.ColumnTypePrecisionScale(i); {
@@ -57,11 +58,13 @@ func (c *conn) describe(rows driver.Rows) []field {
 		case f.SQLType == "bit" && f.width == 64:
 			f.Type = record.UnsignedBigInt
 		case f.Type == record.Decimal:
-			f.Precision, f.Scale = int(precision), int(scale)
+			f.Precision = int(precision)
+			f.Scale = int(scale)
 		case f.Type.IsFloat() && scale < unfixedDecimals:
 			f.decimals = int(scale)
 		case f.Type == record.Time || f.Type == record.Timestamp:
-			if f.Scale = int(min(scale, 6)); f.SQLType == "timestamp" && c.zone != nil {
+			f.Scale = int(min(scale, 6))
+			if f.SQLType == "timestamp" && c.zone != nil {
 				f.Type = record.Instant
 			}
 		}

@@ -31,11 +31,13 @@ func (c *conn) awaitUncommitted(ctx context.Context, waiter *db.Waiter) error {
 		return err
 	}
 	_, err := waiter.Await(ctx, func() (writers []db.Writer, err error) {
-		bucket, filter := fmt.Sprintf("%s %% %d", u.digest, buckets), ""
+		bucket := fmt.Sprintf("%s %% %d", u.digest, buckets)
+		filter := ""
 		if len(u.unsettled) > 0 {
 			filter = " AND " + bucket + " IN (" + strings.Join(u.unsettled, ", ") + ")"
 		}
-		if u.unsettled, err = u.compare(ctx, bucket, filter); len(u.unsettled) == 0 {
+		u.unsettled, err = u.compare(ctx, bucket, filter)
+		if len(u.unsettled) == 0 {
 			return nil, err
 		}
 		who := u.suspects(ctx)
@@ -52,7 +54,8 @@ func (c *conn) rowDigest(request db.SettleRequest) string {
 	sums := func(columns []string) string {
 		return "CONCAT_WS(',', CRC32(" + strings.Join(columns, "), CRC32(") + "))"
 	}
-	keys, content := append([]string{request.Check}, request.Keys...), "''"
+	keys := append([]string{request.Check}, request.Keys...)
+	content := "''"
 	if table := request.Table; table != nil && !table.IsView {
 		for _, name := range table.PrimaryKey {
 			keys = append(keys, c.Quote(name))

@@ -57,7 +57,8 @@ func bitsToNumber(asText bool) record.Converter {
 		for _, b := range v.Bytes {
 			n = n<<8 | uint64(b)
 		}
-		if v.SetInt(int64(n)); asText || n > math.MaxInt64 {
+		v.SetInt(int64(n))
+		if asText || n > math.MaxInt64 {
 			digits = strconv.AppendUint(digits[:0], n, 10)
 			v.SetBytes(digits)
 		}
@@ -66,7 +67,8 @@ func bitsToNumber(asText bool) record.Converter {
 }
 
 func (c *conn) newDateAdjuster(f field, tally *record.Tally) record.Converter {
-	loss, rounded := zeroDateNulled, []byte(nil)
+	loss := zeroDateNulled
+	rounded := []byte(nil)
 	if c.zeroDates == zeroDateRounds {
 		first, _ := record.ParseMoment([]byte("0001-01-01"))
 		loss, rounded = zeroDateRounded, first.Append(nil, f.Type)
@@ -79,7 +81,8 @@ func (c *conn) newDateAdjuster(f field, tally *record.Tally) record.Converter {
 			return f.Errorf("it holds a zero date, and the URL says zeroDateTimeBehavior=EXCEPTION; use CONVERT_TO_NULL there")
 		case isZero:
 			*zeros++
-			if v.SetNull(); rounded != nil {
+			v.SetNull()
+			if rounded != nil {
 				v.SetBytes(rounded)
 			}
 		case f.Type == record.Instant:

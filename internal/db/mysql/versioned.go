@@ -21,7 +21,8 @@ func (c *conn) checkVersioned(ctx context.Context, table *db.Table, sql string) 
 		reason, err = c.findUnversioned(ctx, sql)
 	}
 	if err != nil && c.Alive() {
-		reason, err = fmt.Sprintf("the tables' storage engines are not known: %v", err), nil
+		reason = fmt.Sprintf("the tables' storage engines are not known: %v", err)
+		err = nil
 	}
 	if reason != "" {
 		return &db.NoSnapshotError{Reason: reason, PerStatement: true, IsPartial: !isPlainTable}

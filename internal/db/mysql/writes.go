@@ -28,7 +28,8 @@ func (l *loader) insert(ctx context.Context, rows db.Batch) (db.Counts, error) {
 		if hasNumber(err, lockWaitTimeout) || hasNumber(err, deadlock) {
 			return db.Counts{}, err
 		}
-		if l.usesLocal = false; l.exec(ctx, "ROLLBACK TO SAVEPOINT batch") != nil {
+		l.usesLocal = false
+		if l.exec(ctx, "ROLLBACK TO SAVEPOINT batch") != nil {
 			return db.Counts{}, cmp.Or(err, errors.New("LOAD DATA left rows out"))
 		}
 	}
@@ -40,7 +41,8 @@ func (l *loader) loadData(ctx context.Context, rows db.Batch) (int64, error) {
 	name := rand.Text()
 	mysql.RegisterReaderHandler(name, func() io.Reader { return bytes.NewReader(rows.Bytes()) })
 	defer mysql.DeregisterReaderHandler(name)
-	fields, assignments := slices.Clone(l.all), ""
+	fields := slices.Clone(l.all)
+	assignments := ""
 	for i, column := range l.Columns {
 		switch variable := fmt.Sprint("@field", i); {
 		case column.SQLType == "bit":
@@ -124,8 +126,10 @@ func (l *loader) rowwise(ctx context.Context, rows db.Batch) (db.Counts, error) 
 	return db.LoadRowwise(l, l.LoadRequest, rows, func(sql string, columns []int, row []record.Value) (int64, error) {
 		l.statement = l.statement[:0]
 		for i, isQuoted := 0, false; i < len(sql); i++ {
-			if isQuoted = isQuoted != (sql[i] == '`'); sql[i] == '?' && !isQuoted {
-				l.statement, columns = appendLiteral(l.statement, &l.Columns[columns[0]], &row[columns[0]]), columns[1:]
+			isQuoted = isQuoted != (sql[i] == '`')
+			if sql[i] == '?' && !isQuoted {
+				l.statement = appendLiteral(l.statement, &l.Columns[columns[0]], &row[columns[0]])
+				columns = columns[1:]
 			} else {
 				l.statement = append(l.statement, sql[i])
 			}

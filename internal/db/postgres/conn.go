@@ -45,7 +45,8 @@ func (s *source) Connect(ctx context.Context) (db.Conn, error) {
 }
 
 func (s *source) connect(ctx context.Context, begin string) (*conn, error) {
-	c, config := &conn{source: s}, s.config.Copy()
+	c := &conn{source: s}
+	config := s.config.Copy()
 	config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
 		// The socket itself is not watched, since the driver may leave a read of its own waiting there while we are idle.
 		c.tap = newRowTap(c.watch.Reader(r))

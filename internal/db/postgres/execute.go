@@ -64,14 +64,16 @@ func deliver(result *pgconn.ResultReader, results db.Results) error {
 		}
 		return nil
 	}
-	headings, row := make([]db.Heading, len(fields)), make([]record.Value, len(fields))
+	headings := make([]db.Heading, len(fields))
+	row := make([]record.Value, len(fields))
 	for i, field := range fields {
 		headings[i] = db.Heading{Name: field.Name, Width: displaySize(field)}
 	}
 	err := results.Begin(headings)
 	for err == nil && result.NextRow() {
 		for i, value := range result.Values() {
-			if row[i].SetBytes(value); value == nil {
+			row[i].SetBytes(value)
+			if value == nil {
 				row[i].SetNull()
 			}
 		}

@@ -19,14 +19,18 @@ func splitArray(text []byte, each func(place int, member []byte)) {
 		case c == '\\' && i+1 < len(text):
 			i++
 			member = append(member, text[i])
-			kept, isLiteral = len(member), true
+			kept = len(member)
+			isLiteral = true
 		case c == '"':
-			isQuoted, isLiteral = !isQuoted, true
+			isQuoted = !isQuoted
+			isLiteral = true
 		case !isQuoted && (c == ',' || c == '{' || c == '}'):
 			if isLiteral || kept > 0 && !bytes.EqualFold(member[:kept], []byte("NULL")) {
 				each(0, member[:kept])
 			}
-			member, kept, isLiteral = member[:0], 0, false
+			member = member[:0]
+			kept = 0
+			isLiteral = false
 		case isQuoted || bytes.IndexByte([]byte(spaces), c) < 0:
 			member = append(member, c)
 			kept = len(member)
@@ -59,12 +63,15 @@ func splitBrackets(text, opening, closing []byte, each func(place int, member []
 			i++
 			member = append(member, text[i])
 		case c == '"':
-			isQuoted, hasQuotes = !isQuoted, true
+			isQuoted = !isQuoted
+			hasQuotes = true
 		case !isQuoted && (c == ',' || bytes.IndexByte(closing, c) >= 0):
 			if hasQuotes || len(member) > 0 {
 				each(place, member)
 			}
-			member, hasQuotes, isInside = member[:0], false, c == ','
+			member = member[:0]
+			hasQuotes = false
+			isInside = c == ','
 			place++
 		default:
 			member = append(member, c)

@@ -47,7 +47,8 @@ func (c *conn) BeginLoad(ctx context.Context, request db.LoadRequest) (db.Loader
 	if err == nil {
 		_, err = l.copy(ctx, request.Target.SQL, nil)
 	}
-	if l.isIndirect = hasCode(err, unsupported) || hasCode(err, wrongObject); err == nil || l.isIndirect {
+	l.isIndirect = hasCode(err, unsupported) || hasCode(err, wrongObject)
+	if err == nil || l.isIndirect {
 		err = c.exec(ctx, "ROLLBACK TO probe; RELEASE probe")
 	}
 	return l, err

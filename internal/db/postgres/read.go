@@ -105,13 +105,16 @@ func decodeRow(row []record.Value, body []byte, encodings []encoding, columns []
 	if len(body) < 2 || int(binary.BigEndian.Uint16(body)) != len(row) {
 		return errMalformedRow
 	}
-	row, at := row[:len(encodings)], 2
+	row = row[:len(encodings)]
+	at := 2
 	for i, how := range encodings {
 		if at+4 > len(body) {
 			return errMalformedRow
 		}
-		v, size := &row[i], int(int32(binary.BigEndian.Uint32(body[at:at+4])))
-		if at += 4; size < 0 {
+		v := &row[i]
+		size := int(int32(binary.BigEndian.Uint32(body[at : at+4])))
+		at += 4
+		if size < 0 {
 			v.SetNull()
 			continue
 		}
@@ -124,7 +127,8 @@ func decodeRow(row []record.Value, body []byte, encodings []encoding, columns []
 			v.SetBytes(sent)
 		case how == binaryDate && size == 4:
 			days := int32(binary.BigEndian.Uint32(sent))
-			if v.SetInt(int64(days) + epochDays); days == math.MaxInt32 || days == math.MinInt32 {
+			v.SetInt(int64(days) + epochDays)
+			if days == math.MaxInt32 || days == math.MinInt32 {
 				setInfinity(v, days < 0)
 			}
 		case how == binaryTimestamp && size == 8:
@@ -165,7 +169,8 @@ func decodeTimestamp(v *record.Value, micros int64) {
 var minusInfinity = []byte("-infinity")
 
 func setInfinity(v *record.Value, negative bool) {
-	if v.SetBytes(minusInfinity); !negative {
+	v.SetBytes(minusInfinity)
+	if !negative {
 		v.SetBytes(minusInfinity[1:])
 	}
 }

@@ -59,7 +59,8 @@ func (c *conn) findCopy(ctx context.Context) (db.Replica, error) {
 
 // Identify goes by the system identifier, which a standby shares with its primary.
 func (s *source) Identify(ctx context.Context, conn db.Conn, table *db.Table) (db.Identity, error) {
-	schema, name := "current_schema()", "NULL"
+	schema := "current_schema()"
+	name := "NULL"
 	if table != nil {
 		from := " FROM pg_catalog.pg_namespace n JOIN pg_catalog.pg_class c ON n.oid = relnamespace WHERE c.oid = " + s.Literal(record.String, table.SQL) + "::regclass)"
 		schema = "(SELECT nspname" + from

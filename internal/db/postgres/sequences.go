@@ -22,7 +22,10 @@ func (c *conn) addOtherSequences(ctx context.Context, request db.SettleRequest, 
 	rows, _, err := db.Rows(ctx, c, sequencesQuery)
 	hasWarned := false
 	for _, row := range rows {
-		id, name, isFree, block := row[0].String(), row[1].String(), row[2].Int == 1, row[3].String()
+		id := row[0].String()
+		name := row[1].String()
+		isFree := row[2].Int == 1
+		block := row[3].String()
 		switch {
 		case isFree && !hasSequence:
 			sources[id] = likelyWriter

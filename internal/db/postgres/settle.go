@@ -148,7 +148,11 @@ func (c *conn) findSources(ctx context.Context, request db.SettleRequest) (map[s
 	sources := map[string]evidence{}
 	hasSequence := false
 	for _, row := range rows {
-		id, name, isOwn, column, cache := row[0].String(), row[1].String(), row[2].Int == 1, row[3].String(), row[4].String()
+		id := row[0].String()
+		name := row[1].String()
+		isOwn := row[2].Int == 1
+		column := row[3].String()
+		cache := row[4].String()
 		fillsCheck := column != "" && column == request.CheckName
 		hasSequence = hasSequence || fillsCheck
 		if fillsCheck && cache != "1" {
@@ -227,7 +231,8 @@ func (c *conn) Offsets(ctx context.Context, at time.Time) ([]time.Duration, erro
 
 func (s *source) Ruler(column record.Column) db.Ruler {
 	ruler := db.PlainRuler(s, column)
-	if ruler.IsInstant = column.Type == record.Instant; ruler.IsInstant || column.Type == record.Timestamp {
+	ruler.IsInstant = column.Type == record.Instant
+	if ruler.IsInstant || column.Type == record.Timestamp {
 		for range column.Scale {
 			ruler.Tick /= 10
 		}

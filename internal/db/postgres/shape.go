@@ -60,8 +60,13 @@ func (c *conn) shapes(ctx context.Context, fields []pgconn.FieldDescription) ([]
 		oid, _ := row[1].Int64()
 		modifier, _ := row[2].Int64()
 		s := &shape{
-			oid: uint32(oid), modifier: int(modifier), name: row[3].String(), unbounded: row[4].String(),
-			isBuiltIn: row[5].Int == 1, isUsable: row[6].Int == 1, split: splitters[row[7].String()],
+			oid:       uint32(oid),
+			modifier:  int(modifier),
+			name:      row[3].String(),
+			unbounded: row[4].String(),
+			isBuiltIn: row[5].Int == 1,
+			isUsable:  row[6].Int == 1,
+			split:     splitters[row[7].String()],
 		}
 		parent := ancestors[depth-1]
 		parent.parts = append(parent.parts, s)

@@ -45,7 +45,8 @@ func (c *conn) Share(ctx context.Context, request db.SnapshotRequest) (db.Snapsh
 	if err != nil {
 		return nil, err
 	}
-	readers.Later, readers.Exported = join, rows[0][0].String()
+	readers.Later = join
+	readers.Exported = rows[0][0].String()
 	return readers, nil
 }
 

@@ -51,10 +51,14 @@ func Open(options db.Options) (db.Source, error) {
 	}
 	options.URL.WarnOfUnknown(options.Log, knownParams)
 	s := &source{
-		config: config, schema: flags["schema"], searchPath: options.URL.Param("currentSchema"),
+		config:     config,
+		schema:     flags["schema"],
+		searchPath: options.URL.Param("currentSchema"),
 		direct: db.DirectForm{
-			CSV: true, OneStream: true,
-			True: cmp.Or(flags["boolean-true-string"], "TRUE"), False: cmp.Or(flags["boolean-false-string"], "FALSE"),
+			CSV:       true,
+			OneStream: true,
+			True:      cmp.Or(flags["boolean-true-string"], "TRUE"),
+			False:     cmp.Or(flags["boolean-false-string"], "FALSE"),
 		},
 	}
 	if s.patience, err = options.Patience(); err != nil {
@@ -78,7 +82,8 @@ func driverConfig(options db.Options) (*pgconn.Config, error) {
 	var hosts, ports []string
 	for _, address := range addresses {
 		host, port, _ := net.SplitHostPort(address)
-		hosts, ports = append(hosts, host), append(ports, port)
+		hosts = append(hosts, host)
+		ports = append(ports, port)
 	}
 	params := &db.Params{URL: options.URL}
 	var settings strings.Builder
@@ -104,7 +109,8 @@ func driverConfig(options db.Options) (*pgconn.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the URL's settings are not usable: %w", cmp.Or(errors.Unwrap(err), err))
 	}
-	config.Password, config.ConnectTimeout = cmp.Or(password, config.Password), timeout
+	config.Password = cmp.Or(password, config.Password)
+	config.ConnectTimeout = timeout
 	config.RuntimeParams = map[string]string{"application_name": cmp.Or(params.Param("ApplicationName"), options.Name()), "client_encoding": "UTF8"}
 	if extra := params.Param("options"); extra != "" {
 		config.RuntimeParams["options"] = extra
@@ -162,7 +168,8 @@ func (*source) Literal(t record.Type, value string) string {
 
 func (*source) SplitKey(expression string, column record.Column) (string, record.Column) {
 	cast := func(sqlType string, t record.Type) (string, record.Column) {
-		column.Type, column.SQLType = t, sqlType
+		column.Type = t
+		column.SQLType = sqlType
 		return "CAST(" + expression + " AS " + sqlType + ")", column
 	}
 	switch {

@@ -136,7 +136,9 @@ func (c *conn) Inspect(ctx context.Context) db.Report {
 	case err != nil:
 		return db.UnknownReport(err)
 	}
-	state, idle, othersWork := row[0], string(row[1]), string(row[2]) == "t"
+	state := row[0]
+	idle := string(row[1])
+	othersWork := string(row[2]) == "t"
 	switch {
 	case state == nil && othersWork && (b == nil || b.isPooled):
 		// Our statement may run outside the transaction that we know, and so in any of the pool's processes.

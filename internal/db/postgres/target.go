@@ -52,12 +52,14 @@ func (c *conn) FindTarget(ctx context.Context, name, procedure string) (*db.Targ
 	if err != nil {
 		return nil, err
 	}
-	target, literal := db.NewTarget(table), c.Literal(record.String, table.SQL)
+	target := db.NewTarget(table)
+	literal := c.Literal(record.String, table.SQL)
 	row, err := db.Row(ctx, c, fmt.Sprintf(factsQuery, literal))
 	if err != nil {
 		return nil, err
 	}
-	target.ID, target.HasChildren = row[0].String(), row[1].Int == 1
+	target.ID = row[0].String()
+	target.HasChildren = row[1].Int == 1
 	hasRules := row[2].Int == 1
 	target.Private = facts{hasRules: hasRules, mayDropRows: hasRules || row[3].Int == 1}
 	// A rule's condition would not see the rows of another mapper.
@@ -104,7 +106,8 @@ func (c *conn) procedure(ctx context.Context, given string) (*db.Target, error) 
 			return nil, err
 		}
 		target := db.NewTarget(&db.Table{Columns: columns})
-		target.SQL, target.IsProcedure = rows[0][0].String()+"("+placeholders(len(columns))+")", true
+		target.SQL = rows[0][0].String() + "(" + placeholders(len(columns)) + ")"
+		target.IsProcedure = true
 		return target, c.addLimits(ctx, target, parameters)
 	}
 	return nil, fmt.Errorf("the procedure %s does not exist in the database %s; check its name", given, c.config.Database)

@@ -44,10 +44,13 @@ func describe(fields []pgconn.FieldDescription) []record.Column {
 			c = record.Column{Type: record.String, SQLType: otherType}
 		case c.Type == record.Decimal && modifier >= headerSize:
 			// The scale is eleven signed bits. It may be negative, or larger than the precision.
-			precision, scale := (modifier-headerSize)>>16, ((modifier-headerSize)&0x7ff^1024)-1024
-			c.Precision, c.Scale = max(precision, scale, precision-scale), max(scale, 0)
+			precision := (modifier - headerSize) >> 16
+			scale := ((modifier-headerSize)&0x7ff ^ 1024) - 1024
+			c.Precision = max(precision, scale, precision-scale)
+			c.Scale = max(scale, 0)
 		case c.Type == record.Time || c.Type == record.Timestamp || c.Type == record.Instant:
-			if c.Scale = modifier; modifier < 0 {
+			c.Scale = modifier
+			if modifier < 0 {
 				c.Scale = 6
 			}
 		}

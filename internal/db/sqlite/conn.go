@@ -76,7 +76,8 @@ func (c *conn) read(ctx context.Context, query db.Query, each func([]record.Valu
 	for i, column := range columns {
 		cells[i] = newCell(column, query, i)
 	}
-	received, row := make([]driver.Value, len(columns)), make([]record.Value, len(columns))
+	received := make([]driver.Value, len(columns))
+	row := make([]record.Value, len(columns))
 	for ctx.Err() == nil {
 		if err := rows.Next(received); errors.Is(err, io.EOF) {
 			return columns, nil

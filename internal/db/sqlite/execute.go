@@ -38,7 +38,9 @@ func (c *conn) Execute(ctx context.Context, sql string, results db.Results) erro
 }
 
 func deliver(names []string, rows driver.Rows, results db.Results) error {
-	headings, received, row := make([]db.Heading, len(names)), make([]driver.Value, len(names)), make([]record.Value, len(names))
+	headings := make([]db.Heading, len(names))
+	received := make([]driver.Value, len(names))
+	row := make([]record.Value, len(names))
 	for i, name := range names {
 		headings[i] = db.Heading{Name: name, Width: db.AnyWidth}
 	}

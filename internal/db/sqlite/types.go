@@ -103,20 +103,25 @@ func (c *cell) fit(v *record.Value) (ok bool) {
 	case record.Decimal:
 		c.text = v.Append(c.text[:0], 64)
 		digits, valid := record.ParseDigits(c.text)
-		c.fitted, ok = digits.Append(c.fitted[:0], c.column.Scale), valid
+		c.fitted = digits.Append(c.fitted[:0], c.column.Scale)
+		ok = valid
 	case record.Date, record.Timestamp:
 		// By SQLite's convention a time with no offset is UTC, so one with an offset is brought to that.
 		moment, valid := record.ParseMoment(v.Bytes)
 		moment.Wall -= int64(moment.Offset)
-		c.fitted, ok = moment.Append(c.fitted[:0], t), isText && valid && (t != record.Date || moment.Clock() == 0)
+		c.fitted = moment.Append(c.fitted[:0], t)
+		ok = isText && valid && (t != record.Date || moment.Clock() == 0)
 	case record.Time:
 		clock, valid := record.ParseTime(v.Bytes)
-		c.fitted, ok = record.AppendTime(c.fitted[:0], clock), isText && valid
+		c.fitted = record.AppendTime(c.fitted[:0], clock)
+		ok = isText && valid
 	default:
 		if isText {
 			return true
 		}
-		if c.fitted, ok = v.Append(c.fitted[:0], 64), true; v.Form == record.FormFloat {
+		c.fitted = v.Append(c.fitted[:0], 64)
+		ok = true
+		if v.Form == record.FormFloat {
 			c.fitted = record.AppendJavaFloat(c.fitted[:0], v.Float, 64)
 		}
 	}

@@ -46,7 +46,8 @@ func (c *blockCodec) Name() string { return codecs[c.codec].name }
 func (c *blockCodec) Close() error { return nil }
 
 func (c *blockCodec) Compress(block []byte) (_ []byte, err error) {
-	if c.compressed, err = c.compressor.Append(c.compressed[:0], block); c.codec == codec.Snappy {
+	c.compressed, err = c.compressor.Append(c.compressed[:0], block)
+	if c.codec == codec.Snappy {
 		c.compressed = binary.BigEndian.AppendUint32(c.compressed, crc32.ChecksumIEEE(block))
 	}
 	return c.compressed, err

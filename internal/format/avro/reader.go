@@ -54,7 +54,8 @@ func NewReader(in io.Reader) (*Reader, error) {
 	}
 	r.Schema.HiveZone = metadata[field.HiveZoneKey]
 	setCalendars(r.Schema, metadata)
-	r.codec, r.row = newBlockCodec(r.Codec), make([]record.Value, len(r.columns))
+	r.codec = newBlockCodec(r.Codec)
+	r.row = make([]record.Value, len(r.columns))
 	return r, nil
 }
 
@@ -131,7 +132,8 @@ func (r *Reader) Next() ([]record.Value, error) {
 	}
 	r.remaining--
 	for i := range r.columns {
-		c, v := &r.columns[i], &r.row[i]
+		c := &r.columns[i]
+		v := &r.row[i]
 		if !r.decode(c, v) {
 			return nil, errMalformed
 		}
@@ -147,11 +149,13 @@ func (r *Reader) Next() ([]record.Value, error) {
 func (r *Reader) decode(c *column, v *record.Value) bool {
 	if c.branches > 0 {
 		branch, ok := r.long()
-		if v.SetNull(); !ok || uint64(branch) >= uint64(c.branches) || branch == c.nullBranch {
+		v.SetNull()
+		if !ok || uint64(branch) >= uint64(c.branches) || branch == c.nullBranch {
 			return ok && branch >= 0 && branch == c.nullBranch
 		}
 	}
-	size, ok := int64(c.size), true
+	size := int64(c.size)
+	ok := true
 	switch c.wire {
 	case wireNull:
 		v.SetNull()

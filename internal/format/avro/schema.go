@@ -74,7 +74,12 @@ func SchemaJSON(s field.Schema) []byte {
 	schema.Namespace, _ = s.SplitClass()
 	for _, f := range s.Fields {
 		jdbcType := cmp.Or(f.JDBCType, strconv.Itoa(cmp.Or(jdbcTypesByName[f.Source.SQLType], jdbcTypes[f.Source.Type])))
-		schema.Fields = append(schema.Fields, fieldSchema{Name: f.Name, Type: [2]any{"null", typeOf(s, f)}, ColumnName: f.Source.Name, SQLType: jdbcType})
+		schema.Fields = append(schema.Fields, fieldSchema{
+			Name:       f.Name,
+			Type:       [2]any{"null", typeOf(s, f)},
+			ColumnName: f.Source.Name,
+			SQLType:    jdbcType,
+		})
 	}
 	text, _ := json.Marshal(schema) // strings and numbers can't fail
 	return text

@@ -61,7 +61,8 @@ var primitives = map[string]column{
 }
 
 func primitive(t record.Type, w wire) (c column) {
-	c.Type, c.wire = t, w
+	c.Type = t
+	c.wire = w
 	return c
 }
 
@@ -71,9 +72,11 @@ func AddNotes(to *field.Schema, schemaJSON []byte) {
 	if err != nil || !slices.EqualFunc(noted.Fields, to.Fields, func(a, b field.Field) bool { return a.Name == b.Name }) {
 		return
 	}
-	to.Class, to.Table = noted.Class, noted.Table
+	to.Class = noted.Class
+	to.Table = noted.Table
 	for i, f := range noted.Fields {
-		to.Fields[i].Source.Name, to.Fields[i].JDBCType = f.Source.Name, f.JDBCType
+		to.Fields[i].Source.Name = f.Source.Name
+		to.Fields[i].JDBCType = f.JDBCType
 	}
 }
 
@@ -92,13 +95,15 @@ func parseSchema(text []byte) (field.Schema, []column, error) {
 	if schema.Table == field.QueryName {
 		schema.Table = ""
 	}
-	columns, named := make([]column, len(root.Fields)), map[string]declaration{}
+	columns := make([]column, len(root.Fields))
+	named := map[string]declaration{}
 	for i, f := range root.Fields {
 		c, ok := newColumn(f.Type, named)
 		if !ok {
 			return schema, nil, fmt.Errorf("its field %s is nested, or of a type that no column has; only flat records can be read", f.Name)
 		}
-		c.Name, c.Source = f.Name, c.Column
+		c.Name = f.Name
+		c.Source = c.Column
 		c.Source.Name = cmp.Or(f.ColumnName, f.Name)
 		c.JDBCType, _ = f.SQLType.(string)
 		columns[i], schema.Fields = c, append(schema.Fields, c.Field)
@@ -142,7 +147,9 @@ func newColumn(d declaration, named map[string]declaration) (column, bool) {
 		named[shortName(d.Name)] = d
 	}
 	c, ok := primitives[d.Type]
-	c.branches, c.nullBranch, c.size = int64(len(branches)), int64(nullBranch), d.Size
+	c.branches = int64(len(branches))
+	c.nullBranch = int64(nullBranch)
+	c.size = d.Size
 	c.interpret(d)
 	return c, ok && d.Size >= 0
 }
@@ -151,8 +158,10 @@ var units = map[string]time.Duration{"millis": time.Millisecond, "micros": time.
 
 // interpret applies a logical type. As the specification asks, one that is unknown or invalid is ignored.
 func (c *column) interpret(d declaration) {
-	decoder, dash := new(field.Decoder), strings.LastIndexByte(d.LogicalType, '-')
-	kind, unit := d.LogicalType[:max(dash, 0)], units[d.LogicalType[dash+1:]]
+	decoder := new(field.Decoder)
+	dash := strings.LastIndexByte(d.LogicalType, '-')
+	kind := d.LogicalType[:max(dash, 0)]
+	unit := units[d.LogicalType[dash+1:]]
 	isCount := (d.Type == "int" || d.Type == "long") && unit != 0
 	switch {
 	case d.Type == "enum":
@@ -166,11 +175,14 @@ func (c *column) interpret(d declaration) {
 			return nil
 		}
 	case d.LogicalType == "decimal" && c.Type == record.Binary && d.Precision >= max(d.Scale, 1) && d.Scale >= 0 && d.Scale <= field.MaxScale:
-		c.Type, c.Precision, c.Scale = record.Decimal, d.Precision, d.Scale
+		c.Type = record.Decimal
+		c.Precision = d.Precision
+		c.Scale = d.Scale
 		c.finish = func(v *record.Value) error { return decoder.Decimal(v, v.Bytes, d.Scale) }
 	case d.Type == "string" && (d.LogicalType == "char" || d.LogicalType == "varchar"):
 		if length, err := strconv.Atoi(fmt.Sprint(d.MaxLength)); err == nil && length > 0 {
-			c.Length, c.IsPadded = length, d.LogicalType == "char"
+			c.Length = length
+			c.IsPadded = d.LogicalType == "char"
 		}
 	case d.Type == "int" && !isCount:
 		if d.LogicalType == "date" {
@@ -183,10 +195,12 @@ func (c *column) interpret(d declaration) {
 			return nil
 		}
 	case isCount && kind == "time":
-		c.Type, c.finish = record.Time, func(v *record.Value) error { return decoder.Time(v, v.Int, unit) }
+		c.Type = record.Time
+		c.finish = func(v *record.Value) error { return decoder.Time(v, v.Int, unit) }
 	case isCount && (kind == "timestamp" || kind == "local-timestamp"):
 		t := map[string]record.Type{"timestamp": record.Instant, "local-timestamp": record.Timestamp}[kind]
 		c.InHiveForm = d.LogicalType == "timestamp-millis"
-		c.Type, c.finish = t, func(v *record.Value) error { return decoder.Timestamp(v, t, v.Int, unit) }
+		c.Type = t
+		c.finish = func(v *record.Value) error { return decoder.Timestamp(v, t, v.Int, unit) }
 	}
 }

@@ -59,7 +59,8 @@ func NewWriter(out io.Writer, s field.Schema, c codec.Codec, zone *time.Location
 	}
 	w := &Writer{encoders: field.Encoders(s.Fields, zone, tally), huge: s.HugeRows(tally)}
 	for i, f := range s.Fields {
-		if w.wires = append(w.wires, wires[f.Type]); s.IsHiveTimestamp(f) {
+		w.wires = append(w.wires, wires[f.Type])
+		if s.IsHiveTimestamp(f) {
 			w.encoders[i] = field.NewClock(zone).HiveMillis(f.Source, tally)
 		}
 	}

@@ -52,7 +52,8 @@ func readAtMost(buffer []byte, in io.Reader, limit int) ([]byte, error) {
 			buffer = slices.Grow(buffer, min(max(len(buffer), firstStep), limit-len(buffer)))
 		}
 		n, err := in.Read(buffer[len(buffer):min(cap(buffer), limit)])
-		if buffer = buffer[:len(buffer)+n]; errors.Is(err, io.EOF) {
+		buffer = buffer[:len(buffer)+n]
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return buffer, err
@@ -128,7 +129,8 @@ func (e *Expander) Expand(block []byte, limit int) (_ []byte, err error) {
 	if err := e.restart(bytes.NewReader(block)); err != nil {
 		return nil, Unexpected(err)
 	}
-	if e.buffer, err = readAtMost(e.buffer, e.stream, limit+1); len(e.buffer) > limit {
+	e.buffer, err = readAtMost(e.buffer, e.stream, limit+1)
+	if len(e.buffer) > limit {
 		return nil, overlong(limit)
 	}
 	return e.buffer, err

@@ -21,12 +21,18 @@ type frameWriter struct {
 	started        bool
 }
 
-func (w *frameWriter) Reset(out io.Writer) { w.out, w.pending, w.started = out, w.pending[:0], false }
+func (w *frameWriter) Reset(out io.Writer) {
+	w.out = out
+	w.pending = w.pending[:0]
+	w.started = false
+}
 
 func (w *frameWriter) Write(p []byte) (int, error) {
 	for rest := p; len(rest) > 0; {
 		n := min(len(rest), frameSize-len(w.pending))
-		if w.pending, rest = append(w.pending, rest[:n]...), rest[n:]; len(w.pending) == frameSize {
+		w.pending = append(w.pending, rest[:n]...)
+		rest = rest[n:]
+		if len(w.pending) == frameSize {
 			if err := w.flush(); err != nil {
 				return 0, err
 			}
@@ -43,7 +49,8 @@ func (w *frameWriter) flush() (err error) {
 		}
 		binary.BigEndian.PutUint32(w.frame[4:], uint32(len(w.frame)-8))
 	}
-	w.pending, w.started = w.pending[:0], true
+	w.pending = w.pending[:0]
+	w.started = true
 	_, err = w.out.Write(w.frame)
 	return err
 }

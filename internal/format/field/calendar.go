@@ -116,7 +116,8 @@ func (r *Rebaser) DayMillis(millis int64) (meant int64, isSure bool) {
 	if rebased == millis {
 		return millis, true
 	}
-	isOurs, isTheirs := r.isMidnight(millis), r.isMidnight(rebased)
+	isOurs := r.isMidnight(millis)
+	isTheirs := r.isMidnight(rebased)
 	if isTheirs && !isOurs {
 		return rebased, true
 	}

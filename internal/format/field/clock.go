@@ -61,7 +61,9 @@ func (c *Clock) unix(wall int64) (unix, late int64) {
 	t := record.Moment{Wall: wall}.In(c.zone)
 	const margin = 2 * record.SecondsPerDay
 	if start, end := t.ZoneBounds(); (start.IsZero() || t.Unix()-start.Unix() > margin) && (end.IsZero() || end.Unix()-t.Unix() > margin) {
-		entry.day, entry.offset, entry.known = day, int32(wall-t.Unix()), true
+		entry.day = day
+		entry.offset = int32(wall - t.Unix())
+		entry.known = true
 	}
 	return t.Unix(), record.MomentOf(t).Wall - wall
 }

@@ -108,10 +108,12 @@ func (d *Decoder) Decimal(v *record.Value, unscaled []byte, scale int) error {
 		d.ScaledInt(v, n, scale)
 		return nil
 	}
-	if d.digits = append(d.digits[:0], unscaled...); negative {
+	d.digits = append(d.digits[:0], unscaled...)
+	if negative {
 		invert(d.digits)
 	}
-	if d.number.SetBytes(d.digits); negative {
+	d.number.SetBytes(d.digits)
+	if negative {
 		d.number.Not(&d.number)
 	}
 	d.digits = d.number.Append(d.digits[:0], 10)
@@ -128,7 +130,8 @@ func (d *Decoder) ScaledInt(v *record.Value, n int64, scale int) {
 // ScaledDigits is ScaledInt for a number's text. The scale may be negative, as in Java.
 func (d *Decoder) ScaledDigits(v *record.Value, digits []byte, scale int) {
 	digits, negative := bytes.CutPrefix(digits, []byte("-"))
-	if d.text = d.text[:0]; negative {
+	d.text = d.text[:0]
+	if negative {
 		d.text = append(d.text, '-')
 	}
 	for range scale + 1 - len(digits) {

@@ -55,7 +55,8 @@ func (d *Decoder) Moment(v *record.Value, t record.Type, seconds int64, nanos in
 
 // Unsigned sets v, an UnsignedBigInt.
 func (d *Decoder) Unsigned(v *record.Value, n uint64) {
-	if v.SetInt(int64(n)); n > math.MaxInt64 {
+	v.SetInt(int64(n))
+	if n > math.MaxInt64 {
 		d.text = strconv.AppendUint(d.text[:0], n, 10)
 		v.SetBytes(d.text)
 	}

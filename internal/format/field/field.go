@@ -70,7 +70,8 @@ func AsTheyAre(columns []record.Column) []Field {
 
 // Fields gives each column the name that rename makes, and the type that store does.
 func Fields(columns []record.Column, rename func(string) string, store func(index int) record.Column) ([]Field, error) {
-	fields, taken := make([]Field, len(columns)), map[string]string{}
+	fields := make([]Field, len(columns))
+	taken := map[string]string{}
 	for i, column := range columns {
 		fields[i] = Field{Column: store(i), Source: column}
 		fields[i].Name = rename(column.Name)
@@ -103,7 +104,8 @@ func (r Rules) Portable(c record.Column) record.Column {
 	switch t := c.Type; {
 	case t == record.Decimal:
 		if c.Precision == 0 {
-			c.Precision, c.Scale = r.DefaultPrecision, r.DefaultScale
+			c.Precision = r.DefaultPrecision
+			c.Scale = r.DefaultScale
 		}
 		if c.Precision == 0 || c.Precision > r.DecimalDigits {
 			return record.Column{Type: record.String}

@@ -59,7 +59,8 @@ func (s Schema) Adapter(to Field, file Schema, from Field, local *time.Location,
 		if !ok {
 			return from.Errorf("%w", errTimeRange)
 		}
-		wall, seconds := m.Wall, m.Wall-int64(m.Offset)
+		wall := m.Wall
+		seconds := m.Wall - int64(m.Offset)
 		if from.Type == record.Instant {
 			wall = record.MomentOf(m.In(fromZone)).Wall
 		}

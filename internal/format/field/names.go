@@ -49,7 +49,8 @@ func PortableName(name string) string { return notAvro.ReplaceAllString(JavaName
 
 // ClassName applies --class-name and --package-name, either of which may be empty, as does table for a query.
 func ClassName(class, pkg, table string) (string, error) {
-	flag, given := "--class-name", class
+	flag := "--class-name"
+	given := class
 	if class == "" {
 		flag, given, class = "--package-name", pkg, JavaName(cmp.Or(table, QueryName))
 		if pkg == "" {

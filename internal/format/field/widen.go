@@ -7,11 +7,13 @@ var integerDigits = map[record.Type]int{record.TinyInt: 3, record.Int: 10, recor
 
 // Holds reports whether every value of narrow is a value of wide.
 func Holds(wide, narrow record.Column) bool {
-	from, to := narrow.Type, wide.Type
+	from := narrow.Type
+	to := wide.Type
 	switch {
 	case to == record.Decimal && (from == to || from.IsInteger()):
 		if from != to {
-			narrow.Precision, narrow.Scale = integerDigits[from], 0
+			narrow.Precision = integerDigits[from]
+			narrow.Scale = 0
 		}
 		return wide.Precision == 0 || narrow.Precision > 0 && wide.Scale >= narrow.Scale && wide.Precision-wide.Scale >= narrow.Precision-narrow.Scale
 	case from == to:

@@ -53,7 +53,8 @@ func ReadFile(name, content string, assumed format.Spec) (table Table, err error
 	}
 	columns := reader.Columns()
 	for _, column := range columns {
-		table.Names, table.Types = append(table.Names, column.Name), append(table.Types, string(column.Type))
+		table.Names = append(table.Names, column.Name)
+		table.Types = append(table.Types, string(column.Type))
 	}
 	for {
 		row, err := reader.Next()

@@ -29,21 +29,28 @@ func (b *bounds) observe(values []byte) {
 		return
 	}
 	if !b.seen {
-		b.seen, b.lowInt, b.highInt, b.lowFloat, b.highFloat = true, math.MaxInt64, math.MinInt64, math.Inf(1), math.Inf(-1)
+		b.seen = true
+		b.lowInt = math.MaxInt64
+		b.highInt = math.MinInt64
+		b.lowFloat = math.Inf(1)
+		b.highFloat = math.Inf(-1)
 	}
-	low, high := b.lowInt, b.highInt
+	low := b.lowInt
+	high := b.highInt
 	switch b.physical {
 	case format.Boolean:
 		low, high = min(low, int64(slices.Min(values))), max(high, int64(slices.Max(values)))
 	case format.Int32:
 		for ; len(values) >= 4; values = values[4:] {
 			n := int64(int32(binary.LittleEndian.Uint32(values)))
-			low, high = min(low, n), max(high, n)
+			low = min(low, n)
+			high = max(high, n)
 		}
 	case format.Int64:
 		for ; len(values) >= 8; values = values[8:] {
 			n := int64(binary.LittleEndian.Uint64(values))
-			low, high = min(low, n), max(high, n)
+			low = min(low, n)
+			high = max(high, n)
 		}
 	case format.Float:
 		for ; len(values) >= 4; values = values[4:] {
@@ -58,7 +65,8 @@ func (b *bounds) observe(values []byte) {
 	default:
 		b.observeDecimals(values)
 	}
-	b.lowInt, b.highInt = low, high
+	b.lowInt = low
+	b.highInt = high
 }
 
 func (b *bounds) observeFloat(f float64) {
@@ -68,21 +76,25 @@ func (b *bounds) observeFloat(f float64) {
 }
 
 func (b *bounds) observeStrings(values []byte) {
-	low, high := b.low, b.high
+	low := b.low
+	high := b.high
 	for len(values) > 0 {
 		end := 4 + binary.LittleEndian.Uint32(values)
 		value := values[4:end]
 		switch values = values[end:]; {
 		case low == nil:
-			low, high = value, value
+			low = value
+			high = value
 		case isBefore(value, low):
 			low = value
 		case isBefore(high, value):
 			high = value
 		}
 	}
-	if b.unknown = max(len(low), len(high)) > longestBound; !b.unknown {
-		b.low, b.high = bytes.Clone(low), bytes.Clone(high)
+	b.unknown = max(len(low), len(high)) > longestBound
+	if !b.unknown {
+		b.low = bytes.Clone(low)
+		b.high = bytes.Clone(high)
 	}
 }
 
@@ -96,18 +108,21 @@ func isBefore(a, b []byte) bool {
 
 func (b *bounds) observeDecimals(values []byte) {
 	isLess := func(a, b []byte) bool { return int8(a[0]) < int8(b[0]) || a[0] == b[0] && string(a) < string(b) }
-	low, high := b.low, b.high
+	low := b.low
+	high := b.high
 	for value := range slices.Chunk(values, b.width) {
 		switch {
 		case low == nil:
-			low, high = value, value
+			low = value
+			high = value
 		case isLess(value, low):
 			low = value
 		case isLess(high, value):
 			high = value
 		}
 	}
-	b.low, b.high = bytes.Clone(low), bytes.Clone(high)
+	b.low = bytes.Clone(low)
+	b.high = bytes.Clone(high)
 }
 
 // moveTo stores the bounds, and forgets them.
@@ -117,7 +132,8 @@ func (b *bounds) moveTo(s *format.Statistics) {
 		return
 	}
 	if b.physical == format.ByteArray || b.physical == format.FixedLenByteArray {
-		s.MinValue, s.MaxValue = b.low, b.high // the old pair of fields orders bytes as signed
+		s.MinValue = b.low
+		s.MaxValue = b.high // the old pair of fields orders bytes as signed
 		return
 	}
 	// The two zeros compare as equal, so the bounds must cover both.
@@ -127,8 +143,10 @@ func (b *bounds) moveTo(s *format.Statistics) {
 	if b.highFloat == 0 {
 		b.highFloat = 0
 	}
-	s.MinValue, s.MaxValue = b.plain(b.lowInt, b.lowFloat), b.plain(b.highInt, b.highFloat)
-	s.Min, s.Max = s.MinValue, s.MaxValue
+	s.MinValue = b.plain(b.lowInt, b.lowFloat)
+	s.MaxValue = b.plain(b.highInt, b.highFloat)
+	s.Min = s.MinValue
+	s.Max = s.MaxValue
 }
 
 func (b *bounds) plain(n int64, f float64) []byte {

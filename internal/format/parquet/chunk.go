@@ -38,8 +38,12 @@ type chunk struct {
 
 func newChunk(e *format.SchemaElement, encode record.Converter, dictionaryBytes int) chunk {
 	return chunk{
-		physical: e.Type.V, width: width(e), encode: encode, plain: make([]byte, levelsRoom),
-		dictionary: newDictionary(width(e), dictionaryBytes), bounds: bounds{physical: e.Type.V, width: width(e)},
+		physical:   e.Type.V,
+		width:      width(e),
+		encode:     encode,
+		plain:      make([]byte, levelsRoom),
+		dictionary: newDictionary(width(e), dictionaryBytes),
+		bounds:     bounds{physical: e.Type.V, width: width(e)},
 	}
 }
 
@@ -52,10 +56,15 @@ type pageEncoder struct {
 
 func (c *chunk) endPage(p *pageEncoder, rows int) (err error) {
 	header := format.DataPageHeader{
-		NumValues: int32(rows), Encoding: format.Plain, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
-		Statistics: format.Statistics{NullCount: int64(len(c.nullRows))},
+		NumValues:               int32(rows),
+		Encoding:                format.Plain,
+		DefinitionLevelEncoding: format.RLE,
+		RepetitionLevelEncoding: format.RLE,
+		Statistics:              format.Statistics{NullCount: int64(len(c.nullRows))},
 	}
-	page, values, fits := c.plain, c.plain[levelsRoom:], false
+	page := c.plain
+	values := c.plain[levelsRoom:]
+	fits := false
 	if c.plainPages == 0 && c.physical != format.Boolean {
 		p.indexes, fits = c.dictionary.index(p.indexes[:0], values)
 	}
@@ -65,10 +74,12 @@ func (c *chunk) endPage(p *pageEncoder, rows int) (err error) {
 		if p.encoded, err = encoding.EncodeInt32(p.encoded[:0], p.indexes); err != nil {
 			return err
 		}
-		page, header.Encoding = append(append(page[:levelsRoom], byte(encoding.BitWidth)), p.encoded...), oldDictionary
+		page = append(append(page[:levelsRoom], byte(encoding.BitWidth)), p.encoded...)
+		header.Encoding = oldDictionary
 	} else {
 		c.plainPages++
-		if c.bounds.observe(values); c.physical == format.Boolean {
+		c.bounds.observe(values)
+		if c.physical == format.Boolean {
 			page = page[:levelsRoom+len(packBooleans(values))]
 		}
 	}
@@ -76,7 +87,8 @@ func (c *chunk) endPage(p *pageEncoder, rows int) (err error) {
 		return err
 	}
 	c.meta.Statistics.NullCount += int64(len(c.nullRows))
-	c.plain, c.nullRows = c.plain[:levelsRoom], c.nullRows[:0]
+	c.plain = c.plain[:levelsRoom]
+	c.nullRows = c.nullRows[:0]
 	pieces, err := c.seal(p, format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(header)}, page)
 	c.pages = append(c.pages, pieces...)
 	return err
@@ -123,7 +135,9 @@ func (c *chunk) seal(p *pageEncoder, header format.PageHeader, page []byte) (_ [
 	} else {
 		body = bytes.Clone(body)
 	}
-	header.UncompressedPageSize, header.CompressedPageSize, header.CRC = int32(len(page)), int32(len(body)), int32(crc32.ChecksumIEEE(body))
+	header.UncompressedPageSize = int32(len(page))
+	header.CompressedPageSize = int32(len(body))
+	header.CRC = int32(crc32.ChecksumIEEE(body))
 	head, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
 	c.meta.TotalUncompressedSize += int64(len(head) + len(page))
 	c.meta.TotalCompressedSize += int64(len(head) + len(body))
@@ -133,7 +147,9 @@ func (c *chunk) seal(p *pageEncoder, header format.PageHeader, page []byte) (_ [
 // end returns the chunk as it is to be written at offset, and starts the next.
 func (c *chunk) end(p *pageEncoder, offset int64) (format.ColumnMetaData, [][]byte, error) {
 	m := &c.meta
-	m.Type, m.DataPageOffset, m.Encoding = c.physical, offset, []format.Encoding{format.RLE}
+	m.Type = c.physical
+	m.DataPageOffset = offset
+	m.Encoding = []format.Encoding{format.RLE}
 	count := func(t format.PageType, e format.Encoding, pages int32) {
 		m.EncodingStats = append(m.EncodingStats, format.PageEncodingStats{PageType: t, Encoding: e, Count: pages})
 	}
@@ -144,8 +160,10 @@ func (c *chunk) end(p *pageEncoder, offset int64) (format.ColumnMetaData, [][]by
 			return *m, nil, err
 		}
 		c.bounds.observe(c.dictionary.plain)
-		c.pages, m.Encoding = append(pieces, c.pages...), append(m.Encoding, oldDictionary)
-		m.DictionaryPageOffset, m.DataPageOffset = offset, offset+int64(len(pieces[0])+len(pieces[1]))
+		c.pages = append(pieces, c.pages...)
+		m.Encoding = append(m.Encoding, oldDictionary)
+		m.DictionaryPageOffset = offset
+		m.DataPageOffset = offset + int64(len(pieces[0])+len(pieces[1]))
 		count(format.DictionaryPage, oldDictionary, 1)
 		count(format.DataPage, oldDictionary, c.dictionaryPages)
 	}
@@ -154,8 +172,12 @@ func (c *chunk) end(p *pageEncoder, offset int64) (format.ColumnMetaData, [][]by
 		count(format.DataPage, format.Plain, c.plainPages)
 	}
 	c.bounds.moveTo(&m.Statistics)
-	meta, pages := c.meta, c.pages
-	c.meta, c.pages, c.dictionaryPages, c.plainPages = format.ColumnMetaData{}, nil, 0, 0
+	meta := c.meta
+	pages := c.pages
+	c.meta = format.ColumnMetaData{}
+	c.pages = nil
+	c.dictionaryPages = 0
+	c.plainPages = 0
 	c.dictionary.reset()
 	return meta, pages, nil
 }

@@ -22,7 +22,8 @@ func (c *columnReader) deltaValues(page []byte, encoding format.Encoding) (func(
 }
 
 func deltaNumbers(page []byte, width int) func() []byte {
-	numbers, plain := newDeltas(page), make([]byte, 8)
+	numbers := newDeltas(page)
+	plain := make([]byte, 8)
 	return func() []byte {
 		n, ok := numbers.next()
 		if !ok {
@@ -43,7 +44,8 @@ func deltaLengths(page []byte) func() []byte {
 		if !ok || length < 0 || length > len(data) {
 			return nil
 		}
-		value, data = data[:length:length], data[length:]
+		value = data[:length:length]
+		data = data[length:]
 		return value
 	}
 }
@@ -55,7 +57,8 @@ func deltaPrefixes(page []byte, width int) func() []byte {
 	value := []byte{}
 	return func() []byte {
 		n, ok := prefixes.next()
-		shared, suffix := int(int32(n)), nextSuffix()
+		shared := int(int32(n))
+		suffix := nextSuffix()
 		if !ok || suffix == nil || shared < 0 || shared > len(value) {
 			return nil
 		}
@@ -94,12 +97,21 @@ func newDeltas(page []byte) *deltas {
 		}
 		header[i], page = n, page[size:]
 	}
-	blockSize, parts, count := header[0], header[1], header[2]
+	blockSize := header[0]
+	parts := header[1]
+	count := header[2]
 	first, size := binary.Varint(page)
 	if size <= 0 || parts == 0 || blockSize == 0 || blockSize%(8*parts) != 0 {
 		return &deltas{}
 	}
-	return &deltas{data: page[size:], partsPerBlock: parts, partSize: blockSize / parts, left: count, last: first, hasFirst: true}
+	return &deltas{
+		data:          page[size:],
+		partsPerBlock: parts,
+		partSize:      blockSize / parts,
+		left:          count,
+		last:          first,
+		hasFirst:      true,
+	}
 }
 
 func (d *deltas) next() (int64, bool) {
@@ -116,7 +128,8 @@ func (d *deltas) next() (int64, bool) {
 		return 0, false
 	}
 	// The bits may reach into a ninth byte.
-	at, shift := d.bit/8, d.bit%8
+	at := d.bit / 8
+	shift := d.bit % 8
 	excess := littleEndian(d.packed[at:]) >> shift
 	if shift+d.width > 64 {
 		excess |= uint64(d.packed[at+8]) << (64 - shift)
@@ -135,13 +148,18 @@ func (d *deltas) nextPart() bool {
 			return false
 		}
 		end := size + int(d.partsPerBlock)
-		d.least, d.widths, d.data = least, d.data[size:end], d.data[end:]
+		d.least = least
+		d.widths = d.data[size:end]
+		d.data = d.data[end:]
 	}
-	d.width, d.widths = uint64(d.widths[0]), d.widths[1:]
-	d.inPart, d.bit = min(d.partSize, d.left), 0
+	d.width = uint64(d.widths[0])
+	d.widths = d.widths[1:]
+	d.inPart = min(d.partSize, d.left)
+	d.bit = 0
 	// Some writers leave out the last part's padding.
 	size := min(d.partSize*d.width/8, uint64(len(d.data)))
-	d.packed, d.data = d.data[:size], d.data[size:]
+	d.packed = d.data[:size]
+	d.data = d.data[size:]
 	return d.width <= 64 && d.inPart*d.width <= 8*size
 }
 

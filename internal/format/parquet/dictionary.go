@@ -22,11 +22,18 @@ type dictionary struct {
 func newDictionary(width, budget int) dictionary {
 	// Past these sizes, indexes save little over values, and the table no longer fits the processor's cache.
 	const mostBytes, mostEntries, entryOverhead = 1 << 20, 1<<15 - 1, 20
-	return dictionary{width: width, mostBytes: min(budget/2, mostBytes), mostEntries: min(budget/2/entryOverhead, mostEntries), slots: make([]uint16, 64)}
+	return dictionary{
+		width:       width,
+		mostBytes:   min(budget/2, mostBytes),
+		mostEntries: min(budget/2/entryOverhead, mostEntries),
+		slots:       make([]uint16, 64),
+	}
 }
 
 func (d *dictionary) reset() {
-	d.plain, d.keys, d.starts = d.plain[:0], d.keys[:0], d.starts[:0]
+	d.plain = d.plain[:0]
+	d.keys = d.keys[:0]
+	d.starts = d.starts[:0]
 	clear(d.slots)
 }
 
@@ -34,7 +41,8 @@ var seed = maphash.MakeSeed()
 
 // index appends the number of each plain value. If they don't all fit, none is added, and it must not be called again.
 func (d *dictionary) index(indexes []int32, values []byte) ([]int32, bool) {
-	entries, size := len(d.keys), len(d.plain)
+	entries := len(d.keys)
+	size := len(d.plain)
 	for len(values) > 0 {
 		n := d.width
 		if n == 0 {
@@ -48,10 +56,12 @@ func (d *dictionary) index(indexes []int32, values []byte) ([]int32, bool) {
 		}
 		entry := d.find(key, values[:n])
 		if entry < 0 {
-			d.keys, d.plain = d.keys[:entries], d.plain[:size]
+			d.keys = d.keys[:entries]
+			d.plain = d.plain[:size]
 			return indexes, false
 		}
-		indexes, values = append(indexes, int32(entry)), values[n:]
+		indexes = append(indexes, int32(entry))
+		values = values[n:]
 	}
 	return indexes, true
 }
@@ -73,8 +83,11 @@ func (d *dictionary) find(key uint64, value []byte) int {
 	if len(d.keys) >= d.mostEntries || len(d.plain)+len(value) > d.mostBytes {
 		return -1
 	}
-	d.keys, d.starts, d.plain = append(d.keys, key), append(d.starts, uint32(len(d.plain))), append(d.plain, value...)
-	if d.slots[slot] = uint16(len(d.keys)); 2*len(d.keys) > len(d.slots) {
+	d.keys = append(d.keys, key)
+	d.starts = append(d.starts, uint32(len(d.plain)))
+	d.plain = append(d.plain, value...)
+	d.slots[slot] = uint16(len(d.keys))
+	if 2*len(d.keys) > len(d.slots) {
 		d.grow()
 	}
 	return len(d.keys) - 1

@@ -53,7 +53,8 @@ func (c *columnReader) start(file *io.SectionReader, meta *format.ColumnMetaData
 	if meta.Type != c.physical || first < 0 || meta.TotalCompressedSize < 0 || meta.TotalCompressedSize > file.Size()-first {
 		return errors.New("its pages are not where the footer says")
 	}
-	c.chunk, c.offset = io.NewSectionReader(file, first, meta.TotalCompressedSize), 0
+	c.chunk = io.NewSectionReader(file, first, meta.TotalCompressedSize)
+	c.offset = 0
 	c.dictionary.reset()
 	return nil
 }
@@ -64,7 +65,8 @@ func (c *columnReader) next(v *record.Value) error {
 			return codec.Unexpected(err)
 		}
 	}
-	if c.remaining--; c.optional {
+	c.remaining--
+	if c.optional {
 		level, ok := c.levels.next()
 		if !ok || level > 1 {
 			return errMalformed
@@ -110,7 +112,8 @@ func (c *columnReader) readPage() error {
 	if c.stored, err = codec.ReadBlock(c.stored, io.NewSectionReader(c.chunk, c.offset, size), size); err != nil {
 		return err
 	}
-	if c.offset += size; header.CRC != 0 && int32(crc32.ChecksumIEEE(c.stored)) != header.CRC {
+	c.offset += size
+	if header.CRC != 0 && int32(crc32.ChecksumIEEE(c.stored)) != header.CRC {
 		return errors.New("a page's checksum is wrong")
 	}
 	switch size := int(header.UncompressedPageSize); {
@@ -154,7 +157,8 @@ func (c *columnReader) openFirstVersion(header *format.DataPageHeader, size int)
 			return fmt.Errorf("the encoding %s is not supported for levels", header.DefinitionLevelEncoding)
 		}
 		var levels []byte
-		if levels, page = cutSized(page); levels == nil {
+		levels, page = cutSized(page)
+		if levels == nil {
 			return errMalformed
 		}
 		c.levels = runs{data: levels, width: 1}
@@ -170,7 +174,8 @@ func (c *columnReader) openSecondVersion(header *format.DataPageHeaderV2, size i
 		return errMalformed
 	}
 	page := c.stored[end:]
-	if c.levels = (runs{data: c.stored[start:end], width: 1}); header.IsCompressed.V || !header.IsCompressed.Valid {
+	c.levels = (runs{data: c.stored[start:end], width: 1})
+	if header.IsCompressed.V || !header.IsCompressed.Valid {
 		if page, err = c.expand(page, size-end); err != nil {
 			return err
 		}

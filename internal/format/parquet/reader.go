@@ -50,7 +50,12 @@ func NewReader(file *io.SectionReader) (*Reader, error) {
 		return nil, errors.New("it has no columns")
 	}
 	elements := footer.Schema[1:]
-	r := &Reader{file: file, groups: footer.RowGroups, columns: make([]columnReader, len(elements)), row: make([]record.Value, len(elements))}
+	r := &Reader{
+		file:    file,
+		groups:  footer.RowGroups,
+		columns: make([]columnReader, len(elements)),
+		row:     make([]record.Value, len(elements)),
+	}
 	r.Schema = field.Schema{Class: footer.Schema[0].Name, Table: footer.Schema[0].Name}
 	origin := originOf(&footer)
 	for i := range elements {
@@ -59,12 +64,19 @@ func NewReader(file *io.SectionReader) (*Reader, error) {
 		if decode == nil {
 			return nil, fmt.Errorf("its field %s is nested, or of a type that no column has; only flat records can be read", e.Name)
 		}
-		r.columns[i] = columnReader{Column: column, physical: e.Type.V, width: width(e), optional: e.RepetitionType.V == format.Optional, decode: decode}
+		r.columns[i] = columnReader{
+			Column:   column,
+			physical: e.Type.V,
+			width:    width(e),
+			optional: e.RepetitionType.V == format.Optional,
+			decode:   decode,
+		}
 		r.Schema.Fields = append(r.Schema.Fields, field.Field{Column: column, Source: column, InHiveForm: e.Type.V == format.Int96})
 	}
 	var rows int64
 	for _, group := range r.groups {
-		if rows += group.NumRows; len(group.Columns) != len(elements) || group.NumRows < 0 {
+		rows += group.NumRows
+		if len(group.Columns) != len(elements) || group.NumRows < 0 {
 			return nil, errors.New("a row group does not fit the schema")
 		}
 	}

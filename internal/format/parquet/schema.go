@@ -44,7 +44,8 @@ var physicalTypes = map[record.Type]format.Type{
 func schemaElement(c record.Column) format.SchemaElement {
 	e := format.SchemaElement{Name: c.Name, Type: thrift.New(physicalTypes[c.Type]), RepetitionType: thrift.New(format.Optional)}
 	annotate := func(old deprecated.ConvertedType, logical format.LogicalTypeValue) {
-		e.ConvertedType, e.LogicalType.Value = thrift.New(old), logical
+		e.ConvertedType = thrift.New(old)
+		e.LogicalType.Value = logical
 	}
 	micros := format.TimeUnit{Value: &format.MicroSeconds{}}
 	switch c.Type {
@@ -59,7 +60,9 @@ func schemaElement(c record.Column) format.SchemaElement {
 	case record.Decimal:
 		annotate(deprecated.Decimal, &format.DecimalType{Precision: int32(c.Precision), Scale: int32(c.Scale)})
 		bound := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(c.Precision)), nil)
-		e.Precision, e.Scale, e.TypeLength = thrift.New(int32(c.Precision)), thrift.New(int32(c.Scale)), thrift.New(int32(bound.BitLen()/8+1))
+		e.Precision = thrift.New(int32(c.Precision))
+		e.Scale = thrift.New(int32(c.Scale))
+		e.TypeLength = thrift.New(int32(bound.BitLen()/8 + 1))
 	}
 	return e
 }

@@ -21,7 +21,8 @@ func logicalType(e *format.SchemaElement) format.LogicalTypeValue {
 	if e.LogicalType.Value != nil || !e.ConvertedType.Valid {
 		return e.LogicalType.Value
 	}
-	millis, micros := format.TimeUnit{Value: &format.MilliSeconds{}}, format.TimeUnit{Value: &format.MicroSeconds{}}
+	millis := format.TimeUnit{Value: &format.MilliSeconds{}}
+	micros := format.TimeUnit{Value: &format.MicroSeconds{}}
 	return map[deprecated.ConvertedType]format.LogicalTypeValue{
 		deprecated.UTF8: &format.StringType{}, deprecated.Enum: &format.StringType{}, deprecated.Json: &format.StringType{},
 		deprecated.Decimal: &format.DecimalType{Precision: e.Precision.V, Scale: e.Scale.V}, deprecated.Date: &format.DateType{},
@@ -38,9 +39,12 @@ func interpret(e *format.SchemaElement, int96 record.Type) (record.Column, decod
 	if !e.Type.Valid || e.NumChildren.V > 0 || e.RepetitionType.V == format.Repeated || e.Type.V == format.FixedLenByteArray && e.TypeLength.V < 1 {
 		return c, nil
 	}
-	logical, d := logicalType(e), new(field.Decoder)
+	logical := logicalType(e)
+	d := new(field.Decoder)
 	if decimal, ok := logical.(*format.DecimalType); ok {
-		c.Type, c.Precision, c.Scale = record.Decimal, int(decimal.Precision), int(decimal.Scale)
+		c.Type = record.Decimal
+		c.Precision = int(decimal.Precision)
+		c.Scale = int(decimal.Scale)
 		if c.Scale < 0 || c.Scale > c.Precision || c.Precision > field.MaxScale {
 			return c, nil
 		}
@@ -48,22 +52,26 @@ func interpret(e *format.SchemaElement, int96 record.Type) (record.Column, decod
 	var decode decoder
 	switch e.Type.V {
 	case format.Boolean:
-		c.Type, decode = record.Boolean, func(v *record.Value, plain []byte) error {
+		c.Type = record.Boolean
+		decode = func(v *record.Value, plain []byte) error {
 			v.SetInt(int64(plain[0]))
 			return nil
 		}
 	case format.Float:
-		c.Type, decode = record.Float, func(v *record.Value, plain []byte) error {
+		c.Type = record.Float
+		decode = func(v *record.Value, plain []byte) error {
 			v.SetFloat(float64(math.Float32frombits(binary.LittleEndian.Uint32(plain))))
 			return nil
 		}
 	case format.Double:
-		c.Type, decode = record.Double, func(v *record.Value, plain []byte) error {
+		c.Type = record.Double
+		decode = func(v *record.Value, plain []byte) error {
 			v.SetFloat(math.Float64frombits(binary.LittleEndian.Uint64(plain)))
 			return nil
 		}
 	case format.Int96:
-		c.Type, decode = int96, func(v *record.Value, plain []byte) error {
+		c.Type = int96
+		decode = func(v *record.Value, plain []byte) error {
 			const julianEpoch = 2440588
 			seconds, nanos := record.FloorDivide(integer(plain[:8]), 1e9)
 			return d.Moment(v, int96, (integer(plain[8:])-julianEpoch)*record.SecondsPerDay+seconds, int(nanos))
@@ -99,18 +107,22 @@ func interpretInteger(c *record.Column, isWide bool, logical format.LogicalTypeV
 			return nil
 		}
 	case *format.DateType:
-		if plainType = record.Date; isWide {
+		plainType = record.Date
+		if isWide {
 			return nil
 		}
 	case *format.TimeType:
 		unit := unitOf(logical.Unit)
-		if c.Type = record.Time; unit == 0 {
+		c.Type = record.Time
+		if unit == 0 {
 			return nil
 		}
 		return func(v *record.Value, plain []byte) error { return d.Time(v, integer(plain), unit) }
 	case *format.TimestampType:
-		t, unit := map[bool]record.Type{false: record.Timestamp, true: record.Instant}[logical.IsAdjustedToUTC], unitOf(logical.Unit)
-		if c.Type = t; unit == 0 {
+		t := map[bool]record.Type{false: record.Timestamp, true: record.Instant}[logical.IsAdjustedToUTC]
+		unit := unitOf(logical.Unit)
+		c.Type = t
+		if unit == 0 {
 			return nil
 		}
 		return func(v *record.Value, plain []byte) error { return d.Timestamp(v, t, integer(plain), unit) }
@@ -135,7 +147,8 @@ func interpretBytes(c *record.Column, width int, logical format.LogicalTypeValue
 	case *format.DecimalType:
 		return func(v *record.Value, plain []byte) error { return d.Decimal(v, plain, int(logical.Scale)) }
 	case *format.UUIDType:
-		if c.Type = record.String; width != 16 {
+		c.Type = record.String
+		if width != 16 {
 			return nil
 		}
 		var text []byte

@@ -9,7 +9,8 @@ import (
 
 // openValues prepares nextValue for a page of count rows.
 func (c *columnReader) openValues(page []byte, encoding format.Encoding, count int32) (err error) {
-	if c.remaining = count; count < 0 {
+	c.remaining = count
+	if count < 0 {
 		return errMalformed
 	}
 	switch isBoolean := c.physical == format.Boolean; {
@@ -45,7 +46,8 @@ func plainValues(page []byte, width int) func() []byte {
 		if width == 0 {
 			value, page = cutSized(page)
 		} else if len(page) >= width {
-			value, page = page[:width:width], page[width:]
+			value = page[:width:width]
+			page = page[width:]
 		}
 		return value
 	}
@@ -76,7 +78,10 @@ type valueList struct {
 	offsets []uint32
 }
 
-func (l *valueList) reset() { l.data, l.offsets = append(l.data[:0], 0), append(l.offsets[:0], 1) } // the byte keeps data from being nil
+func (l *valueList) reset() {
+	l.data = append(l.data[:0], 0)
+	l.offsets = append(l.offsets[:0], 1)
+} // the byte keeps data from being nil
 
 func (l *valueList) load(page []byte, count, width int) bool {
 	l.reset()
@@ -115,7 +120,8 @@ func (r *runs) next() (uint64, bool) {
 			return 0, false
 		}
 	}
-	if r.left--; r.packed == nil {
+	r.left--
+	if r.packed == nil {
 		return r.repeated, true
 	}
 	if r.bit+r.width > 8*uint(len(r.packed)) {
@@ -131,11 +137,15 @@ func (r *runs) nextRun() bool {
 	if size <= 0 || r.width > 32 || header > 1<<32 {
 		return false
 	}
-	r.data, r.left, r.packed, r.bit = r.data[size:], header>>1, nil, 0
+	r.data = r.data[size:]
+	r.left = header >> 1
+	r.packed = nil
+	r.bit = 0
 	if header&1 == 1 {
 		// Some writers leave out the last group's padding.
 		size = min(int(r.left)*int(r.width), len(r.data))
-		r.left, r.packed = 8*r.left, r.data[:size]
+		r.left = 8 * r.left
+		r.packed = r.data[:size]
 	} else if size = int(r.width+7) / 8; size <= len(r.data) {
 		r.repeated = littleEndian(r.data[:size])
 	} else {

@@ -55,12 +55,18 @@ type Writer struct {
 // NewWriter starts a file.
 func NewWriter(out io.Writer, s field.Schema, o Options, zone *time.Location, tally *record.Tally) *Writer {
 	o.RowGroupBytes = cmp.Or(o.RowGroupBytes, defaultRowGroupBytes)
-	w := &Writer{out: bufio.NewWriterSize(out, 256<<10), options: o, chunks: make([]chunk, len(s.Fields)), huge: s.HugeRows(tally)}
+	w := &Writer{
+		out:     bufio.NewWriterSize(out, 256<<10),
+		options: o,
+		chunks:  make([]chunk, len(s.Fields)),
+		huge:    s.HugeRows(tally),
+	}
 	w.pages.compressor.Codec = codecs[o.Codec].form
 	_, name := s.SplitClass()
 	w.footer = format.FileMetaData{
-		Version: 1, CreatedBy: createdBy,
-		Schema: []format.SchemaElement{{Name: name, NumChildren: thrift.New(int32(len(s.Fields)))}},
+		Version:   1,
+		CreatedBy: createdBy,
+		Schema:    []format.SchemaElement{{Name: name, NumChildren: thrift.New(int32(len(s.Fields)))}},
 	}
 	if o.AvroSchema != nil {
 		w.footer.KeyValueMetadata = []format.KeyValue{{Key: avroSchemaKey, Value: string(o.AvroSchema)}}
@@ -97,7 +103,8 @@ func NewWriter(out io.Writer, s field.Schema, o Options, zone *time.Location, ta
 func (w *Writer) Write(row []record.Value) error {
 	size := 8 * len(row)
 	for i := range w.chunks {
-		c, v := &w.chunks[i], &row[i]
+		c := &w.chunks[i]
+		v := &row[i]
 		if v.IsNull() {
 			c.nullRows = append(c.nullRows, uint16(w.batchRows))
 			continue
@@ -126,7 +133,9 @@ func (w *Writer) Write(row []record.Value) error {
 			c.plain = append(c.plain, v.Bytes...)
 		}
 	}
-	if w.batchRows, w.batchBytes = w.batchRows+1, w.batchBytes+size; w.batchRows < batchRows && w.batchBytes < batchBytes {
+	w.batchRows = w.batchRows + 1
+	w.batchBytes = w.batchBytes + size
+	if w.batchRows < batchRows && w.batchBytes < batchBytes {
 		return nil
 	}
 	if size > rowsize.BlockLimit {
@@ -145,7 +154,9 @@ func (w *Writer) flush(isLast bool) error {
 			held += c.meta.TotalCompressedSize + int64(len(c.dictionary.plain))
 		}
 	}
-	w.groupRows, w.batchRows, w.batchBytes = w.groupRows+int64(w.batchRows), 0, 0
+	w.groupRows = w.groupRows + int64(w.batchRows)
+	w.batchRows = 0
+	w.batchBytes = 0
 	// Readers work through a row group on one core, so rows that compress to nothing must not all land in one.
 	const mostGroupRows = 16 << 20
 	if w.groupRows == 0 || !isLast && held < w.options.RowGroupBytes && w.groupRows < mostGroupRows {
@@ -161,13 +172,17 @@ func (w *Writer) writeRowGroup() error {
 		if err != nil {
 			return err
 		}
-		meta.PathInSchema, meta.Codec, meta.NumValues = []string{w.footer.Schema[i+1].Name}, codecs[w.options.Codec].number, w.groupRows
+		meta.PathInSchema = []string{w.footer.Schema[i+1].Name}
+		meta.Codec = codecs[w.options.Codec].number
+		meta.NumValues = w.groupRows
 		group.Columns = append(group.Columns, format.ColumnChunk{FileOffset: w.offset, MetaData: meta})
 		group.TotalByteSize += meta.TotalUncompressedSize
 		group.TotalCompressedSize += meta.TotalCompressedSize
 		w.write(pages...)
 	}
-	w.footer.RowGroups, w.footer.NumRows, w.groupRows = append(w.footer.RowGroups, group), w.footer.NumRows+w.groupRows, 0
+	w.footer.RowGroups = append(w.footer.RowGroups, group)
+	w.footer.NumRows = w.footer.NumRows + w.groupRows
+	w.groupRows = 0
 	return w.out.Flush()
 }
 

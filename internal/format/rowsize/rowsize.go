@@ -40,10 +40,12 @@ type Counter struct {
 
 // Count counts a row that is past its limit.
 func (c Counter) Count(row []record.Value) {
-	column, longest := 0, 0
+	column := 0
+	longest := 0
 	for i := range c.Names {
 		if v := &row[i]; v.Form == record.FormBytes && len(v.Bytes) > longest {
-			column, longest = i, len(v.Bytes)
+			column = i
+			longest = len(v.Bytes)
 		}
 	}
 	*c.Tally.Counter(c.Names[column], c.Loss)++

@@ -12,7 +12,8 @@ var zeros [16]byte
 
 func (c *cursor) take(n int64) []byte {
 	if uint64(n) > uint64(len(c.data)) {
-		c.data, c.isShort = nil, true
+		c.data = nil
+		c.isShort = true
 		return zeros[:]
 	}
 	taken := c.data[:n:n]

@@ -159,7 +159,8 @@ func (r *Reader) readRecord(size int64) ([]byte, error) {
 		return nil, err
 	}
 	in := cursor{data: r.stored}
-	if in.take(in.int32()); in.isShort {
+	in.take(in.int32())
+	if in.isShort {
 		return nil, errMalformed
 	}
 	return r.valueExpander.Expand(in.data, codec.MaxBlock)
@@ -197,7 +198,8 @@ func (r *Reader) NextText() ([]byte, error) {
 		return nil, err
 	}
 	in := cursor{data: value}
-	if value = in.text(); in.isShort || len(in.data) > 0 {
+	value = in.text()
+	if in.isShort || len(in.data) > 0 {
 		return nil, errMalformed
 	}
 	return value, nil

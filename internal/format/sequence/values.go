@@ -15,7 +15,8 @@ import (
 type appender func(dst []byte, v *record.Value) ([]byte, error)
 
 func newAppenders(fields []field.Field, zone *time.Location, tally *record.Tally) []appender {
-	clock, appenders := field.NewClock(zone), make([]appender, len(fields))
+	clock := field.NewClock(zone)
+	appenders := make([]appender, len(fields))
 	for i, f := range fields {
 		switch f.Type {
 		case record.Decimal:
@@ -66,7 +67,8 @@ func decimalAppender(source record.Column) appender {
 		if !ok {
 			return dst, field.ErrUnstorable(source, v, "a BigDecimal")
 		}
-		dst, unscaled = binary.BigEndian.AppendUint32(dst, uint32(len(d.Fraction))), append(append(unscaled[:0], d.Whole...), d.Fraction...)
+		dst = binary.BigEndian.AppendUint32(dst, uint32(len(d.Fraction)))
+		unscaled = append(append(unscaled[:0], d.Whole...), d.Fraction...)
 		digits := bytes.TrimLeft(unscaled, "0")
 		// Sqoop leaves out both ends of a long's range.
 		bound := "9223372036854775807"
@@ -98,8 +100,10 @@ type recordDecoder struct {
 func (r *recordDecoder) decode(value []byte) ([]record.Value, error) {
 	in := cursor{data: value}
 	for i := range r.columns {
-		v, isNull := &r.row[i], in.take(1)[0]
-		if v.SetNull(); isNull > 1 || isNull == 0 && !r.decodeValue(&in, r.columns[i].Type, &r.decoders[i], v) {
+		v := &r.row[i]
+		isNull := in.take(1)[0]
+		v.SetNull()
+		if isNull > 1 || isNull == 0 && !r.decodeValue(&in, r.columns[i].Type, &r.decoders[i], v) {
 			return nil, errOtherColumns
 		}
 	}
@@ -161,7 +165,8 @@ func (r *recordDecoder) decodeTime(in *cursor, t record.Type, d *field.Decoder, 
 	switch t {
 	case record.Date:
 		days, _ := record.FloorDivide(wall.Wall, record.SecondsPerDay)
-		if v.SetInt(days); int64(int32(days)) != days {
+		v.SetInt(days)
+		if int64(int32(days)) != days {
 			return errOtherColumns
 		}
 		return nil

@@ -44,7 +44,12 @@ type Writer struct {
 
 // NewWriter writes the file's header.
 func NewWriter(out io.Writer, s field.Schema, c codec.Codec, zone *time.Location, tally *record.Tally) (*Writer, error) {
-	w := &Writer{out: out, appenders: newAppenders(s.Fields, zone, tally), compressor: codec.Compressor{Codec: c}, huge: s.HugeRows(tally)}
+	w := &Writer{
+		out:        out,
+		appenders:  newAppenders(s.Fields, zone, tally),
+		compressor: codec.Compressor{Codec: c},
+		huge:       s.HugeRows(tally),
+	}
 	rand.Read(w.sync[:])
 	if !slices.ContainsFunc(s.Fields, func(f field.Field) bool { return f.Calendar != field.Gregorian }) {
 		copy(w.sync[len(w.sync)-len(gregorianMark):], gregorianMark)
@@ -62,7 +67,8 @@ func NewWriter(out io.Writer, s field.Schema, c codec.Codec, zone *time.Location
 
 // Write adds a row, whose values it changes.
 func (w *Writer) Write(row []record.Value) (err error) {
-	isCompressed, start := w.compressor.Codec != codec.None, len(w.pending)
+	isCompressed := w.compressor.Codec != codec.None
+	start := len(w.pending)
 	pending := w.pending
 	if !isCompressed {
 		pending = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(pending, keySize), uint64(w.rows))
@@ -80,7 +86,10 @@ func (w *Writer) Write(row []record.Value) (err error) {
 	} else {
 		binary.BigEndian.PutUint32(pending[start:], uint32(len(pending)-start-8)) // in front of the key's length
 	}
-	if w.pending, w.rows, w.blockRows = pending, w.rows+1, w.blockRows+1; len(pending) < blockSize {
+	w.pending = pending
+	w.rows = w.rows + 1
+	w.blockRows = w.blockRows + 1
+	if len(pending) < blockSize {
 		return nil
 	}
 	if len(pending)-start > rowsize.BlockLimit {
@@ -112,7 +121,11 @@ func (w *Writer) flush() (err error) {
 			return err
 		}
 	}
-	w.pending, w.keyLengths, w.keys, w.valueLengths, w.blockRows = w.pending[:0], w.keyLengths[:0], w.keys[:0], w.valueLengths[:0], 0
+	w.pending = w.pending[:0]
+	w.keyLengths = w.keyLengths[:0]
+	w.keys = w.keys[:0]
+	w.valueLengths = w.valueLengths[:0]
+	w.blockRows = 0
 	return nil
 }
 

@@ -26,7 +26,8 @@ func FuzzScanner(f *testing.F) {
 		err := scanner.Scan()
 		for line := int64(1); err == nil; err = scanner.Scan() {
 			var isNext bool
-			if rest, isNext = strings.CutPrefix(rest, string(scanner.Raw())); !isNext || scanner.Line() != line || len(scanner.Fields(scanner.Count())) == 0 {
+			rest, isNext = strings.CutPrefix(rest, string(scanner.Raw()))
+			if !isNext || scanner.Line() != line || len(scanner.Fields(scanner.Count())) == 0 {
 				t.Fatalf("%q, on line %d, is not the next record", scanner.Raw(), scanner.Line())
 			}
 			line += int64(bytes.Count(scanner.Raw(), []byte("\n")))
@@ -42,7 +43,8 @@ func FuzzScanner(f *testing.F) {
 		if err := errors.Join(writer.Write([]record.Value{record.Text("1"), record.Text(input)}), writer.Close()); err != nil {
 			t.Fatal(err)
 		}
-		if scanner = NewScanner(&file, o); scanner.ScanRow(2) != nil || string(scanner.Fields(2)[1].Text) != input {
+		scanner = NewScanner(&file, o)
+		if scanner.ScanRow(2) != nil || string(scanner.Fields(2)[1].Text) != input {
 			t.Fatalf("%q does not read back", input)
 		}
 	})

@@ -33,8 +33,10 @@ func newQuoter(o Options, isNumber bool) *quoter {
 		return q
 	case o.Style == Hive && escape != "":
 		pairs := []string{escape, escape + escape, o.Field, escape + o.Field}
-		if q.hazards = []string{"\n", "\r"}; o.NamesLineEnds {
-			pairs, q.hazards = append(pairs, "\n", escape+"n", "\r", escape+"r"), nil
+		q.hazards = []string{"\n", "\r"}
+		if o.NamesLineEnds {
+			pairs = append(pairs, "\n", escape+"n", "\r", escape+"r")
+			q.hazards = nil
 		}
 		q.escapes = strings.NewReplacer(pairs...)
 		q.mark(escape, o.Field, "\n", "\r")
@@ -42,19 +44,24 @@ func newQuoter(o Options, isNumber bool) *quoter {
 	case o.Style == CSV:
 		q.quote = cmp.Or(o.Quote, `"`)
 		escape = cmp.Or(escape, q.quote)
-		q.triggers, q.reserved = []string{o.Field, o.Line, q.quote, "\n", "\r"}, []string{o.NullString, o.NullNonString}
-		escaped, q.escapesEnclosed = []string{escape, q.quote}, true
+		q.triggers = []string{o.Field, o.Line, q.quote, "\n", "\r"}
+		q.reserved = []string{o.NullString, o.NullNonString}
+		escaped = []string{escape, q.quote}
+		q.escapesEnclosed = true
 	case o.Quote == "" && escape == "":
 		q.hazards = []string{o.Field, o.Line}
 	case o.Quote == "":
 		escaped = []string{escape, o.Field, o.Line}
 	case escape == "":
-		q.triggers, q.enclosedHazards = []string{o.Field, o.Line}, []string{o.Quote}
+		q.triggers = []string{o.Field, o.Line}
+		q.enclosedHazards = []string{o.Quote}
 	case escape == o.Quote:
 		// As in CSV, a doubled quote means one only inside quotes.
-		q.triggers, escaped = []string{o.Field, o.Line, o.Quote}, []string{o.Quote}
+		q.triggers = []string{o.Field, o.Line, o.Quote}
+		escaped = []string{o.Quote}
 	default:
-		q.triggers, escaped = []string{o.Field, o.Line}, []string{escape, o.Quote}
+		q.triggers = []string{o.Field, o.Line}
+		escaped = []string{escape, o.Quote}
 	}
 	if o.Line == "\n" {
 		q.hazards = append(q.hazards, "\r") // Hadoop's line reader ends a line there too

@@ -49,7 +49,8 @@ func CheckCount(fields, columns int) error {
 func (p *Parser) Values(fields []Field) ([]record.Value, error) {
 	for i := range fields {
 		v := &p.row[i]
-		if v.SetBytes(fields[i].Text); p.options.IsNull(&fields[i], p.columns[i].Type) {
+		v.SetBytes(fields[i].Text)
+		if p.options.IsNull(&fields[i], p.columns[i].Type) {
 			v.SetNull()
 		} else if c := &p.columns[i]; c.Type != record.String && !p.convert(v, c.Type, &p.scratch[i]) {
 			return nil, c.Errorf("%.60q is not a %s", fields[i].Text, c.Type)
@@ -80,7 +81,8 @@ func (p *Parser) convert(v *record.Value, t record.Type, scratch *[]byte) bool {
 		word := view(v.Bytes)
 		value, known := booleanWords[strings.ToLower(word)]
 		if isOwn := word == p.options.True || word == p.options.False; isOwn {
-			value, known = word == p.options.True, true
+			value = word == p.options.True
+			known = true
 		}
 		v.SetBool(value)
 		return known
@@ -99,7 +101,8 @@ func (p *Parser) convertBinary(v *record.Value, scratch *[]byte) bool {
 	if p.options.Style == Dump {
 		return true
 	}
-	decoded, err := (*scratch)[:0], error(nil)
+	decoded := (*scratch)[:0]
+	err := error(nil)
 	if p.options.Style == Hive {
 		encoding := base64.StdEncoding
 		if len(v.Bytes)%4 != 0 {

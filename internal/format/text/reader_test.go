@@ -48,7 +48,8 @@ func TestWhatIsWrittenWithoutAWarningReadsBack(t *testing.T) {
 			want = append(want, formattest.Texts(twoStrings, row))
 			_ = writer.Write(row)
 		}
-		if _ = writer.Close(); len(tally.Warnings()) > 0 {
+		_ = writer.Close()
+		if len(tally.Warnings()) > 0 {
 			return
 		}
 		got, err := read(file.String(), o, twoStrings)

@@ -42,14 +42,18 @@ func (s *Scanner) Scan() error {
 		isLast := s.input.err == io.EOF //nolint:errorlint // a wrapped one is no clean end
 		end, next, err := s.find(data, isLast)
 		if next > 0 {
-			s.raw, s.body, s.input.unread = data[:next], data[:end], data[next:]
+			s.raw = data[:next]
+			s.body = data[:end]
+			s.input.unread = data[next:]
 			s.lastLine = s.firstLine
 			if !s.plain {
 				s.lastLine += int64(strings.Count(view(s.body), s.line))
 			}
 			return nil
 		}
-		s.raw, s.body, s.plain = nil, nil, true
+		s.raw = nil
+		s.body = nil
+		s.plain = true
 		switch {
 		case errors.Is(err, errUnclosedQuote):
 			return s.Errorf("%w; it opens on line %d", err, s.quoteLine())
@@ -72,7 +76,8 @@ func (s *Scanner) find(data []byte, isLast bool) (end, next int, err error) {
 	next = end + len(s.line)
 	switch {
 	case end < 0:
-		end, next = len(data), 0
+		end = len(data)
+		next = 0
 		if isLast {
 			next = end
 		}

@@ -58,9 +58,11 @@ func newShortcut(fields []field, columns []record.Column, o Options) *shortcut {
 		case t.IsInteger(), t == record.Decimal && !o.ScientificDecimals:
 			s.steps[i].kind = number
 		case t == record.Date:
-			s.steps[i].kind, s.days = date, new(dayCache)
+			s.steps[i].kind = date
+			s.days = new(dayCache)
 		case t == record.Timestamp && (o.Style == Sqoop || o.Style == Hive):
-			s.steps[i].kind, s.days = timestamp, new(dayCache)
+			s.steps[i].kind = timestamp
+			s.days = new(dayCache)
 		}
 	}
 	if !slices.ContainsFunc(s.steps, func(s step) bool { return s.kind == stringField }) {
@@ -77,10 +79,13 @@ func newShortcut(fields []field, columns []record.Column, o Options) *shortcut {
 
 // append leaves dst as it was if the guess was wrong. Either way, the printers have counted the row's losses.
 func (s *shortcut) append(dst []byte, row []record.Value) ([]byte, bool) {
-	start, steps, ok := len(dst), s.steps, true
+	start := len(dst)
+	steps := s.steps
+	ok := true
 	row = row[:len(steps)]
 	for i := range steps {
-		step, v := &steps[i], &row[i]
+		step := &steps[i]
+		v := &row[i]
 		switch kind := step.kind; {
 		case kind == number && v.Form == record.FormInt:
 			dst = record.AppendInt(dst, v.Int)
@@ -89,7 +94,8 @@ func (s *shortcut) append(dst []byte, row []record.Value) ([]byte, bool) {
 		case v.Form == record.FormNull:
 			dst = append(dst, step.null...)
 		case kind == stringField:
-			dst, ok = append(dst, v.Bytes...), ok && string(v.Bytes) != step.null
+			dst = append(dst, v.Bytes...)
+			ok = ok && string(v.Bytes) != step.null
 		case kind == date && v.Form == record.FormInt:
 			dst = s.days.append(dst, v.Int)
 		case kind == timestamp && v.Form == record.FormInt:
@@ -126,7 +132,9 @@ func (c *dayCache) append(dst []byte, day int64) []byte {
 	start := len(dst)
 	dst = record.Moment{Wall: day * record.SecondsPerDay}.Append(dst, record.Date)
 	if day >= firstDay && day <= lastDay {
-		entry.day, entry.head, entry.tail = int32(day), binary.LittleEndian.Uint64(dst[start:]), binary.LittleEndian.Uint16(dst[start+8:])
+		entry.day = int32(day)
+		entry.head = binary.LittleEndian.Uint64(dst[start:])
+		entry.tail = binary.LittleEndian.Uint16(dst[start+8:])
 	}
 	return dst
 }

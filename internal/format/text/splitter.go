@@ -119,8 +119,11 @@ func (s *splitter) measure(data []byte, isLast bool) (end, next int, err error) 
 }
 
 func (s *splitter) walk(data []byte, e extent, keepsFields bool) (end, next int, err error) {
-	s.fields, s.openedAt = s.fields[:0], -1
-	text, start, count := s.unescaped[:0], 0, 0
+	s.fields = s.fields[:0]
+	s.openedAt = -1
+	text := s.unescaped[:0]
+	start := 0
+	count := 0
 	keep := func(piece ...byte) {
 		if keepsFields {
 			text = append(text, piece...)
@@ -130,11 +133,13 @@ func (s *splitter) walk(data []byte, e extent, keepsFields bool) (end, next int,
 		if keepsFields {
 			s.fields = append(s.fields, Field{Text: text[:len(text):len(text)], written: data[start:at]})
 		}
-		text, start = text[len(text):], at+len(s.field)
+		text = text[len(text):]
+		start = at + len(s.field)
 		count++
 	}
 	for at := 0; at < len(data); {
-		rest, isOpen := data[at:], s.openedAt >= 0
+		rest := data[at:]
+		isOpen := s.openedAt >= 0
 		switch c := rest[0]; {
 		case !s.special[c]:
 			run := 1

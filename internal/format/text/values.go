@@ -36,7 +36,8 @@ func ToString(column record.Column, zone *time.Location, tally *record.Tally) re
 
 // ToField is ToString under a file's own options. It neither encloses nor escapes.
 func ToField(column record.Column, o Options, zone *time.Location, tally *record.Tally) record.Converter {
-	printValue, printed := newPrinter(column, o, zone, tally), []byte(nil)
+	printValue := newPrinter(column, o, zone, tally)
+	printed := []byte(nil)
 	return func(v *record.Value) error {
 		if printValue != nil {
 			printed = printValue(printed[:0], v)

@@ -65,7 +65,8 @@ type field struct {
 // NewWriter prepares each column's conversion. Instants are written on zone's clock.
 func NewWriter(out io.Writer, columns []record.Column, o Options, zone *time.Location, tally *record.Tally) *Writer {
 	w := newCarefulWriter(out, columns, o, zone, tally)
-	if w.shortcut = newShortcut(w.fields, columns, o); w.shortcut != nil {
+	w.shortcut = newShortcut(w.fields, columns, o)
+	if w.shortcut != nil {
 		for i, column := range columns {
 			w.fields[i].print = newPrinter(column, o, zone, nil) // a row's second printing counts nothing
 		}
@@ -87,11 +88,16 @@ func newCarefulWriter(out io.Writer, columns []record.Column, o Options, zone *t
 	if o.Style == Hive {
 		ambiguity = bareInHive
 	}
-	numbers, others := newQuoter(o, true), newQuoter(o, false)
+	numbers := newQuoter(o, true)
+	others := newQuoter(o, false)
 	for i, column := range columns {
 		f := field{
-			print: newPrinter(column, o, zone, tally), quoter: others, null: o.NullNonString, end: o.Field,
-			ambiguous: tally.Counter(column.Name, ambiguity), lookedNull: tally.Counter(column.Name, lookedNull),
+			print:      newPrinter(column, o, zone, tally),
+			quoter:     others,
+			null:       o.NullNonString,
+			end:        o.Field,
+			ambiguous:  tally.Counter(column.Name, ambiguity),
+			lookedNull: tally.Counter(column.Name, lookedNull),
 		}
 		if column.Type == record.String {
 			f.null = o.NullString
@@ -118,7 +124,8 @@ func newCarefulWriter(out io.Writer, columns []record.Column, o Options, zone *t
 
 // Write adds a row.
 func (w *Writer) Write(row []record.Value) error {
-	start, done := len(w.pending), false
+	start := len(w.pending)
+	done := false
 	if w.shortcut != nil {
 		w.pending, done = w.shortcut.append(w.pending, row)
 	}
@@ -136,7 +143,8 @@ func (w *Writer) Write(row []record.Value) error {
 
 func (w *Writer) writeCarefully(row []record.Value) {
 	for i := range w.fields {
-		f, v := &w.fields[i], &row[i]
+		f := &w.fields[i]
+		v := &row[i]
 		switch {
 		case v.IsNull():
 			w.pending = append(w.pending, f.null...)
@@ -180,7 +188,8 @@ func (w *Writer) flush() error {
 		*w.marked++
 	}
 	_, err := w.out.Write(w.pending)
-	w.flushed, w.pending = w.Size(), w.pending[:0]
+	w.flushed = w.Size()
+	w.pending = w.pending[:0]
 	return err
 }
 

@@ -52,7 +52,8 @@ const (
 )
 
 func (a *amender) Write(packet []byte) (n int, err error) {
-	amended, messages := packet, unpack(packet)
+	amended := packet
+	messages := unpack(packet)
 	switch {
 	case len(messages) == 3:
 		amended = pack(messages[0], messages[1], a.amend(string(first(messages[1], methodField)), messages[2]))
@@ -100,7 +101,8 @@ func (a *amender) offerToken(packet []byte) error {
 	reply = append(reply, make([]byte, min(binary.BigEndian.Uint32(reply), longestReply))...)
 	_, err = io.ReadFull(a.Conn, reply[4:])
 	if messages := unpack(reply); len(messages) == 2 && number(messages[1], saslStateField) != saslChallenge {
-		a.verdict, reply = reply, pack(messages[0], withNumber(slices.Clip(messages[1]), saslStateField, saslChallenge))
+		a.verdict = reply
+		reply = pack(messages[0], withNumber(slices.Clip(messages[1]), saslStateField, saslChallenge))
 	}
 	a.owed.Write(reply)
 	return err
@@ -119,7 +121,8 @@ func (a *amender) amend(method string, request []byte) []byte {
 	case "create":
 		request = withNumber(request, createFlagField, createReplicated)
 	case "addBlock":
-		a.placement.reply, a.placement.security = nil, a.security
+		a.placement.reply = nil
+		a.placement.security = a.security
 		for _, node := range a.cluster.shunned() {
 			request = protowire.AppendBytes(protowire.AppendTag(request, excludedField, protowire.BytesType), node)
 		}
@@ -150,7 +153,8 @@ func (a *amender) Read(p []byte) (int, error) {
 func (p *placement) pipeline(byHostname bool) map[string][]byte {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	messages, nodes := unpack(p.reply), map[string][]byte{}
+	messages := unpack(p.reply)
+	nodes := map[string][]byte{}
 	if len(messages) == 2 && p.security != nil && p.security.IsProtecting() {
 		plain, _ := p.security.Unwrap(first(messages[1], saslTokenField))
 		messages = unpack(plain)
@@ -176,7 +180,8 @@ func unpack(packet []byte) (messages [][]byte) {
 		if size < 0 {
 			return nil
 		}
-		messages, rest = append(messages, message), rest[size:]
+		messages = append(messages, message)
+		rest = rest[size:]
 	}
 	return messages
 }

@@ -33,9 +33,15 @@ func connect(ctx context.Context, cluster *cluster) (*client, error) {
 	c := &client{cluster: cluster}
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
 	options := gohdfs.ClientOptions{
-		Addresses: cluster.addresses(), User: cluster.user, UseDatanodeHostname: cluster.useDatanodeHostname, DatanodeDialFunc: c.dial,
-		NamenodeReadTimeout: cluster.namenodeTimeout, NamenodeWriteTimeout: cluster.namenodeTimeout,
-		Token: cluster.token, DataTransferProtection: cluster.dataProtection, SkipSaslForPrivilegedDatanodePorts: !cluster.encryptsAll,
+		Addresses:                          cluster.addresses(),
+		User:                               cluster.user,
+		UseDatanodeHostname:                cluster.useDatanodeHostname,
+		DatanodeDialFunc:                   c.dial,
+		NamenodeReadTimeout:                cluster.namenodeTimeout,
+		NamenodeWriteTimeout:               cluster.namenodeTimeout,
+		Token:                              cluster.token,
+		DataTransferProtection:             cluster.dataProtection,
+		SkipSaslForPrivilegedDatanodePorts: !cluster.encryptsAll,
 	}
 	// loginErr is kept whole, where the library would flatten it.
 	var loginErr atomic.Pointer[error]

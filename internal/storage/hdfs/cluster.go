@@ -45,7 +45,9 @@ func (c *cluster) note(address string, err error) {
 	switch {
 	case i < 0:
 	case !errors.Is(err, storage.ErrUnavailable):
-		c.first, c.hasAnswered, c.hasGivenUp = i, true, false
+		c.first = i
+		c.hasAnswered = true
+		c.hasGivenUp = false
 	case i == c.first:
 		c.first = (i + 1) % len(c.namenodes)
 	}

@@ -71,7 +71,8 @@ func (w *writer) create(c *client, isRepeat bool) error {
 	if err != nil {
 		return err
 	}
-	replication, blockSize := cmp.Or(int(s.replication), defaults.Replication), cmp.Or(s.blockSize, defaults.BlockSize)
+	replication := cmp.Or(int(s.replication), defaults.Replication)
+	blockSize := cmp.Or(s.blockSize, defaults.BlockSize)
 	w.file, err = c.CreateFile(w.name, replication, blockSize, 0o666&^s.umask)
 	return err
 }

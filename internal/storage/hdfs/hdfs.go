@@ -125,7 +125,8 @@ func (f *FS) Rename(from, to string) error {
 				return err
 			}
 			if err = c.Rename(from, to); errors.Is(err, fs.ErrNotExist) {
-				if made, _ = isMade(c); made {
+				made, _ = isMade(c)
+				if made {
 					return nil
 				}
 			}

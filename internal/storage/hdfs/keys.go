@@ -56,6 +56,8 @@ func isKeyServiceAt(service string, server *url.URL) bool {
 	if parts == nil {
 		return isServiceAt(service, server.Host)
 	}
-	scheme, hosts, port := parts[1], strings.Split(parts[2], ";"), parts[3]
+	scheme := parts[1]
+	hosts := strings.Split(parts[2], ";")
+	port := parts[3]
 	return scheme == server.Scheme && slices.Contains(hosts, server.Hostname()) && (port == "" || port == server.Port())
 }

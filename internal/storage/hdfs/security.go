@@ -28,7 +28,8 @@ type security struct {
 
 func readSecurity(conf hadoopconf.Conf, s settings) (sec security, err error) {
 	allowed := conf.List("dfs.data.transfer.protection")
-	if sec.encryptsAll, err = conf.Bool("dfs.encrypt.data.transfer", false); sec.encryptsAll {
+	sec.encryptsAll, err = conf.Bool("dfs.encrypt.data.transfer", false)
+	if sec.encryptsAll {
 		allowed = []string{gohdfs.DataTransferProtectionPrivacy}
 	}
 	if len(allowed) > 0 {
@@ -50,7 +51,8 @@ func readSecurity(conf hadoopconf.Conf, s settings) (sec security, err error) {
 		return sec, fmt.Errorf("the job has a delegation token for %s, and none for %s; list it in mapreduce.job.hdfs-servers, or give --keytab", tokens[0].Service, s.authority)
 	}
 	const key = "dfs.namenode.kerberos.principal"
-	if sec.namenodePrincipal = cmp.Or(conf.String(key+"."+s.nameservice(), ""), conf.String(key, "")); sec.namenodePrincipal == "" && err == nil {
+	sec.namenodePrincipal = cmp.Or(conf.String(key+"."+s.nameservice(), ""), conf.String(key, ""))
+	if sec.namenodePrincipal == "" && err == nil {
 		err = errors.New("the cluster needs Kerberos, and " + key + " is not set; point HADOOP_CONF_DIR at its hdfs-site.xml")
 	}
 	return sec, err

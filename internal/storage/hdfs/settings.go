@@ -40,9 +40,12 @@ func readSettings(conf hadoopconf.Conf, authority, user string) (settings, error
 	// Hadoop takes 0 to mean for ever, which we never wait.
 	timeout := func(key string) time.Duration { return cmp.Or(time.Duration(size(key))*time.Millisecond, time.Minute) }
 	s := settings{
-		authority: authority, user: user,
-		replication: size("dfs.replication"), blockSize: size("dfs.blocksize"),
-		namenodeTimeout: timeout("ipc.client.rpc-timeout.ms"), datanodeTimeout: timeout("dfs.client.socket-timeout"),
+		authority:       authority,
+		user:            user,
+		replication:     size("dfs.replication"),
+		blockSize:       size("dfs.blocksize"),
+		namenodeTimeout: timeout("ipc.client.rpc-timeout.ms"),
+		datanodeTimeout: timeout("dfs.client.socket-timeout"),
 	}
 	s.patience = cmp.Or(time.Duration(size(patienceKey))*time.Millisecond, 3*time.Minute)
 	const checksumChunk = 512

@@ -17,7 +17,8 @@ type file struct {
 
 func (f *file) Write(p []byte) (int, error) {
 	n, err := f.file.Write(p)
-	if f.written += int64(n); f.written-f.started >= writeBackStep {
+	f.written += int64(n)
+	if f.written-f.started >= writeBackStep {
 		startWriteBack(f.file, f.started, f.written-f.started)
 		f.started = f.written
 	}

@@ -91,7 +91,8 @@ func (l *Locator) Locate(uri string) (storage.Location, error) {
 func (l *Locator) resolve(uri string) (storage.Location, error) {
 	scheme, authority, name := splitURI(uri)
 	if defaultScheme, defaultAuthority := l.defaultFS(); scheme == "" || scheme == defaultScheme && authority == "" {
-		scheme, authority = defaultScheme, defaultAuthority
+		scheme = defaultScheme
+		authority = defaultAuthority
 	}
 	switch {
 	case name == "":

@@ -72,7 +72,8 @@ func (l *Locator) lookIn(provider, alias string) (secret string, found bool, err
 }
 
 func (l *Locator) storePassword() (string, error) {
-	password, name := os.Getenv("HADOOP_CREDSTORE_PASSWORD"), l.conf.String("hadoop.security.credstore.java-keystore-provider.password-file", "")
+	password := os.Getenv("HADOOP_CREDSTORE_PASSWORD")
+	name := l.conf.String("hadoop.security.credstore.java-keystore-provider.password-file", "")
 	if password != "" || name == "" {
 		return cmp.Or(password, "none"), nil
 	}

@@ -23,7 +23,8 @@ func (l *Locator) mountTable(authority string) string {
 
 // mounts returns the target of each link, by its path.
 func (l *Locator) mounts(authority string) map[string]string {
-	table, links := l.mountTable(authority), map[string]string{}
+	table := l.mountTable(authority)
+	links := map[string]string{}
 	if root := cmp.Or(l.conf.String(table+"linkMergeSlash", ""), l.conf.String(table+"linkFallback", "")); root != "" {
 		links["/"] = root
 	}
@@ -37,8 +38,10 @@ func (l *Locator) mounts(authority string) map[string]string {
 
 // locateInView follows the longest link, so that all later work is on one real file system.
 func (l *Locator) locateInView(authority, name string) (storage.Location, error) {
-	table, links := l.mountTable(authority), l.mounts(authority)
-	if l.views[authority] = true; !path.IsAbs(name) {
+	table := l.mountTable(authority)
+	links := l.mounts(authority)
+	l.views[authority] = true
+	if !path.IsAbs(name) {
 		name = path.Join("/", l.conf.String(table+"homedir", "/user"), l.user, name)
 	}
 	name = path.Clean(name)

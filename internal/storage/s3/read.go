@@ -61,10 +61,12 @@ func (r *reader) Read(p []byte) (n int, err error) {
 	}
 	for range attempts {
 		n, err = r.readOnce(p)
-		if r.offset += int64(n); err == nil {
+		r.offset += int64(n)
+		if err == nil {
 			return n, nil
 		}
-		if _ = r.Close(); n > 0 {
+		_ = r.Close()
+		if n > 0 {
 			return n, nil
 		}
 		if errors.Is(err, io.EOF) {
@@ -98,7 +100,14 @@ func (r *reader) readOnce(p []byte) (int, error) {
 }
 
 func (r *reader) ReadAt(p []byte, offset int64) (int, error) {
-	part := &reader{fs: r.fs, ctx: r.ctx, name: r.name, version: r.version, offset: offset, end: min(offset+int64(len(p)), r.end)}
+	part := &reader{
+		fs:      r.fs,
+		ctx:     r.ctx,
+		name:    r.name,
+		version: r.version,
+		offset:  offset,
+		end:     min(offset+int64(len(p)), r.end),
+	}
 	defer part.Close()
 	n, err := io.ReadFull(part, p[:max(part.end-offset, 0)])
 	if err == nil && n < len(p) {
@@ -111,7 +120,8 @@ func (r *reader) Close() error {
 	if r.body != nil {
 		_ = r.body.Close()
 	}
-	if r.body = nil; r.cancel != nil {
+	r.body = nil
+	if r.cancel != nil {
 		r.cancel()
 	}
 	return nil

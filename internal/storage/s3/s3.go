@@ -127,20 +127,30 @@ func (f *FS) Stat(name string) (storage.Info, error) {
 		return info, err
 	}
 	object, err := f.head(name)
-	info.Size, info.ModTime, info.ID = object.Size, object.LastModified, identify(object)
+	info.Size = object.Size
+	info.ModTime = object.LastModified
+	info.ID = identify(object)
 	return info, err
 }
 
 func (f *FS) List(dir string) (infos []storage.Info, err error) {
-	exists, odd := dir == "/", ""
+	exists := dir == "/"
+	odd := ""
 	err = f.each(dir, minio.ListObjectsOptions{}, func(object minio.ObjectInfo) bool {
 		name, isDir := strings.CutSuffix(strings.TrimPrefix(object.Key, prefix(dir)), "/")
 		// Joined to a path, such a name would mean the directory itself, or its parent.
 		if name == "." || name == ".." || name == "" && isDir {
 			odd = object.Key
 		}
-		if exists = true; name != "" {
-			infos = append(infos, storage.Info{Name: name, Size: object.Size, IsDir: isDir, ModTime: object.LastModified, ID: identify(object)})
+		exists = true
+		if name != "" {
+			infos = append(infos, storage.Info{
+				Name:    name,
+				Size:    object.Size,
+				IsDir:   isDir,
+				ModTime: object.LastModified,
+				ID:      identify(object),
+			})
 		}
 		return true
 	})

@@ -85,8 +85,11 @@ func (p properties) newClient(timeout time.Duration) (*minio.Core, *http.Transpo
 		transport.Proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: host + ":" + cmp.Or(p.get("proxy.port"), "80")})
 	}
 	options := &minio.Options{
-		Creds: keys, Secure: address.Scheme == "https", Transport: transport, MaxRetries: int(max(attempts, 1)),
-		Region: cmp.Or(p.get("endpoint.region"), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), profile("region")),
+		Creds:      keys,
+		Secure:     address.Scheme == "https",
+		Transport:  transport,
+		MaxRetries: int(max(attempts, 1)),
+		Region:     cmp.Or(p.get("endpoint.region"), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), profile("region")),
 	}
 	if byPath {
 		options.BucketLookup = minio.BucketLookupPath
@@ -106,7 +109,8 @@ func (p properties) credentials() (*credentials.Credentials, error) {
 	for _, prefix := range []string{"fs.s3a.bucket." + p.bucket + ".", "fs.s3a."} {
 		for i, name := range []string{"access.key", "secret.key", "session.token"} {
 			secret, err := p.secret(prefix + name)
-			if keys[i] = strings.TrimSpace(secret); err != nil {
+			keys[i] = strings.TrimSpace(secret)
+			if err != nil {
 				return nil, err
 			}
 		}

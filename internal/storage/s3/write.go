@@ -28,7 +28,8 @@ func (f *FS) putObject(ctx context.Context, name string, content []byte, options
 // Swap looks at what is there after a failure, since an earlier try whose reply was lost may have succeeded.
 func (f *FS) Swap(name string, content []byte, version string) (string, error) {
 	options := f.put
-	if options.StorageClass = ""; version == "" {
+	options.StorageClass = ""
+	if version == "" {
 		options.SetMatchETagExcept("*")
 	} else {
 		options.SetMatchETag(version)
@@ -46,7 +47,8 @@ func (f *FS) Swap(name string, content []byte, version string) (string, error) {
 }
 
 func (f *FS) BeginUpload(name, tag string) (*storage.Upload, error) {
-	upload, options := &storage.Upload{Name: name, Tag: tag}, f.put
+	upload := &storage.Upload{Name: name, Tag: tag}
+	options := f.put
 	options.UserMetadata = map[string]string{tagHeader: tag}
 	maps.Copy(options.UserMetadata, f.put.UserMetadata)
 	return upload, f.call(f.ctx, "create", name, func(ctx context.Context) (err error) {
@@ -103,7 +105,8 @@ func (f *FS) FillFrom(upload *storage.Upload, source string, size int64) error {
 		length := min(size-upload.Size, copiedPart)
 		err := f.call(f.ctx, "copy to "+upload.Name+" from", source, func(ctx context.Context) error {
 			part, err := f.client.CopyObjectPart(ctx, f.bucket, key(source), f.bucket, key(upload.Name), upload.ID, len(upload.Parts)+1, upload.Size, length, nil)
-			upload.Parts, upload.Size = append(upload.Parts, part.ETag), upload.Size+length
+			upload.Parts = append(upload.Parts, part.ETag)
+			upload.Size = upload.Size + length
 			return err
 		})
 		if err != nil {
@@ -160,7 +163,9 @@ func (w *writer) Write(p []byte) (int, error) {
 		if len(w.filling)+n > max(cap(w.filling), size/8) {
 			w.filling = append(make([]byte, 0, size), w.filling...)
 		}
-		if w.filling, rest = append(w.filling, rest[:n]...), rest[n:]; len(w.filling) == size {
+		w.filling = append(w.filling, rest[:n]...)
+		rest = rest[n:]
+		if len(w.filling) == size {
 			if err := w.send(); err != nil {
 				return len(p) - len(rest), err
 			}
@@ -174,19 +179,23 @@ func (w *writer) send() error {
 	if err == nil && w.upload == nil {
 		w.upload, err = w.fs.BeginUpload(w.name, rand.Text())
 	}
-	if w.parts++; err == nil && w.parts > mostParts {
+	w.parts++
+	if err == nil && w.parts > mostParts {
 		err = fmt.Errorf("%s is too large for one upload; use more mappers, or raise fs.s3a.multipart.size", w.fs.URI(w.upload.Name))
 	}
 	if err != nil {
 		w.sent <- err
 		return err
 	}
-	content, u := w.filling, w.upload
-	w.filling, w.spare = w.spare[:0], content
+	content := w.filling
+	u := w.upload
+	w.filling = w.spare[:0]
+	w.spare = content
 	go func() {
 		w.sent <- w.fs.call(w.ctx, "write", u.Name, func(ctx context.Context) error {
 			part, err := w.fs.client.PutObjectPart(ctx, w.fs.bucket, key(u.Name), u.ID, len(u.Parts)+1, bytes.NewReader(content), int64(len(content)), minio.PutObjectPartOptions{})
-			u.Parts, u.Size = append(u.Parts, part.ETag), u.Size+int64(len(content))
+			u.Parts = append(u.Parts, part.ETag)
+			u.Size = u.Size + int64(len(content))
 			return err
 		})
 	}()
@@ -203,7 +212,8 @@ func (w *writer) Close() (err error) {
 		_ = w.send() // its error is in the channel too
 	}
 	err = <-w.sent
-	if w.sent <- err; err == nil && w.name != "" {
+	w.sent <- err
+	if err == nil && w.name != "" {
 		err = w.fs.Complete(w.upload)
 	}
 	w.isEnded = err == nil
@@ -216,5 +226,7 @@ func (w *writer) Abort() {
 	if !w.isEnded && w.name != "" && w.upload != nil {
 		_ = w.fs.Abort(w.upload) // a bucket's lifecycle rule is the last resort
 	}
-	w.isEnded, w.filling, w.spare = true, nil, nil
+	w.isEnded = true
+	w.filling = nil
+	w.spare = nil
 }
