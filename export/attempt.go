@@ -21,9 +21,9 @@ type attempt struct {
 	*run
 	plan  *plan
 	limit int
-	// lockPatience, if positive, bounds the wait for a lock of a mapper that is alone.
-	lockPatience time.Duration
-	watchers     []watcher
+	// lockTimeout, if positive, bounds the wait for a lock of a mapper that is alone.
+	lockTimeout time.Duration
+	watchers    []watcher
 	// rowsBefore is the count of a table that has no transactions.
 	rowsBefore int64
 
@@ -31,7 +31,7 @@ type attempt struct {
 	mappers []*mapper
 	rows    int64
 	db.Counts
-	losses record.Tally
+	losses record.LossCounter
 	logged time.Time
 }
 
@@ -45,8 +45,8 @@ type mapper struct {
 	inDoubt            bool
 }
 
-func (r *run) newAttempt(p *plan, limit int, lockPatience time.Duration) *attempt {
-	a := &attempt{run: r, plan: p, limit: limit, lockPatience: lockPatience, logged: time.Now()}
+func (r *run) newAttempt(p *plan, limit int, lockTimeout time.Duration) *attempt {
+	a := &attempt{run: r, plan: p, limit: limit, lockTimeout: lockTimeout, logged: time.Now()}
 	a.watchers = a.newWatchers()
 	return a
 }
@@ -134,7 +134,7 @@ func (a *attempt) transfer(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (a *attempt) addLosses(losses *record.Tally) {
+func (a *attempt) addLosses(losses *record.LossCounter) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.losses.Add(losses)
@@ -171,9 +171,9 @@ func (a *attempt) newMapper(ctx context.Context) (m *mapper, err error) {
 	request := a.plan.LoadRequest
 	request.IsAlone = a.limit == 1 || a.commitEvery > 0
 	request.CommitsOnce = a.commitEvery == 0
-	request.LockPatience = a.lockPatience
+	request.LockTimeout = a.lockTimeout
 	if !request.IsAlone {
-		request.LockPatience = db.RivalPatience
+		request.LockTimeout = db.LockConflictTimeout
 	}
 	m.loader, err = m.conn.BeginLoad(ctx, request)
 	return m, err

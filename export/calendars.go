@@ -35,12 +35,12 @@ type clocks struct {
 	unsure, skipped, repeated *int64
 }
 
-func newClocks(from field.Calendar, to db.TargetColumn, local *time.Location, tally *record.Tally) clocks {
+func newClocks(from field.Calendar, to db.TargetColumn, local *time.Location, losses *record.LossCounter) clocks {
 	c := clocks{
 		calendar: from,
-		unsure:   tally.Counter(to.Name, unknownCalendar),
-		skipped:  tally.Counter(to.Name, skippedLocally),
-		repeated: tally.Counter(to.Name, repeatedOnServer),
+		unsure:   losses.Counter(to.Name, unknownCalendar),
+		skipped:  losses.Counter(to.Name, skippedLocally),
+		repeated: losses.Counter(to.Name, repeatedOnServer),
 	}
 	if from != field.Gregorian && to.Type.IsDated() {
 		c.java = field.JavaRebaser(local)
@@ -68,7 +68,7 @@ func (c *clocks) millis(stored int64, to record.Type) int64 {
 }
 
 // doubt counts a value of a dated type that would be another if the file's calendar were Java's.
-func (c *clocks) doubt(m record.Moment, from record.Type, local *time.Location) {
+func (c *clocks) doubt(m record.DateTime, from record.Type, local *time.Location) {
 	const margin = record.SecondsPerDay // more than any zone's offset
 	if !c.calendar.IsUnknown || m.Wall >= record.FirstAgreedSecond+margin {
 		return
@@ -87,12 +87,12 @@ func (c *clocks) doubt(m record.Moment, from record.Type, local *time.Location) 
 }
 
 // place returns the instant of a moment. One without an offset is on the local clock.
-func (c *clocks) place(m record.Moment, from record.Type, local *time.Location) time.Time {
+func (c *clocks) place(m record.DateTime, from record.Type, local *time.Location) time.Time {
 	t := m.In(local)
 	if m.Zoned {
 		return t
 	}
-	late := record.MomentOf(t).Wall - m.Wall
+	late := record.DateTimeOf(t).Wall - m.Wall
 	if late > 0 && (from != record.Date || late >= record.SecondsPerDay) {
 		*c.skipped++
 	}
@@ -100,9 +100,9 @@ func (c *clocks) place(m record.Moment, from record.Type, local *time.Location) 
 }
 
 // show returns the time of a moment, whose instant is t, on the clock of a session that takes no offsets.
-func (c *clocks) show(m record.Moment, t time.Time, session *time.Location) record.Moment {
+func (c *clocks) show(m record.DateTime, t time.Time, session *time.Location) record.DateTime {
 	t = t.In(session)
-	shown := record.MomentOf(t)
+	shown := record.DateTimeOf(t)
 	isAsGiven := !m.Zoned && shown.Wall == m.Wall
 	if !isAsGiven && record.IsRepeated(t) {
 		*c.repeated++

@@ -15,7 +15,7 @@ import (
 	"sqoop/internal/db"
 	"sqoop/internal/db/engines"
 	"sqoop/internal/format/text"
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/logline"
 	"sqoop/internal/storage/locate"
 	"sqoop/internal/throttle"
@@ -43,7 +43,7 @@ func Check(config Config) error {
 // run is a checked Config and what follows from it alone.
 type run struct {
 	Config
-	database db.Source
+	database db.Database
 	text     text.Options
 	// batchRows bounds a statement's rows, and commitEvery, if positive, a transaction's statements.
 	batchRows, commitEvery int64
@@ -90,7 +90,7 @@ func newRun(config Config) (*run, error) {
 		Log:           r.log.As("manager.SqlManager"),
 		Properties:    r.Properties,
 	})
-	if zoner, ok := r.database.(db.Zoner); ok {
+	if zoner, ok := r.database.(db.TimeZoneOverride); ok {
 		r.Zone = zoner.Zone()
 	}
 	return r, err

@@ -11,7 +11,7 @@ import (
 	"sqoop/internal/commit"
 	"sqoop/internal/format"
 	"sqoop/internal/format/field"
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/record"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
@@ -26,7 +26,7 @@ type input interface {
 	fields(ctx context.Context) ([]field.Field, error)
 	// isConstant reports whether a field is a partition's key, which a table need not have.
 	isConstant(name string) bool
-	open(ctx context.Context, p *plan, losses *record.Tally) (*rows, error)
+	open(ctx context.Context, p *plan, losses *record.LossCounter) (*rows, error)
 }
 
 // rows is an open input. Its columns and places are known once it has given a row.
@@ -172,7 +172,7 @@ func (f *file) fields(ctx context.Context) ([]field.Field, error) {
 	return reader.Fields, content.Close()
 }
 
-func (f *file) open(ctx context.Context, p *plan, losses *record.Tally) (*rows, error) {
+func (f *file) open(ctx context.Context, p *plan, losses *record.LossCounter) (*rows, error) {
 	// Only a SequenceFile needs these, which are the types of Sqoop's class for the table.
 	var assumed format.Spec
 	for _, column := range p.listed {
@@ -216,7 +216,7 @@ func (f *file) open(ctx context.Context, p *plan, losses *record.Tally) (*rows, 
 }
 
 // watchMisfits counts the exported values that Hive would read otherwise.
-func (r *rows) watchMisfits(partition hive.Partition, losses *record.Tally) {
+func (r *rows) watchMisfits(partition hive.Partition, losses *record.LossCounter) {
 	type watched struct {
 		place int
 		see   func(*record.Value)
@@ -260,7 +260,7 @@ func (q *query) fields(context.Context) ([]field.Field, error) {
 	return field.AsTheyAre(q.scan.Columns()), nil
 }
 
-func (q *query) open(ctx context.Context, p *plan, _ *record.Tally) (*rows, error) {
+func (q *query) open(ctx context.Context, p *plan, _ *record.LossCounter) (*rows, error) {
 	next, release, err := q.scan.Query(ctx)
 	r := &rows{zone: q.Zone, close: release}
 	r.numbered(next)

@@ -21,28 +21,28 @@ var (
 var wholeDigits = [...]int{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
 
 func (c *converter) appendMoment(dst []byte, v *record.Value) ([]byte, error) {
-	var m record.Moment
+	var m record.DateTime
 	var given []byte
 	zone := c.shown
 	switch {
 	case c.from.Type == record.BigInt:
-		m = record.MomentOf(time.UnixMilli(c.clocks.millis(v.Int, c.to.Type)).UTC())
+		m = record.DateTimeOf(time.UnixMilli(c.clocks.millis(v.Int, c.to.Type)).UTC())
 		zone = c.local
 	case v.Form == record.FormBytes:
 		given = c.plain(v)
 		var ok bool
-		if m, ok = record.ParseMoment(given); !ok {
+		if m, ok = record.ParseDateTime(given); !ok {
 			return c.appendOddMoment(dst, given)
 		}
 	default:
-		m, _ = v.Moment(c.from.Type)
+		m, _ = v.DateTime(c.from.Type)
 	}
 	if c.from.Type.IsDated() {
 		c.clocks.doubt(m, c.from.Type, c.local)
 	}
 	switch column := &c.to; {
 	case column.Type == record.Instant && !column.IsZoned:
-		m = record.MomentOf(c.clocks.place(m, c.from.Type, c.local))
+		m = record.DateTimeOf(c.clocks.place(m, c.from.Type, c.local))
 	case column.Type == record.Instant:
 		m = c.clocks.show(m, c.clocks.place(m, c.from.Type, c.local), column.Zone)
 	// Sqoop's milliseconds, and Hive's instants, were made of a wall time. Only an offset in text, or an exact instant, is meant as one.
@@ -52,7 +52,7 @@ func (c *converter) appendMoment(dst []byte, v *record.Value) ([]byte, error) {
 		}
 		m = c.clocks.show(m, m.In(c.local), column.Zone)
 	case m.Zoned:
-		m = record.MomentOf(m.In(zone))
+		m = record.DateTimeOf(m.In(zone))
 	}
 	as := c.to.Type
 	if c.to.IsZoned {
@@ -70,7 +70,7 @@ func (c *converter) appendMoment(dst []byte, v *record.Value) ([]byte, error) {
 }
 
 // startsDay covers a day whose midnight the clock skipped.
-func (c *converter) startsDay(m record.Moment) bool {
+func (c *converter) startsDay(m record.DateTime) bool {
 	t := m.In(c.local)
 	return m.Zoned && t.Add(-time.Nanosecond).Day() != t.Day()
 }
@@ -78,7 +78,7 @@ func (c *converter) startsDay(m record.Moment) bool {
 func (c *converter) appendOddMoment(dst, given []byte) ([]byte, error) {
 	if match := yearFirst.FindSubmatch(given); match != nil && !serversOwn.Match(given) {
 		padded := record.Text(fmt.Sprintf("%s-%02s-%02s%s", match[1], match[2], match[3], match[4]))
-		if _, ok := record.ParseMoment(padded.Bytes); ok {
+		if _, ok := record.ParseDateTime(padded.Bytes); ok {
 			return c.appendMoment(dst, &padded)
 		}
 	}

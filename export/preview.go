@@ -6,20 +6,20 @@ import (
 	"fmt"
 	"strings"
 
+	"sqoop/internal/dryrun"
 	"sqoop/internal/format"
 	"sqoop/internal/format/field"
-	"sqoop/internal/preview"
 )
 
 // printPlan is a dry run. It reads no row.
 func (r *run) printPlan(ctx context.Context, p *plan) (err error) {
-	var sheet preview.Sheet
+	var sheet dryrun.Sheet
 	var fields []field.Field
 	source := r.Dir
 	if r.Hive != nil {
 		source = "the Hive table " + strings.TrimPrefix(r.Hive.Database+"."+r.Hive.Table, ".")
 	}
-	sheet.Factf("Source", "%s: %s", source, preview.Size(len(p.inputs), p.bytes))
+	sheet.Factf("Source", "%s: %s", source, dryrun.Size(len(p.inputs), p.bytes))
 	if len(p.inputs) > 0 {
 		if fields, err = p.inputs[0].fields(ctx); err != nil {
 			return err
@@ -30,7 +30,7 @@ func (r *run) printPlan(ctx context.Context, p *plan) (err error) {
 				return err
 			}
 			_ = content.Close()
-			sheet.Factf("Format", "%s", preview.Format(reader.Spec))
+			sheet.Factf("Format", "%s", dryrun.Format(reader.Spec))
 		}
 	}
 	sheet.Factf("Target", "%s", r.describeWrites(p))

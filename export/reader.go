@@ -38,7 +38,7 @@ type reader struct {
 	full   chan<- *batch
 	spare  <-chan *batch
 	batch  *batch
-	losses record.Tally
+	losses record.LossCounter
 }
 
 func (r *reader) read(ctx context.Context, in input) error {

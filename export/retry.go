@@ -14,33 +14,33 @@ const (
 	// mostReconnections is how often an export starts again after it has lost a connection.
 	mostReconnections = 2
 	// A session whose end never reached the server keeps its locks, so a later attempt must not wait for them for ever.
-	patienceAfterLoss    = time.Minute
-	patienceAfterRivalry = 10 * time.Minute
+	lockTimeoutAfterLoss     = time.Minute
+	lockTimeoutAfterConflict = 10 * time.Minute
 )
 
 // load starts again after a failure that may not recur, if that has left the table as it was.
 func (r *run) load(ctx context.Context, p *plan) (*attempt, error) {
 	mappers := p.mappers
 	reconnections := 0
-	var lockPatience time.Duration
+	var lockTimeout time.Duration
 	for {
-		a := r.newAttempt(p, mappers, lockPatience)
+		a := r.newAttempt(p, mappers, lockTimeout)
 		err := a.execute(ctx)
 		if err == nil {
 			return a, nil
 		}
 		mayRepeat := a.isUndone() && ctx.Err() == nil
 		switch {
-		case mayRepeat && errors.Is(err, db.ErrRivalry) && mappers > 1:
+		case mayRepeat && errors.Is(err, db.ErrLockConflict) && mappers > 1:
 			r.log.Warnf(warning.Retried, "Rolled back, and starting again on one connection, in the files' order, after this: %v", err)
 			mappers = 1
-			if lockPatience == 0 {
-				lockPatience = patienceAfterRivalry
+			if lockTimeout == 0 {
+				lockTimeout = lockTimeoutAfterConflict
 			}
 		case mayRepeat && errors.Is(err, db.ErrConnectionLost) && reconnections < mostReconnections && p.isRepeatable():
 			r.log.Warnf(warning.Retried, "Nothing was committed, so the export starts again after this: %v", err)
 			reconnections++
-			lockPatience = patienceAfterLoss
+			lockTimeout = lockTimeoutAfterLoss
 			if err := pause(ctx, time.Duration(reconnections)*time.Second); err != nil {
 				return nil, a.explain(ctx, err)
 			}

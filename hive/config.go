@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"strings"
 
-	"sqoop/internal/catalog"
+	"sqoop/internal/hadoop/hms"
 	"sqoop/internal/record"
 )
 
@@ -68,7 +68,7 @@ func (c Config) Validate(sourceTable string) error {
 		}
 	}
 	if c.ServerURL != "" {
-		if _, err := catalog.ParseServerURL(c.ServerURL); err != nil {
+		if _, err := hms.ParseServerURL(c.ServerURL); err != nil {
 			return err
 		}
 	}
@@ -83,13 +83,13 @@ func (c Config) TableFor(sourceTable string) string {
 	return name.String()
 }
 
-func (c Config) name(sourceTable string) (catalog.Name, error) {
+func (c Config) name(sourceTable string) (hms.Name, error) {
 	database, table, isQualified := strings.Cut(c.Table, ".")
 	if !isQualified {
 		database, table = c.Database, cmp.Or(c.Table, sourceTable[strings.LastIndexByte(sourceTable, '.')+1:])
 	}
-	u, _ := catalog.ParseServerURL(c.ServerURL)
-	name := catalog.Name{Database: plainName(cmp.Or(database, u.Database, "default")), Table: plainName(table)}
+	u, _ := hms.ParseServerURL(c.ServerURL)
+	name := hms.Name{Database: plainName(cmp.Or(database, u.Database, "default")), Table: plainName(table)}
 	switch {
 	case c.Database != "" && plainName(c.Database) != name.Database:
 		return name, fmt.Errorf("the Hive table %s is not in the database %s; name the database once", c.Table, c.Database)

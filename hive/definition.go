@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"sqoop/internal/catalog"
 	"sqoop/internal/format"
 	"sqoop/internal/format/field"
+	"sqoop/internal/hadoop/hms"
 	"sqoop/internal/record"
 	"sqoop/internal/suggest"
 )
@@ -24,17 +24,17 @@ const unfinished = "sqoop.unfinished"
 var wordName = regexp.MustCompile(`^\w{1,128}$`)
 
 // newTable settles how a new table is stored. Its columns follow once the source is known.
-func (l *Load) newTable() (*catalog.Table, error) {
+func (l *Load) newTable() (*hms.Table, error) {
 	if !wordName.MatchString(l.name.Table) {
 		return nil, fmt.Errorf("%q can't name a new Hive table; name one with letters, digits and _", l.name.Table)
 	}
-	t := &catalog.Table{Name: l.name, IsExternal: l.External || l.Location != ""}
+	t := &hms.Table{Name: l.name, IsExternal: l.External || l.Location != ""}
 	t.Parameters = map[string]string{"comment": "Imported by sqoop on " + time.Now().Format("2006/01/02 15:04:05")}
 	t.Location = l.Location
 	t.SerDeParameters = map[string]string{}
 	t.Format = kinds[l.Kind]
 	if l.ByName {
-		t.Format = catalog.Parquet
+		t.Format = hms.Parquet
 	} else if t.SerDe == "" {
 		return nil, errors.New("Hive can't read a SequenceFile of Sqoop's records; use text, Avro or Parquet") //nolint:staticcheck // a name
 	}
@@ -54,12 +54,12 @@ var (
 )
 
 // followStanza applies the storage clauses that need no HiveServer2, and reports whether there were no others.
-func followStanza(t *catalog.Table, stanza string) bool {
+func followStanza(t *hms.Table, stanza string) bool {
 	match := plainStanza.FindStringSubmatch(stanza)
 	if match == nil || strings.Contains(strings.ToLower(match[5]), "transactional") {
 		return false
 	}
-	t.Format = cmp.Or(map[string]catalog.Format{"parquet": catalog.Parquet, "parquetfile": catalog.Parquet, "avro": catalog.Avro}[strings.ToLower(match[3])], catalog.Text)
+	t.Format = cmp.Or(map[string]hms.Format{"parquet": hms.Parquet, "parquetfile": hms.Parquet, "avro": hms.Avro}[strings.ToLower(match[3])], hms.Text)
 	if match[2] != "" {
 		t.SerDeParameters[fieldDelimiter] = unquote(match[2])
 	}
@@ -122,7 +122,7 @@ func (l *Load) define(sources []record.Column, mapped map[int]string, rules fiel
 	typeAt := func(i int) string { return cmp.Or(mapped[i], types.typeFor(sources[i])) }
 	isKey := map[int]bool{}
 	for i, name := range l.PartitionKeys {
-		key := catalog.Column{Name: columnName(plainName(name), format.Text), Type: "string"}
+		key := hms.Column{Name: columnName(plainName(name), format.Text), Type: "string"}
 		source := findSource(sources, key.Name)
 		isKey[source] = true
 		if source >= 0 && i >= len(l.PartitionValues) {
@@ -138,7 +138,7 @@ func (l *Load) define(sources []record.Column, mapped map[int]string, rules fiel
 		}
 		taken[name] = source.Name
 		if !isKey[i] {
-			t.Columns = append(t.Columns, catalog.Column{Name: name, Type: typeAt(i)})
+			t.Columns = append(t.Columns, hms.Column{Name: name, Type: typeAt(i)})
 		}
 	}
 	if len(t.Columns) == 0 {

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"sqoop/internal/catalog"
+	"sqoop/internal/hadoop/hms"
 	"sqoop/internal/record"
 )
 
@@ -15,15 +15,15 @@ import (
 var ErrUnknownOutcome = errors.New("the INSERT may have committed")
 
 // insert has HiveServer2 copy the staged rows, through a table that ends with the session.
-func (l *Load) insert(ctx context.Context, table *catalog.Table, d Delivery) error {
+func (l *Load) insert(ctx context.Context, table *hms.Table, d Delivery) error {
 	if err := d.Staging.Verify(d.Files[""]); err != nil {
 		return err
 	}
 	if err := l.warnOfRewriting(ctx, table, d); err != nil {
 		return err
 	}
-	staged := &catalog.Table{
-		Name:       catalog.Name{Database: l.name.Database, Table: "sqoop_" + strings.ToLower(rand.Text())},
+	staged := &hms.Table{
+		Name:       hms.Name{Database: l.name.Database, Table: "sqoop_" + strings.ToLower(rand.Text())},
 		Storage:    l.files.Storage,
 		IsExternal: true,
 	}
@@ -38,13 +38,13 @@ func (l *Load) insert(ctx context.Context, table *catalog.Table, d Delivery) err
 	statement := "INSERT " + verb + " TABLE " + table.SQL() + table.PartitionClause(l.static) + " SELECT " + l.selected + " FROM " + staged.SQL()
 	l.Log.Debugf("%s", statement)
 	_, err := l.server.Run(ctx, statement, l.insertSettings(table))
-	if errors.Is(err, catalog.ErrUnreachable) || err != nil && ctx.Err() != nil {
+	if errors.Is(err, hms.ErrUnreachable) || err != nil && ctx.Err() != nil {
 		return fmt.Errorf("%w; %w, so check %s before you run again", err, ErrUnknownOutcome, l.name)
 	}
 	return err
 }
 
-func (l *Load) insertSettings(table *catalog.Table) map[string]string {
+func (l *Load) insertSettings(table *hms.Table) map[string]string {
 	settings := map[string]string{}
 	if len(table.PartitionKeys) > len(l.static) {
 		settings["hive.exec.dynamic.partition"] = "true"
@@ -52,7 +52,7 @@ func (l *Load) insertSettings(table *catalog.Table) map[string]string {
 	}
 	// Hive's vectorized readers fail at a nested column that a Parquet file lacks, and garble binary values in escaped text.
 	hasNested := hasType(l.files.Columns, "")
-	hasBinaryText := l.files.Reads(catalog.Text) && hasType(l.files.Columns, record.Binary)
+	hasBinaryText := l.files.Reads(hms.Text) && hasType(l.files.Columns, record.Binary)
 	if hasNested || hasBinaryText {
 		settings["hive.vectorized.execution.enabled"] = "false"
 	}

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"sqoop/internal/catalog"
 	"sqoop/internal/format"
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
+	"sqoop/internal/hadoop/hms"
 	"sqoop/internal/logline"
 	"sqoop/internal/warning"
 )
@@ -31,14 +31,14 @@ type Request struct {
 // Load is one import's dealings with Hive. One goroutine owns it.
 type Load struct {
 	Request
-	name catalog.Name
+	name hms.Name
 	// server is the catalog too, if HiveServer2 is in use.
-	catalog   catalog.Catalog
-	server    *catalog.Server
+	catalog   hms.Catalog
+	server    *hms.Server
 	connected time.Time
 
 	// existing is the table as it was found, or nil. table is the one to be loaded, which may have yet to be created.
-	existing, table *catalog.Table
+	existing, table *hms.Table
 	// indirect, if set, says why the table can't take our files as they are.
 	indirect string
 	// dir is the table's directory, or where it is expected.
@@ -46,7 +46,7 @@ type Load struct {
 	static []string
 	layout *Layout
 	// files is the table that reads our files: the target, or a temporary one from which HiveServer2 fills it with what is selected.
-	files    *catalog.Table
+	files    *hms.Table
 	selected string
 	// filled lists the directories that the commit has put files in, or emptied.
 	filled []string
@@ -80,22 +80,22 @@ func (l *Load) connect(ctx context.Context) error {
 	var serverErr error
 	if l.ServerURL != "" {
 		serverErr = l.connectToServer(ctx)
-		if !errors.Is(serverErr, catalog.ErrUnreachable) {
+		if !errors.Is(serverErr, hms.ErrUnreachable) {
 			return serverErr
 		}
 	}
-	if err := catalog.CheckClient(l.Properties); err != nil {
+	if err := hms.CheckClient(l.Properties); err != nil {
 		return errors.Join(serverErr, err)
 	}
-	if len(catalog.MetastoreURIs(l.Properties)) == 0 {
+	if len(hms.MetastoreURIs(l.Properties)) == 0 {
 		if serverErr != nil {
 			return fmt.Errorf("%w; check --hs2-url, or set hive.metastore.uris", serverErr)
 		}
 		return errors.New("it is not known where Hive is; " + whatToSet)
 	}
-	metastore, err := catalog.OpenMetastore(ctx, l.Properties, l.User)
+	metastore, err := hms.OpenMetastore(ctx, l.Properties, l.User)
 	switch {
-	case errors.Is(err, catalog.ErrUnreachable):
+	case errors.Is(err, hms.ErrUnreachable):
 		return fmt.Errorf("%w; %s", errors.Join(serverErr, err), whatToSet)
 	case err != nil:
 		return err
@@ -108,8 +108,8 @@ func (l *Load) connect(ctx context.Context) error {
 }
 
 func (l *Load) connectToServer(ctx context.Context) error {
-	u, _ := catalog.ParseServerURL(l.ServerURL) // validated
-	server, err := catalog.OpenServer(ctx, u, catalog.Account{
+	u, _ := hms.ParseServerURL(l.ServerURL) // validated
+	server, err := hms.OpenServer(ctx, u, hms.Account{
 		User:        l.ServerUser,
 		Password:    l.ServerPassword,
 		Keytab:      l.ServerKeytab,
@@ -177,9 +177,9 @@ func (l *Load) lookUp(ctx context.Context) (err error) {
 	return l.checkKind()
 }
 
-var kinds = map[format.Kind]catalog.Format{format.Text: catalog.Text, format.Avro: catalog.Avro, format.Parquet: catalog.Parquet}
+var kinds = map[format.Kind]hms.Format{format.Text: hms.Text, format.Avro: hms.Avro, format.Parquet: hms.Parquet}
 
-func kindOf(storage catalog.Format) format.Kind {
+func kindOf(storage hms.Format) format.Kind {
 	for kind, known := range kinds {
 		if known.Reads(storage) {
 			return kind
@@ -189,7 +189,7 @@ func kindOf(storage catalog.Format) format.Kind {
 }
 
 // indirection completes "the table …", or is empty for one that can take our files.
-func indirection(t *catalog.Table) string {
+func indirection(t *hms.Table) string {
 	setting := func(name string) string { return cmp.Or(t.Parameters[name], t.SerDeParameters[name]) }
 	switch {
 	case t.Stanza != "":

@@ -17,12 +17,12 @@ var misfit = record.Loss{
 
 // WatchMisfits returns what counts the values of a file's field that Hive reads otherwise, or nil if the field can have none.
 // The field has the name that NameFields gave it.
-func (p Partition) WatchMisfits(stored record.Column, tally *record.Tally) func(*record.Value) {
+func (p Partition) WatchMisfits(stored record.Column, losses *record.LossCounter) func(*record.Value) {
 	isMisfit := newMisfitTest(stored, p.types[stored.Name])
 	if isMisfit == nil {
 		return nil
 	}
-	count := tally.Counter(stored.Name, misfit)
+	count := losses.Counter(stored.Name, misfit)
 	return func(v *record.Value) {
 		if !v.IsNull() && isMisfit(v) {
 			*count++

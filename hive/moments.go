@@ -43,9 +43,9 @@ func (l *Load) findMovedTimes() movedTimes {
 }
 
 // newCounter looks at the text of a column's dates or timestamps.
-func (m movedTimes) newCounter(column string, tally *record.Tally) record.Converter {
-	skipped := tally.Counter(column, skippedDay)
-	late := tally.Counter(column, lastSecondOf1969)
+func (m movedTimes) newCounter(column string, losses *record.LossCounter) record.Converter {
+	skipped := losses.Counter(column, skippedDay)
+	late := losses.Counter(column, lastSecondOf1969)
 	return func(v *record.Value) error {
 		if day, ok := bytes.CutPrefix(v.Bytes, []byte("1582-10-")); ok && m.SkippedDays && string(day) >= "05" && string(day) < "15" {
 			*skipped++

@@ -4,19 +4,19 @@ import (
 	"context"
 	"fmt"
 
-	"sqoop/internal/catalog"
+	"sqoop/internal/hadoop/hms"
 )
 
 // Hive 4 records a managed table that is not transactional as an external one with the last two of these parameters.
 const external, purge, translated = "EXTERNAL", "external.table.purge", "TRANSLATED_TO_EXTERNAL"
 
-func isTransactional(t *catalog.Table) bool { return isTrue(t.Parameters["transactional"]) }
+func isTransactional(t *hms.Table) bool { return isTrue(t.Parameters["transactional"]) }
 
 // ownsFiles reports whether dropping a table deletes its directory.
-func ownsFiles(t *catalog.Table) bool { return !t.IsExternal || isTrue(t.Parameters[purge]) }
+func ownsFiles(t *hms.Table) bool { return !t.IsExternal || isTrue(t.Parameters[purge]) }
 
 // ownershipOf returns the parameters that undo disown, or nil if that changes nothing. An empty one is to be removed.
-func ownershipOf(t *catalog.Table) map[string]string {
+func ownershipOf(t *hms.Table) map[string]string {
 	if !ownsFiles(t) {
 		return nil
 	}
@@ -28,7 +28,7 @@ func ownershipOf(t *catalog.Table) map[string]string {
 }
 
 // disown makes a table external, so that Hive leaves its files alone.
-func (l *Load) disown(ctx context.Context, t *catalog.Table) error {
+func (l *Load) disown(ctx context.Context, t *hms.Table) error {
 	if !ownsFiles(t) {
 		return nil
 	}
@@ -42,7 +42,7 @@ func (l *Load) disown(ctx context.Context, t *catalog.Table) error {
 	return err
 }
 
-func (l *Load) drop(ctx context.Context, t *catalog.Table, keepsFiles bool) error {
+func (l *Load) drop(ctx context.Context, t *hms.Table, keepsFiles bool) error {
 	if keepsFiles {
 		if err := l.disown(ctx, t); err != nil {
 			return err

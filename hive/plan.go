@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"sqoop/internal/catalog"
 	"sqoop/internal/format"
 	"sqoop/internal/format/field"
+	"sqoop/internal/hadoop/hms"
 	"sqoop/internal/record"
 	"sqoop/internal/warning"
 )
@@ -88,7 +88,7 @@ func (p *planner) differ(format string, args ...any) {
 	p.differences = append(p.differences, fmt.Sprintf(format, args...))
 }
 
-func (p *planner) bind(source int, column catalog.Column, kind format.Kind) binding {
+func (p *planner) bind(source int, column hms.Column, kind format.Kind) binding {
 	b := binding{source: source, column: column.Name, kind: kind, from: record.Column{Name: column.Name}}
 	b.to, _ = parseType(column.Type)
 	if source >= 0 {
@@ -146,7 +146,7 @@ func (l *Load) nullKey() string {
 }
 
 // keyText writes a partition's value as Hive does, or 07 and 7 would be two partitions.
-func keyText(key catalog.Column, given string) (string, error) {
+func keyText(key hms.Column, given string) (string, error) {
 	b := binding{from: record.Column{Name: key.Name, Type: record.String}, column: key.Name, kind: format.Text}
 	b.to, _ = parseType(key.Type)
 	value := record.Text(given)
@@ -156,11 +156,11 @@ func keyText(key catalog.Column, given string) (string, error) {
 	return value.String(), nil
 }
 
-func hasColumn(columns []catalog.Column, name string) bool {
-	return slices.ContainsFunc(columns, func(column catalog.Column) bool { return column.Name == name })
+func hasColumn(columns []hms.Column, name string) bool {
+	return slices.ContainsFunc(columns, func(column hms.Column) bool { return column.Name == name })
 }
 
-func names(columns []catalog.Column) string {
+func names(columns []hms.Column) string {
 	list := make([]string, len(columns))
 	for i, c := range columns {
 		list[i] = c.Name
@@ -175,7 +175,7 @@ func (p *planner) bindColumns() {
 	var renamed, empty []string
 	for i, column := range p.table.Columns {
 		source := findSource(p.sources, column.Name)
-		switch isTaken := i < len(p.sources) && slices.ContainsFunc(p.table.Columns, func(c catalog.Column) bool { return findSource(p.sources, c.Name) == i }); {
+		switch isTaken := i < len(p.sources) && slices.ContainsFunc(p.table.Columns, func(c hms.Column) bool { return findSource(p.sources, c.Name) == i }); {
 		case byPlace && source >= 0 && source != i && p.indirect == "":
 			p.differ("%s is its column %d, and ours %d", column.Name, i+1, source+1)
 		case byPlace && source < 0 && i < len(p.sources) && !isTaken:
@@ -214,7 +214,7 @@ func (p *planner) chooseFiles(ctx context.Context, wish TextWish, isExact bool) 
 			p.stageParquet(wish)
 			return
 		}
-		p.files = &catalog.Table{Storage: catalog.Storage{Columns: p.filledColumns(), Format: catalog.Text, SerDeParameters: losslessText()}}
+		p.files = &hms.Table{Storage: hms.Storage{Columns: p.filledColumns(), Format: hms.Text, SerDeParameters: losslessText()}}
 	}
 	spec := &layout.Spec
 	spec.Fields, spec.Class, spec.HiveZone = nil, field.PortableName(p.name.Table), zoneLabel(spec.Zone)
@@ -253,12 +253,12 @@ func (p *planner) checkPartition(ctx context.Context) error {
 }
 
 // storageDifferences compares what our files were made for with what will read them.
-func storageDifferences(planned *catalog.Table, actual *catalog.Storage, subject string) (differences []string) {
+func storageDifferences(planned *hms.Table, actual *hms.Storage, subject string) (differences []string) {
 	want, _ := textOf(planned, &planned.Storage)
 	switch got, _ := textOf(planned, actual); {
 	case !planned.Reads(actual.Format) || actual.IsArranged:
 		differences = append(differences, fmt.Sprintf("%s is read by %s, or bucketed, unlike the table", subject, actual.ShortName()))
-	case planned.Reads(catalog.Text) && got != want:
+	case planned.Reads(hms.Text) && got != want:
 		differences = append(differences, subject+" has other delimiters")
 	}
 	if !slices.Equal(planned.Columns, actual.Columns) {

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"sqoop/internal/catalog"
 	"sqoop/internal/commit"
+	"sqoop/internal/hadoop/hms"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
 	"sqoop/internal/warning"
@@ -123,7 +123,7 @@ func (l *Load) markUnfinished(ctx context.Context, failure error) {
 }
 
 // fill puts the rows in the table as Hive now describes it, which may not be as it was planned.
-func (l *Load) fill(ctx context.Context, actual *catalog.Table, d Delivery) error {
+func (l *Load) fill(ctx context.Context, actual *hms.Table, d Delivery) error {
 	if l.indirect != "" {
 		return l.insert(ctx, actual, d)
 	}
@@ -146,7 +146,7 @@ func (l *Load) warnOfLateFailure(err error) {
 	}
 }
 
-func (l *Load) ensureTable(ctx context.Context) (*catalog.Table, error) {
+func (l *Load) ensureTable(ctx context.Context) (*hms.Table, error) {
 	if l.table != l.existing {
 		if l.Missing == MustBeMissing {
 			l.table.Parameters[unfinished] = rand.Text()
@@ -168,7 +168,7 @@ func (l *Load) ensureTable(ctx context.Context) (*catalog.Table, error) {
 }
 
 // move forgets the statistics before the commit, for a crash's sake, and again after it, so that the files are counted.
-func (l *Load) move(ctx context.Context, table *catalog.Table, d Delivery) error {
+func (l *Load) move(ctx context.Context, table *hms.Table, d Delivery) error {
 	if !l.layout.IsSpread() {
 		d.Files = map[string][]commit.File{"": d.Files[""]}
 	}
@@ -217,7 +217,7 @@ func (l *Load) move(ctx context.Context, table *catalog.Table, d Delivery) error
 	return nil
 }
 
-func (l *Load) prepareDir(ctx context.Context, table *catalog.Table, values []string, d Delivery) (dir storage.Location, err error) {
+func (l *Load) prepareDir(ctx context.Context, table *hms.Table, values []string, d Delivery) (dir storage.Location, err error) {
 	place := &table.Storage
 	if values != nil {
 		if place, err = l.catalog.Partition(ctx, table, values); place == nil && err == nil {

@@ -8,11 +8,11 @@ import (
 	"strconv"
 	"strings"
 
-	"sqoop/internal/catalog"
 	"sqoop/internal/format"
 	"sqoop/internal/format/field"
 	"sqoop/internal/format/text"
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
+	"sqoop/internal/hadoop/hms"
 	"sqoop/internal/record"
 	"sqoop/internal/warning"
 )
@@ -69,7 +69,7 @@ func (p Partition) NameFields(kind format.Kind, fields []field.Field) ([]field.F
 const indexAccess = "parquet.column.index.access"
 
 // readsByPlace reports whether Hive ignores the names in a table's Parquet files. A site may set that for all tables.
-func readsByPlace(t *catalog.Table, storage *catalog.Storage, site hadoopconf.Conf) bool {
+func readsByPlace(t *hms.Table, storage *hms.Storage, site hadoopconf.Conf) bool {
 	value, isSet := textSetting(t, storage, indexAccess)
 	if !isSet {
 		value = site.String(indexAccess, "")
@@ -81,7 +81,7 @@ func readsByPlace(t *catalog.Table, storage *catalog.Storage, site hadoopconf.Co
 func (l *Load) ReadsByPlace() bool { return readsByPlace(l.table, &l.table.Storage, l.Properties) }
 
 // describe says how a partition's files are read, or refuses those that we would read otherwise than Hive.
-func (s *Scan) describe(found catalog.Partition) (Partition, error) {
+func (s *Scan) describe(found hms.Partition) (Partition, error) {
 	storage := &found.Storage
 	if reason := s.unreadable(storage); reason != "" {
 		return Partition{}, fmt.Errorf("the files in %s can be read only by Hive, since %s; give --hs2-url", found.Location, reason)
@@ -114,13 +114,13 @@ func (s *Scan) describe(found catalog.Partition) (Partition, error) {
 	return p, nil
 }
 
-func (s *Scan) headerLines(storage *catalog.Storage) (int64, error) {
+func (s *Scan) headerLines(storage *hms.Storage) (int64, error) {
 	count, _ := textSetting(s.table, storage, headerCount)
 	return strconv.ParseInt(cmp.Or(count, "0"), 10, 64)
 }
 
 // unreadable completes "since …", or is empty for files that we read as Hive does.
-func (s *Scan) unreadable(storage *catalog.Storage) string {
+func (s *Scan) unreadable(storage *hms.Storage) string {
 	setting := func(name string) string {
 		value, _ := textSetting(s.table, storage, name)
 		return value
@@ -145,9 +145,9 @@ func (s *Scan) unreadable(storage *catalog.Storage) string {
 }
 
 // namesAgree allows for columns that were added or removed at the end.
-func namesAgree(a, b []catalog.Column) bool {
+func namesAgree(a, b []hms.Column) bool {
 	shared := min(len(a), len(b))
-	return slices.EqualFunc(a[:shared], b[:shared], func(x, y catalog.Column) bool { return x.Name == y.Name })
+	return slices.EqualFunc(a[:shared], b[:shared], func(x, y hms.Column) bool { return x.Name == y.Name })
 }
 
 // knownSettings are those that we follow, refuse or warn of by name, and those that change nothing that Hive reads from a flat row.
@@ -161,7 +161,7 @@ var knownSettings = []string{
 }
 
 // warnOfSettings names, once each, those that may make Hive read other values than we do.
-func (s *Scan) warnOfSettings(storage *catalog.Storage) {
+func (s *Scan) warnOfSettings(storage *hms.Storage) {
 	var ignored []string
 	for _, name := range slices.Sorted(maps.Keys(storage.SerDeParameters)) {
 		if !slices.Contains(knownSettings, name) {
@@ -190,15 +190,15 @@ func (s *Scan) warnOfSettings(storage *catalog.Storage) {
 	}
 }
 
-func hasType(columns []catalog.Column, wanted record.Type) bool {
-	return slices.ContainsFunc(columns, func(column catalog.Column) bool {
+func hasType(columns []hms.Column, wanted record.Type) bool {
+	return slices.ContainsFunc(columns, func(column hms.Column) bool {
 		t, _ := parseType(column.Type)
 		return t.Type == wanted
 	})
 }
 
 // foreignFormat names the program whose own log says which of a table's files count, if Hive has no reader for that log.
-func foreignFormat(t *catalog.Table) string {
+func foreignFormat(t *hms.Table) string {
 	if t.Parameters["storage_handler"] != "" || strings.HasPrefix(t.Input, "org.apache.hudi.") {
 		return ""
 	}
@@ -214,7 +214,7 @@ func foreignFormat(t *catalog.Table) string {
 	return provider
 }
 
-func checkNotForeign(t *catalog.Table) error {
+func checkNotForeign(t *hms.Table) error {
 	if name := foreignFormat(t); name != "" {
 		return fmt.Errorf("%s is a table in the format %s, which Hive only lists: its rows are not those of the files in its directory; "+
 			"have Spark copy between it and a plain Parquet table", t.Name, name)

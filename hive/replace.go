@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"sqoop/internal/catalog"
+	"sqoop/internal/hadoop/hms"
 	"sqoop/internal/storage"
 	"sqoop/internal/warning"
 )
@@ -18,7 +18,7 @@ import (
 type replacement struct {
 	*Load
 	Delivery
-	old, successor *catalog.Table
+	old, successor *hms.Table
 	// ownership is set if the successor is filled in the directory where it will stay. It is then external while it has another name,
 	// so that no rename moves the files and no drop deletes them. These parameters give it back the kind that it was created with.
 	ownership map[string]string
@@ -40,7 +40,7 @@ func (l *Load) recreate(ctx context.Context, d Delivery) error {
 	if storageHandler.MatchString(l.table.Stanza) {
 		return l.dropFirst(ctx, d, "A table with a storage handler")
 	}
-	if catalog.CheckClient(l.Properties) != nil {
+	if hms.CheckClient(l.Properties) != nil {
 		return l.dropFirst(ctx, d, "A table in a catalog such as Glue")
 	}
 	r := &replacement{Load: l, Delivery: d, old: old}
@@ -74,7 +74,7 @@ func (l *Load) dropFirst(ctx context.Context, d Delivery, kind string) error {
 }
 
 // build gives the successor its directory and its rows.
-func (r *replacement) build(ctx context.Context, name catalog.Name) error {
+func (r *replacement) build(ctx context.Context, name hms.Name) error {
 	if err := r.lookUpSuccessor(ctx, name); err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (r *replacement) build(ctx context.Context, name catalog.Name) error {
 	return r.fill(ctx, r.successor, r.Delivery)
 }
 
-func (r *replacement) lookUpSuccessor(ctx context.Context, name catalog.Name) (err error) {
+func (r *replacement) lookUpSuccessor(ctx context.Context, name hms.Name) (err error) {
 	r.successor, err = r.catalog.Table(ctx, name)
 	if r.successor == nil && err == nil {
 		return fmt.Errorf("the Hive table %s was dropped, perhaps by another run that replaces %s; run again", name, r.name)
@@ -193,7 +193,7 @@ func (r *replacement) swap(ctx context.Context) error {
 	return nil
 }
 
-func (r *replacement) errHalfDone(successor catalog.Name, cause error) error {
+func (r *replacement) errHalfDone(successor hms.Name, cause error) error {
 	err := fmt.Errorf("cannot replace the Hive table %s by %s: %w", r.name, successor, cause)
 	if r.sharesDir {
 		err = fmt.Errorf("%w; its directory already holds the new files", err)

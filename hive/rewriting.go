@@ -7,9 +7,9 @@ import (
 	"io"
 	"strings"
 
-	"sqoop/internal/catalog"
 	"sqoop/internal/commit"
 	"sqoop/internal/format"
+	"sqoop/internal/hadoop/hms"
 	"sqoop/internal/record"
 	"sqoop/internal/storage"
 	"sqoop/internal/warning"
@@ -42,12 +42,12 @@ type hazard struct {
 
 // warnOfRewriting reads the staged rows again if Hive will write them in a format that can't hold them all.
 // That can't be known sooner of a table that Hive makes from a storage stanza.
-func (l *Load) warnOfRewriting(ctx context.Context, table *catalog.Table, d Delivery) error {
+func (l *Load) warnOfRewriting(ctx context.Context, table *hms.Table, d Delivery) error {
 	if l.indirect == "" {
 		return nil // the files were made, and their losses counted, for this very format
 	}
-	var tally record.Tally
-	hazards := l.findHazards(ctx, table, &tally)
+	var losses record.LossCounter
+	hazards := l.findHazards(ctx, table, &losses)
 	if len(hazards) == 0 {
 		return nil
 	}
@@ -56,15 +56,15 @@ func (l *Load) warnOfRewriting(ctx context.Context, table *catalog.Table, d Deli
 			return err
 		}
 	}
-	l.Log.Warn(tally.Warnings()...)
+	l.Log.Warn(losses.Warnings()...)
 	return l.Log.CheckStrict()
 }
 
-func (l *Load) findHazards(ctx context.Context, table *catalog.Table, tally *record.Tally) (hazards []hazard) {
+func (l *Load) findHazards(ctx context.Context, table *hms.Table, losses *record.LossCounter) (hazards []hazard) {
 	bare, null := l.unprotected(ctx, table)
 	for i, b := range l.layout.columns {
 		add := func(loss record.Loss, isLost func([]byte) bool) {
-			hazards = append(hazards, hazard{field: i, isLost: isLost, count: tally.Counter(b.from.Name, loss)})
+			hazards = append(hazards, hazard{field: i, isLost: isLost, count: losses.Counter(b.from.Name, loss)})
 		}
 		if b.source < 0 || hasColumn(table.PartitionKeys, b.column) {
 			continue
@@ -75,9 +75,9 @@ func (l *Load) findHazards(ctx context.Context, table *catalog.Table, tally *rec
 		if b.to.Type == record.String && null != nil {
 			add(rewrittenNull, func(value []byte) bool { return string(value) == *null })
 		}
-		if b.to.Type == record.Timestamp && table.SerDe == catalog.Avro.SerDe {
+		if b.to.Type == record.Timestamp && table.SerDe == hms.Avro.SerDe {
 			add(rewrittenMillis, func(value []byte) bool {
-				moment, _ := record.ParseMoment(value)
+				moment, _ := record.ParseDateTime(value)
 				return moment.Nanos%1e6 != 0
 			})
 		}
@@ -86,16 +86,16 @@ func (l *Load) findHazards(ctx context.Context, table *catalog.Table, tally *rec
 }
 
 // unprotected returns the characters that break a row which Hive writes into a table, and the string that reads back as NULL, if any.
-func (l *Load) unprotected(ctx context.Context, table *catalog.Table) (bare string, null *string) {
+func (l *Load) unprotected(ctx context.Context, table *hms.Table) (bare string, null *string) {
 	options, _ := textOf(table, &table.Storage)
-	isDelimited := table.SerDe == catalog.Text.SerDe || table.ShortName() == "ColumnarSerDe"
+	isDelimited := table.SerDe == hms.Text.SerDe || table.ShortName() == "ColumnarSerDe"
 	if isDelimited && options.Escape == "" {
 		bare = options.Field
 	}
 	if isDelimited && (options.Escape == "" || !strings.Contains(options.NullString, options.Escape)) {
 		null = &options.NullString
 	}
-	hasLines := table.Input == catalog.Text.Input && !strings.Contains(strings.ToLower(table.SerDe), "json")
+	hasLines := table.Input == hms.Text.Input && !strings.Contains(strings.ToLower(table.SerDe), "json")
 	escapesLineEnds := hasLines && isDelimited && options.NamesLineEnds && l.catalog.IsAfterHive1(ctx)
 	if hasLines && !escapesLineEnds {
 		bare += "\n\r"

@@ -102,30 +102,30 @@ type Arranger struct {
 }
 
 // NewArranger counts in tally the values that Hive can't read exactly.
-func (l *Layout) NewArranger(tally *record.Tally) *Arranger {
+func (l *Layout) NewArranger(losses *record.LossCounter) *Arranger {
 	a := &Arranger{Layout: l, row: make([]record.Value, len(l.columns))}
 	for i, b := range l.columns {
-		convert := l.newConverter(b, tally)
-		nulls := l.countNulls(b, tally)
+		convert := l.newConverter(b, losses)
+		nulls := l.countNulls(b, losses)
 		if isKey := i >= len(l.columns)-l.stagedKeys; isKey {
-			nulls = l.countNullKeys(b, tally)
+			nulls = l.countNullKeys(b, losses)
 			if b.to.Type == record.String {
-				convert = chain(convert, countEmpty(tally.Counter(b.from.Name, emptyKey)))
+				convert = chain(convert, countEmpty(losses.Counter(b.from.Name, emptyKey)))
 			}
 		}
 		a.converters = append(a.converters, convert)
 		a.nulls = append(a.nulls, nulls)
 	}
 	for _, b := range l.keys {
-		a.keyConverters = append(a.keyConverters, b.newKeyConverter(l.Spec.Zone, tally))
-		a.emptyKeys = append(a.emptyKeys, tally.Counter(b.from.Name, emptyKey))
-		a.nullKeys = append(a.nullKeys, l.countNullKeys(b, tally))
+		a.keyConverters = append(a.keyConverters, b.newKeyConverter(l.Spec.Zone, losses))
+		a.emptyKeys = append(a.emptyKeys, losses.Counter(b.from.Name, emptyKey))
+		a.nullKeys = append(a.nullKeys, l.countNullKeys(b, losses))
 	}
 	return a
 }
 
 // countNulls returns the counter of a column's NULLs, which nobody reads unless Hive takes them for values.
-func (l *Layout) countNulls(b binding, tally *record.Tally) *int64 {
+func (l *Layout) countNulls(b binding, losses *record.LossCounter) *int64 {
 	marker := l.Spec.Text.NullNonString
 	if b.delivered().Type == record.String {
 		marker = l.Spec.Text.NullString
@@ -135,18 +135,18 @@ func (l *Layout) countNulls(b binding, tally *record.Tally) *int64 {
 	}
 	switch b.to.Type {
 	case record.String, "":
-		return tally.Counter(b.from.Name, spelledNull)
+		return losses.Counter(b.from.Name, spelledNull)
 	case record.Binary:
-		return tally.Counter(b.from.Name, decodedNull)
+		return losses.Counter(b.from.Name, decodedNull)
 	default:
 		return new(int64) // the word is no value of that type, and so NULL
 	}
 }
 
 // countNullKeys does the same for a partition key. Hive casts the name of the partition for NULL to the key's type.
-func (l *Layout) countNullKeys(b binding, tally *record.Tally) *int64 {
+func (l *Layout) countNullKeys(b binding, losses *record.LossCounter) *int64 {
 	if b.to.Type == record.Boolean || b.to.length > 0 && b.to.length < len(l.nullKey) {
-		return tally.Counter(b.from.Name, castNullKey)
+		return losses.Counter(b.from.Name, castNullKey)
 	}
 	return new(int64)
 }
@@ -161,21 +161,21 @@ func countEmpty(count *int64) record.Converter {
 }
 
 // newConverter returns nil where the values need neither a change nor a check.
-func (l *Layout) newConverter(b binding, tally *record.Tally) record.Converter {
+func (l *Layout) newConverter(b binding, losses *record.LossCounter) record.Converter {
 	if l.isStaged {
-		return l.newStagedConverter(b, tally)
+		return l.newStagedConverter(b, losses)
 	}
-	convert := b.newConverter(l.Spec.Zone, tally)
-	if countOffset := l.newOffsetCounter(b, tally); countOffset != nil {
+	convert := b.newConverter(l.Spec.Zone, losses)
+	if countOffset := l.newOffsetCounter(b, losses); countOffset != nil {
 		return chain(convert, countOffset)
 	}
-	if countEscaped := l.newEscapeCounter(b, tally); countEscaped != nil {
+	if countEscaped := l.newEscapeCounter(b, losses); countEscaped != nil {
 		return chain(convert, countEscaped)
 	}
 	if !l.mayMisreadLineEnds || b.from.Type != record.String || b.delivered().Type != record.String {
 		return convert
 	}
-	misread := tally.Counter(b.from.Name, misreadLineEnd)
+	misread := losses.Counter(b.from.Name, misreadLineEnd)
 	return chain(convert, func(v *record.Value) error {
 		if bytes.ContainsAny(v.Bytes, "\n\r") {
 			*misread++
@@ -186,7 +186,7 @@ func (l *Layout) newConverter(b binding, tally *record.Tally) record.Converter {
 
 // newEscapeCounter serves a delimiter that a number, a time or base64 can hold, since Hive removes escapes only from strings.
 // For any other it returns nil.
-func (l *Layout) newEscapeCounter(b binding, tally *record.Tally) record.Converter {
+func (l *Layout) newEscapeCounter(b binding, losses *record.LossCounter) record.Converter {
 	const inValues = "+-.:/= 0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 	options := l.Spec.Text
 	marks := options.Field + options.Escape
@@ -195,7 +195,7 @@ func (l *Layout) newEscapeCounter(b binding, tally *record.Tally) record.Convert
 		return nil
 	}
 	toField := text.ToField(b.delivered(), options, l.Spec.Zone, nil)
-	count := tally.Counter(b.from.Name, escapedValue)
+	count := losses.Counter(b.from.Name, escapedValue)
 	var printed record.Value
 	return func(v *record.Value) error {
 		printed = *v
@@ -208,9 +208,9 @@ func (l *Layout) newEscapeCounter(b binding, tally *record.Tally) record.Convert
 }
 
 // newKeyConverter gives a value the text by which Hive names its partition.
-func (b binding) newKeyConverter(zone *time.Location, tally *record.Tally) record.Converter {
-	convert := b.newConverter(zone, tally)
-	toString := text.ToString(b.delivered(), zone, tally)
+func (b binding) newKeyConverter(zone *time.Location, losses *record.LossCounter) record.Converter {
+	convert := b.newConverter(zone, losses)
+	toString := text.ToString(b.delivered(), zone, losses)
 	return func(v *record.Value) error {
 		if convert != nil {
 			if err := convert(v); err != nil {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"sqoop/internal/catalog"
+	"sqoop/internal/hadoop/hms"
 	"sqoop/internal/record"
 	"sqoop/internal/warning"
 )
@@ -50,7 +50,7 @@ func (s *Scan) findTable(ctx context.Context) (err error) {
 		return err
 	}
 	for i, name := range s.PartitionKeys {
-		at := slices.IndexFunc(s.table.PartitionKeys, func(key catalog.Column) bool { return key.Name == plainName(name) })
+		at := slices.IndexFunc(s.table.PartitionKeys, func(key hms.Column) bool { return key.Name == plainName(name) })
 		if at < 0 || i >= len(s.PartitionValues) {
 			return fmt.Errorf("%s needs a value, and must be one of the partition keys of %s (%s)", name, s.name, names(s.table.PartitionKeys))
 		}
@@ -79,7 +79,7 @@ func (s *Scan) IsKey(name string) bool {
 }
 
 // asText describes columns whose values come as text, unless they are binary.
-func asText(columns []catalog.Column) (described []record.Column) {
+func asText(columns []hms.Column) (described []record.Column) {
 	for _, column := range columns {
 		described = append(described, record.Column{Name: column.Name, Type: record.String})
 		if column.Type == "binary" {
@@ -91,9 +91,9 @@ func asText(columns []catalog.Column) (described []record.Column) {
 
 // Partitions lists those that were asked for, or the table itself.
 func (s *Scan) Partitions(ctx context.Context) (partitions []Partition, err error) {
-	found := []catalog.Partition{{Storage: s.table.Storage}}
+	found := []hms.Partition{{Storage: s.table.Storage}}
 	if len(s.table.PartitionKeys) > 0 {
-		if found, err = s.catalog.(catalog.Lister).Partitions(ctx, s.table, s.wanted); err != nil {
+		if found, err = s.catalog.(hms.Lister).Partitions(ctx, s.table, s.wanted); err != nil {
 			return nil, err
 		}
 	}
@@ -121,13 +121,13 @@ func (s *Scan) Query(ctx context.Context) (next func() ([]record.Value, error), 
 	conditions := []string{"1 = 1"}
 	selected := make([]string, len(columns))
 	for i, column := range columns {
-		name := catalog.Quote(column.Name)
+		name := hms.Quote(column.Name)
 		selected[i] = "CAST(" + name + " AS STRING)"
 		if column.Type == record.Binary {
 			selected[i] = "hex(" + name + ")"
 		}
 		if value, isWanted := s.wanted[column.Name]; isWanted {
-			conditions = append(conditions, name+" = "+catalog.Literal(value))
+			conditions = append(conditions, name+" = "+hms.Literal(value))
 		}
 	}
 	result, err := s.server.Start(ctx, "SELECT "+strings.Join(selected, ", ")+" FROM "+s.name.SQL()+" WHERE "+strings.Join(conditions, " AND "), nil)
@@ -160,7 +160,7 @@ func (s *Scan) Query(ctx context.Context) (next func() ([]record.Value, error), 
 
 // Loaded lists the directories of the partitions that the planned load writes to. Their Values are the Layout's keys.
 func (l *Load) Loaded(ctx context.Context) ([]Partition, error) {
-	_, canList := l.catalog.(catalog.Lister)
+	_, canList := l.catalog.(hms.Lister)
 	switch {
 	case l.table != l.existing:
 		return nil, fmt.Errorf("the Hive table %s does not exist", l.name)

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"sqoop/internal/catalog"
 	"sqoop/internal/format"
 	"sqoop/internal/format/codec"
 	"sqoop/internal/format/field"
 	"sqoop/internal/format/text"
+	"sqoop/internal/hadoop/hms"
 	"sqoop/internal/record"
 )
 
@@ -26,7 +26,7 @@ func (p *planner) stagesParquet() bool {
 func (p *planner) stageParquet(wish TextWish) {
 	layout := p.layout
 	var filled []binding
-	var given, missing []catalog.Column
+	var given, missing []hms.Column
 	var selected []string
 	layout.Spec.Fields = nil
 	for i, b := range layout.columns {
@@ -37,7 +37,7 @@ func (p *planner) stageParquet(wish TextWish) {
 		}
 		if b.source < 0 {
 			// Before Hive 4, only a column that the files lack gives a NULL of a nested type.
-			missing = append(missing, catalog.Column{Name: name, Type: p.filledColumns()[i].Type})
+			missing = append(missing, hms.Column{Name: name, Type: p.filledColumns()[i].Type})
 			selected = append(selected, name)
 			continue
 		}
@@ -46,7 +46,7 @@ func (p *planner) stageParquet(wish TextWish) {
 		source.Name = b.from.Name
 		layout.Spec.Fields = append(layout.Spec.Fields, field.Field{Column: stored, Source: source})
 		filled = append(filled, b)
-		given = append(given, catalog.Column{Name: name, Type: string(stored.Type)})
+		given = append(given, hms.Column{Name: name, Type: string(stored.Type)})
 		selected = append(selected, "CAST("+name+" AS "+b.to.name+")")
 	}
 	layout.columns = filled
@@ -56,12 +56,12 @@ func (p *planner) stageParquet(wish TextWish) {
 	layout.Spec.Codec = codec.Snappy
 	layout.Spec.Text = text.Options{ReplaceHiveDelimiters: wish.ReplaceHiveDelimiters, HiveReplacement: wish.HiveReplacement}
 	// The columns that the files lack come last, for a site that reads Parquet by place.
-	p.files = &catalog.Table{Storage: catalog.Storage{Columns: slices.Concat(given, missing), Format: catalog.Parquet}}
+	p.files = &hms.Table{Storage: hms.Storage{Columns: slices.Concat(given, missing), Format: hms.Parquet}}
 	p.selected = strings.Join(selected, ", ")
 }
 
 // filledColumns are those for which an INSERT needs values.
-func (l *Load) filledColumns() []catalog.Column {
+func (l *Load) filledColumns() []hms.Column {
 	return slices.Concat(l.table.Columns, l.table.PartitionKeys[len(l.static):])
 }
 
@@ -73,18 +73,18 @@ func (b binding) stagedType() record.Type {
 }
 
 // newStagedConverter gives each value the text that a text file would hold, without its escapes.
-func (l *Layout) newStagedConverter(b binding, tally *record.Tally) record.Converter {
-	convert := b.newConverter(l.Spec.Zone, tally)
+func (l *Layout) newStagedConverter(b binding, losses *record.LossCounter) record.Converter {
+	convert := b.newConverter(l.Spec.Zone, losses)
 	delivered := b.delivered()
 	switch {
 	case b.stagedType() != record.String:
 	case delivered.Type != record.String:
-		convert = chain(convert, text.ToString(delivered, l.Spec.Zone, tally))
+		convert = chain(convert, text.ToString(delivered, l.Spec.Zone, losses))
 	case l.Spec.Text.ReplaceHiveDelimiters:
 		convert = chain(convert, newDelimiterReplacer(l.Spec.Text.HiveReplacement))
 	}
 	if b.to.Type.IsDated() {
-		convert = chain(convert, l.movedTimes.newCounter(b.from.Name, tally))
+		convert = chain(convert, l.movedTimes.newCounter(b.from.Name, losses))
 	}
 	return convert
 }

@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"sqoop/internal/catalog"
+	"sqoop/internal/hadoop/hms"
 	"sqoop/internal/storage/locate"
 	"sqoop/internal/warning"
 )
@@ -29,8 +29,8 @@ func (l *Load) successorPrefix() string {
 }
 
 // successorName is another for each run, so that two runs never fill one table.
-func (l *Load) successorName(stage string) catalog.Name {
-	return catalog.Name{Database: l.name.Database, Table: l.successorPrefix() + stage + "_" + strings.ToLower(rand.Text()[:12])}
+func (l *Load) successorName(stage string) hms.Name {
+	return hms.Name{Database: l.name.Database, Table: l.successorPrefix() + stage + "_" + strings.ToLower(rand.Text()[:12])}
 }
 
 var successorSuffix = regexp.MustCompile(`^(` + building + `|` + ready + `)_[a-z2-7]{12}$`)
@@ -49,7 +49,7 @@ func (l *Load) Recover(ctx context.Context, locator *locate.Locator) error {
 		if match == nil {
 			continue
 		}
-		left := catalog.Name{Database: l.name.Database, Table: table}
+		left := hms.Name{Database: l.name.Database, Table: table}
 		current, err := l.catalog.Table(ctx, l.name)
 		if err != nil {
 			return err
@@ -67,13 +67,13 @@ func (l *Load) Recover(ctx context.Context, locator *locate.Locator) error {
 }
 
 // discard drops a successor that will not be used. Its files stay unless they are in a directory of its own.
-func (l *Load) discard(ctx context.Context, locator *locate.Locator, name catalog.Name) {
+func (l *Load) discard(ctx context.Context, locator *locate.Locator, name hms.Name) {
 	if err := l.dropSuccessor(ctx, locator, name); err != nil {
 		l.Log.Warnf(warning.Cleanup, "Could not drop the unused Hive table %s; the next run will: %v", name, err)
 	}
 }
 
-func (l *Load) dropSuccessor(ctx context.Context, locator *locate.Locator, name catalog.Name) error {
+func (l *Load) dropSuccessor(ctx context.Context, locator *locate.Locator, name hms.Name) error {
 	successor, err := l.catalog.Table(ctx, name)
 	if successor == nil {
 		return err

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"sqoop/internal/catalog"
 	"sqoop/internal/format/text"
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
+	"sqoop/internal/hadoop/hms"
 	"sqoop/internal/record"
 )
 
@@ -67,7 +67,7 @@ func (l *Load) declareText(w TextWish, isExact bool) {
 }
 
 // textSetting lets a table's own parameter win, as Hive does.
-func textSetting(t *catalog.Table, storage *catalog.Storage, name string) (string, bool) {
+func textSetting(t *hms.Table, storage *hms.Storage, name string) (string, bool) {
 	if value, isSet := t.Parameters[name]; isSet {
 		return value, true
 	}
@@ -76,7 +76,7 @@ func textSetting(t *catalog.Table, storage *catalog.Storage, name string) (strin
 }
 
 // textOf is how a table, or one of its partitions, reads text.
-func textOf(t *catalog.Table, storage *catalog.Storage) (o text.Options, declaresNull bool) {
+func textOf(t *hms.Table, storage *hms.Storage) (o text.Options, declaresNull bool) {
 	setting := func(name string) string {
 		value, _ := textSetting(t, storage, name)
 		return value
@@ -114,7 +114,7 @@ func isUTF8(encoding string) bool {
 }
 
 // oddText names a setting under which Hive's text is not the one that we read and write, or returns "".
-func oddText(t *catalog.Table, storage *catalog.Storage, site hadoopconf.Conf) string {
+func oddText(t *hms.Table, storage *hms.Storage, site hadoopconf.Conf) string {
 	if value, _ := textSetting(t, storage, recordDelimiter); value != "" && value != "\n" {
 		return fmt.Sprintf("its rows end in %q, by %s", value, recordDelimiter)
 	}
@@ -129,7 +129,7 @@ func oddText(t *catalog.Table, storage *catalog.Storage, site hadoopconf.Conf) s
 }
 
 // chooseText returns the text to write, and the ways in which the table would misread what the flags ask for.
-func (l *Load) chooseText(t *catalog.Table, w TextWish, isExact bool) (o text.Options, differences []string) {
+func (l *Load) chooseText(t *hms.Table, w TextWish, isExact bool) (o text.Options, differences []string) {
 	o, declaresNull := textOf(t, &t.Storage)
 	o.ReplaceHiveDelimiters = w.ReplaceHiveDelimiters
 	o.HiveReplacement = w.HiveReplacement

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"strings"
 
-	"sqoop/internal/catalog"
 	"sqoop/internal/commit"
+	"sqoop/internal/hadoop/hms"
 	"sqoop/internal/storage"
 	"sqoop/internal/warning"
 )
@@ -14,12 +14,12 @@ import (
 func isTrue(value string) bool { return strings.EqualFold(value, "true") }
 
 // skipsTrash also knows Hive 4's second name for auto.purge.
-func skipsTrash(t *catalog.Table) bool {
+func skipsTrash(t *hms.Table) bool {
 	return isTrue(t.Parameters["auto.purge"]) || isTrue(t.Parameters["skip.trash"])
 }
 
 // findTrash returns where Hive would keep the files that a table loses in dir, or "" if it would delete them.
-func (l *Load) findTrash(table *catalog.Table, dir storage.Location, d Delivery) (string, error) {
+func (l *Load) findTrash(table *hms.Table, dir storage.Location, d Delivery) (string, error) {
 	if skipsTrash(table) {
 		return "", nil
 	}
@@ -38,7 +38,7 @@ func (l *Load) findTrash(table *catalog.Table, dir storage.Location, d Delivery)
 }
 
 // useTrash has the commit keep the files that it takes out of a table.
-func (l *Load) useTrash(ctx context.Context, table *catalog.Table, dir storage.Location, d Delivery) error {
+func (l *Load) useTrash(ctx context.Context, table *hms.Table, dir storage.Location, d Delivery) error {
 	trash, err := l.findTrash(table, dir, d)
 	trasher, canMove := d.Staging.(commit.Trasher)
 	if trash == "" || !canMove {

@@ -65,14 +65,14 @@ func (b binding) isPossible() bool {
 }
 
 // newConverter returns nil where the values need neither a change nor a check.
-func (b binding) newConverter(zone *time.Location, tally *record.Tally) record.Converter {
+func (b binding) newConverter(zone *time.Location, losses *record.LossCounter) record.Converter {
 	var convert record.Converter
 	switch from, to := b.from.Type, b.delivered().Type; {
 	case b.source < 0, b.isMillis():
 		return nil
 	case b.keepsText() && b.to.Type.IsFloat() && !field.Holds(b.to.Column, b.from):
 		// Only to count the digits that Hive will lose.
-		count := record.NewConverter(b.from, b.to.Type, zone, tally)
+		count := record.NewConverter(b.from, b.to.Type, zone, losses)
 		probe := new(record.Value)
 		return func(v *record.Value) error {
 			*probe = *v
@@ -82,9 +82,9 @@ func (b binding) newConverter(zone *time.Location, tally *record.Tally) record.C
 		return nil
 	case from == to, from.IsInteger() && to.IsInteger():
 	case to == record.String:
-		convert = text.ToString(b.from, zone, tally)
+		convert = text.ToString(b.from, zone, losses)
 	default:
-		convert = record.NewConverter(b.from, to, zone, tally)
+		convert = record.NewConverter(b.from, to, zone, losses)
 	}
 	fits := b.newCheck()
 	if convert == nil && fits == nil {
@@ -93,7 +93,7 @@ func (b binding) newConverter(zone *time.Location, tally *record.Tally) record.C
 	return func(v *record.Value) error {
 		given := *v
 		if convert != nil && convert(v) != nil || fits != nil && !fits(v) {
-			if moment, ok := given.Moment(b.from.Type); ok && b.from.Type.IsDated() {
+			if moment, ok := given.DateTime(b.from.Type); ok && b.from.Type.IsDated() {
 				given = record.Text(string(moment.Append(nil, b.from.Type)))
 			}
 			return b.from.Errorf("%s does not fit Hive's %s; give the column %s a wider type, in the table or with --map-column-hive",
@@ -130,7 +130,7 @@ func (b binding) newCheck() func(*record.Value) bool {
 		}
 	case to.Type.IsDated():
 		return func(v *record.Value) bool {
-			moment, ok := v.Moment(delivered)
+			moment, ok := v.DateTime(delivered)
 			return ok && moment.Wall >= firstSecond && moment.Wall <= lastSecond
 		}
 	}

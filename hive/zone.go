@@ -30,7 +30,7 @@ var otherOffset = record.Loss{
 }
 
 // newOffsetCounter counts the timestamps that the label does not suit. It returns nil if that suits all.
-func (l *Layout) newOffsetCounter(b binding, tally *record.Tally) record.Converter {
+func (l *Layout) newOffsetCounter(b binding, losses *record.LossCounter) record.Converter {
 	zone := l.Spec.Zone
 	isOffset := strings.HasPrefix(l.Spec.HiveZone, "+") || strings.HasPrefix(l.Spec.HiveZone, "-")
 	if !isOffset || zone.String() == l.Spec.HiveZone || l.Spec.Kind == format.Text || b.to.Type != record.Timestamp {
@@ -42,9 +42,9 @@ func (l *Layout) newOffsetCounter(b binding, tally *record.Tally) record.Convert
 	}
 	_, want := time.Now().In(labelled).Zone()
 	delivered := b.delivered().Type
-	count := tally.Counter(b.from.Name, otherOffset)
+	count := losses.Counter(b.from.Name, otherOffset)
 	return func(v *record.Value) error {
-		moment, _ := v.Moment(delivered)
+		moment, _ := v.DateTime(delivered)
 		if _, offset := moment.In(zone).Zone(); offset != want {
 			*count++
 		}

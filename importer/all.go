@@ -140,7 +140,7 @@ func (a *allTables) share(ctx context.Context, tables []*TableResult, small int)
 	for _, table := range tables {
 		request.Listed = append(request.Listed, table.Table)
 	}
-	snapshot, err := a.shared.spare.Share(ctx, request)
+	snapshot, err := a.shared.spare.OpenSnapshot(ctx, request)
 	if refusal, refused := errors.AsType[*db.NoSnapshotError](err); refused {
 		a.log.Infof("Each table is read at a moment of its own, because %v.", refusal)
 		return nil

@@ -35,7 +35,7 @@ func (m mark) describe() string {
 // bound is a value of the check column: a moment if that is stamped, and else its text.
 type bound struct {
 	text   string
-	moment record.Moment
+	moment record.DateTime
 	// isAmbiguous is set for an instant near a change of the session's clock.
 	isAmbiguous bool
 }
@@ -70,20 +70,20 @@ func (b *bounder) parseBound(ctx context.Context, given string) (*bound, error) 
 		}
 	}
 	var ok bool
-	if parsed.moment, ok = record.ParseMoment([]byte(text)); !ok {
+	if parsed.moment, ok = record.ParseDateTime([]byte(text)); !ok {
 		return nil, fmt.Errorf("the last value %q is not a time, which the check column %s holds; write it like '2024-02-29 23:59:59'", given, b.CheckColumn)
 	}
 	switch m := &parsed.moment; {
-	case m.Zoned && !b.ruler.IsInstant:
+	case m.Zoned && !b.checkSQL.IsInstant:
 		return nil, fmt.Errorf("the last value %q has an offset, and the check column %s has no time zone; leave the offset out", given, b.CheckColumn)
-	case !m.Zoned && b.ruler.IsInstant:
+	case !m.Zoned && b.checkSQL.IsInstant:
 		return parsed, b.placeOnSessionClock(ctx, m)
 	}
 	return parsed, nil
 }
 
 // placeOnSessionClock gives a wall time its offset. Of an hour that the clock showed twice it takes the first, which loses no row.
-func (b *bounder) placeOnSessionClock(ctx context.Context, m *record.Moment) error {
+func (b *bounder) placeOnSessionClock(ctx context.Context, m *record.DateTime) error {
 	const day = 24 * time.Hour
 	wall := m.In(time.UTC)
 	for _, near := range []time.Duration{-day, day} {
@@ -116,7 +116,7 @@ func (b *bounder) localise(ctx context.Context, bounds ...*bound) error {
 			}
 			offsets[i] = zones[0]
 		}
-		bound.moment = record.MomentOf(t.In(time.FixedZone("", int(offsets[0].Seconds()))))
+		bound.moment = record.DateTimeOf(t.In(time.FixedZone("", int(offsets[0].Seconds()))))
 		bound.isAmbiguous = offsets[1] > offsets[2]
 	}
 	return nil

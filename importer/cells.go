@@ -7,8 +7,8 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/format/text"
-	"sqoop/internal/hadoopconf"
-	"sqoop/internal/hbase"
+	"sqoop/internal/hadoop/hadoopconf"
+	"sqoop/internal/hadoop/hbase"
 	"sqoop/internal/record"
 	"sqoop/internal/warning"
 )

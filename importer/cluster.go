@@ -10,8 +10,8 @@ import (
 
 	"sqoop/internal/commit"
 	"sqoop/internal/db"
+	"sqoop/internal/hadoop/yarn"
 	"sqoop/internal/wire"
-	"sqoop/internal/yarn"
 )
 
 // openCluster refuses what tasks on other machines could not do.
@@ -34,7 +34,7 @@ func (r *run) openCluster(ctx context.Context) (*yarn.Cluster, error) {
 // runTasks has the cluster write the parts, and stages those of the attempts that MapReduce chose.
 func (r *run) runTasks(ctx context.Context, p *plan, readers *readers, d delivery) (parts []*part, counters []string, err error) {
 	o := r.newOrder(p, readers)
-	if o.Delegation, err = d.delegate(ctx); err != nil {
+	if o.RemoteStaging, err = d.delegate(ctx); err != nil {
 		return nil, nil, err
 	}
 	readers.closeSpare()
@@ -101,7 +101,7 @@ func (r *run) newJob(o *order, p *plan, readers *readers) (job yarn.Job, err err
 		Name:     cmp.Or(r.YARN.JobName, "sqoop "+r.login.Label),
 		Tasks:    o.tasks(),
 		AtOnce:   readers.limit,
-		Writes:   o.Delegation.Root,
+		Writes:   o.RemoteStaging.Root,
 		Files:    r.YARN.Files,
 		Archives: r.YARN.Archives,
 		Progress: func(state yarn.Progress) {
@@ -113,13 +113,13 @@ func (r *run) newJob(o *order, p *plan, readers *readers) (job yarn.Job, err err
 		},
 	}
 	login := r.login
-	if traveller, ok := r.source.(db.Traveller); ok {
-		files, properties := traveller.Luggage()
+	if needy, ok := r.source.(db.TaskFiles); ok {
+		files, properties := needy.TaskFiles()
 		login.Properties = maps.Clone(login.Properties)
-		job.Luggage = map[string]string{}
+		job.TaskFiles = map[string]string{}
 		maps.Copy(login.Properties, properties)
 		for i, file := range files {
-			job.Luggage[db.LuggageName(i)] = file
+			job.TaskFiles[db.TaskFileName(i)] = file
 		}
 	}
 	if job.Plan, err = wire.Pack(o); err == nil {

@@ -10,7 +10,7 @@ import (
 	"sqoop/internal/format/codec"
 	"sqoop/internal/format/field"
 	"sqoop/internal/format/text"
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/warning"
 )
 

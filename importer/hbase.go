@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"sqoop/internal/commit"
-	"sqoop/internal/hadoopconf"
-	"sqoop/internal/hbase"
+	"sqoop/internal/hadoop/hadoopconf"
+	"sqoop/internal/hadoop/hbase"
 	"sqoop/internal/logline"
 	"sqoop/internal/record"
 	"sqoop/internal/warning"
@@ -152,9 +152,9 @@ func (f *family) outlet(context.Context) (outlet, error) {
 	return cellOutlet{f.client}, nil
 }
 
-func (f *family) delegate(context.Context) (commit.Delegation, error) {
+func (f *family) delegate(context.Context) (commit.RemoteStaging, error) {
 	f.hasBegunWriting = true
-	return commit.Delegation{}, nil
+	return commit.RemoteStaging{}, nil
 }
 
 func (*family) adopt([]commit.Handover) error { return nil }

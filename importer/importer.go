@@ -14,12 +14,12 @@ import (
 	"sqoop/internal/db"
 	"sqoop/internal/format"
 	"sqoop/internal/format/field"
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
+	"sqoop/internal/hadoop/yarn"
 	"sqoop/internal/logline"
 	"sqoop/internal/storage/locate"
 	"sqoop/internal/throttle"
 	"sqoop/internal/warning"
-	"sqoop/internal/yarn"
 )
 
 // Run performs an import. If it fails, or ctx ends, the target is left as it was, unless it is HBase.
@@ -53,7 +53,7 @@ type run struct {
 	Config
 	settings settings
 	login    login
-	source   db.Source
+	source   db.Database
 	// format lacks its fields until the columns are known.
 	format format.Spec
 	rules  field.Rules
@@ -98,7 +98,7 @@ func newRun(config Config, tool string) (*run, error) {
 	if r.source, err = r.login.open(r.settings.zone, r.log); err != nil {
 		return nil, err
 	}
-	if zoner, ok := r.source.(db.Zoner); ok {
+	if zoner, ok := r.source.(db.TimeZoneOverride); ok {
 		r.settings.zone = zoner.Zone()
 	}
 	if isDirect {

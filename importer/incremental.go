@@ -26,7 +26,7 @@ type bounder struct {
 	*run
 	conn db.Conn
 	*selection
-	ruler db.Ruler
+	checkSQL db.CheckColumnSQL
 	// start is where the run begins, and lower its bound, which is nil for a first run.
 	start mark
 	lower *bound
@@ -37,7 +37,7 @@ func (r *run) newBounder(ctx context.Context, conn db.Conn, s *selection, start 
 	if err := b.checkSource(ctx); err != nil {
 		return nil, err
 	}
-	b.ruler = r.source.Ruler(b.check.column)
+	b.checkSQL = r.source.CheckColumnSQL(b.check.column)
 	b.lower, err = b.parseBound(ctx, cmp.Or(start.Exact, start.Shown))
 	return b, err
 }
@@ -116,7 +116,7 @@ func (b *bounder) condition(operator string, with *bound) string {
 	case with == nil:
 		return everything
 	case b.isStamped():
-		return b.ruler.Compare(b.check.inner, operator, with.moment)
+		return b.checkSQL.Compare(b.check.inner, operator, with.moment)
 	default:
 		return b.check.inner + " " + operator + " " + b.source.Literal(b.check.column.Type, with.text)
 	}
@@ -149,7 +149,7 @@ func (b *bounder) between(operator string, upper *bound) *selection {
 }
 
 func (b *bounder) greatestSQL(among *selection) string {
-	return "SELECT " + b.ruler.Greatest(b.check.outer) + " " + among.from("")
+	return "SELECT " + b.checkSQL.Greatest(b.check.outer) + " " + among.from("")
 }
 
 // greatest returns nil if there are no rows.
@@ -165,7 +165,7 @@ func (b *bounder) greatest(ctx context.Context, among *selection) (*bound, error
 	found := &bound{text: value.String()}
 	isBound := db.IsBareNumber(b.check.column.Type, found.text) || b.check.column.Type == record.Time
 	if b.isStamped() {
-		found.moment, isBound = record.ParseMoment(value.Bytes)
+		found.moment, isBound = record.ParseDateTime(value.Bytes)
 	}
 	if !isBound && b.Incremental == IncrementalLastModified {
 		return nil, nil // MySQL's zero date, or text
@@ -269,11 +269,11 @@ func (b *bounder) drawsHigherIDs(ctx context.Context) (bool, error) {
 }
 
 // settle waits for the writers that may still add rows to a range.
-func (b *bounder) settle(ctx context.Context, rows *selection, recent string) (db.Horizon, error) {
+func (b *bounder) settle(ctx context.Context, rows *selection, recent string) (db.OldestOpenWrite, error) {
 	if b.DryRun != nil {
-		return db.Horizon{}, nil
+		return db.OldestOpenWrite{}, nil
 	}
-	request := db.SettleRequest{
+	request := db.WaitRequest{
 		SQL:       b.statement.with(everything),
 		Table:     b.table,
 		From:      rows.from(""),
@@ -289,7 +289,7 @@ func (b *bounder) settle(ctx context.Context, rows *selection, recent string) (d
 			request.Keys = append(request.Keys, b.source.Quote(b.columns[i].Name))
 		}
 	}
-	return b.conn.Settle(ctx, request)
+	return b.conn.WaitForWriters(ctx, request)
 }
 
 // announce logs the bounds. The next run begins at next, which only a merge can have below upper.
@@ -322,10 +322,10 @@ func (b *bounder) countNulls(ctx context.Context) error {
 
 // countUnreadable costs a scan, and so runs only for a column that can hold something other than a time.
 func (b *bounder) countUnreadable(ctx context.Context) error {
-	if !b.isStamped() || b.ruler.Unreadable == nil {
+	if !b.isStamped() || b.checkSQL.Unreadable == nil {
 		return nil
 	}
-	condition := b.ruler.Unreadable(parenthesised(b.check.outer))
+	condition := b.checkSQL.Unreadable(parenthesised(b.check.outer))
 	row, err := db.Row(ctx, b.conn, "SELECT COUNT(*), MIN("+b.check.outer+") "+b.from("")+" AND "+condition)
 	if err != nil {
 		return fmt.Errorf("cannot check the values of %s: %w", b.CheckColumn, err)

@@ -23,7 +23,7 @@ func (r *run) withInvisible(ctx context.Context, conn db.Conn, table *db.Table, 
 		case err == nil:
 			found[0].Name = record.Unquote(name)
 			columns = append(slices.Clip(columns), found[0])
-		case ctx.Err() != nil || mayPass(err):
+		case ctx.Err() != nil || isRetryable(err):
 			return nil, err
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/db/engines"
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/logline"
 )
 
@@ -25,7 +25,7 @@ type login struct {
 // driverKey matches the properties that concern a connection or a JDBC driver.
 var driverKey = regexp.MustCompile(`^(sqoop\.(jdbc|stall)\.|oracle\.|mapreduce\.map\.java\.opts$)`)
 
-func (l login) open(zone *time.Location, log logline.Logger) (db.Source, error) {
+func (l login) open(zone *time.Location, log logline.Logger) (db.Database, error) {
 	url, err := db.ParseURL(l.URL, l.Params)
 	if err != nil {
 		return nil, err

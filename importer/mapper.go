@@ -19,7 +19,7 @@ const progressRows = 1 << 12
 type part struct {
 	rows   int64
 	files  staged
-	losses record.Tally
+	losses record.LossCounter
 	took   time.Duration
 	// cellBytes went to HBase.
 	cellBytes int64
@@ -99,7 +99,7 @@ func (m *mapper) read(ctx context.Context, conn db.Conn, write func(partition []
 	if m.layout != nil {
 		arranger = m.layout.NewArranger(&m.part.losses)
 	}
-	query := db.Query{SQL: m.sql(), Columns: m.columns, AsText: m.asText, Tally: &m.part.losses}
+	query := db.Query{SQL: m.sql(), Columns: m.columns, AsText: m.asText, LossCounter: &m.part.losses}
 	_, err := conn.Read(ctx, query, func(row []record.Value) error {
 		for _, c := range conversions {
 			if v := &row[c.column]; !v.IsNull() {

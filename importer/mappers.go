@@ -19,8 +19,8 @@ func pauseAfter(attempt int) time.Duration {
 	return min(time.Second<<min(2*(attempt-1), 6), 30*time.Second)
 }
 
-// mayPass reports whether another attempt may succeed.
-func mayPass(err error) bool {
+// isRetryable reports whether another attempt may succeed.
+func isRetryable(err error) bool {
 	return errors.Is(err, db.ErrConnectionLost) || errors.Is(err, storage.ErrUnavailable)
 }
 
@@ -56,7 +56,7 @@ func (r *run) writeInOneMoment(ctx context.Context, p *plan, readers *readers, o
 		if err == nil && p.count != "" {
 			p.countedRows, err = count(ctx, readers.spare, p.count)
 		}
-		if mayPass(err) {
+		if isRetryable(err) {
 			_ = db.Sleep(ctx, pauseAfter(attempt+1)) // the loop sees an end of ctx
 			continue
 		}
@@ -128,7 +128,7 @@ func (r *run) writePart(ctx context.Context, m *mapper, reader *reader) error {
 		switch {
 		case err == nil:
 			return nil
-		case !mayPass(err), ctx.Err() != nil:
+		case !isRetryable(err), ctx.Err() != nil:
 			return fmt.Errorf("%s failed: %w", name, err)
 		case attempt == r.settings.attempts:
 			return fmt.Errorf("%s failed on attempt %d of %[2]d: %w", name, attempt, err)

@@ -166,9 +166,9 @@ func (j *journal) readsOwnTable(ctx context.Context, conn db.Conn, own *selectio
 
 // countLacking compares two queries, whose rows have no key, by the values of the check column and how often each occurs.
 func countLacking(ctx context.Context, conn db.Conn, due, taken *selection) (int64, error) {
-	tally := func(s *selection) string {
+	losses := func(s *selection) string {
 		return "(SELECT v, COUNT(*) AS n FROM (SELECT " + s.check.outer + " AS v " + s.from("") + ") t2 GROUP BY v)"
 	}
-	return count(ctx, conn, "SELECT CAST(COALESCE(SUM(d.n - COALESCE(t.n, 0)), 0) AS DECIMAL(18)) FROM "+tally(due)+" d LEFT JOIN "+tally(taken)+
+	return count(ctx, conn, "SELECT CAST(COALESCE(SUM(d.n - COALESCE(t.n, 0)), 0) AS DECIMAL(18)) FROM "+losses(due)+" d LEFT JOIN "+losses(taken)+
 		" t ON t.v = d.v WHERE d.n > COALESCE(t.n, 0)")
 }

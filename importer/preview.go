@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"sqoop/internal/preview"
+	"sqoop/internal/dryrun"
 	"sqoop/internal/record"
 )
 
@@ -26,7 +26,7 @@ func (r *run) rehearse(ctx context.Context, s *selection, readers *readers, jour
 
 // printPlan takes nil for a run that finds no new rows.
 func (r *run) printPlan(s *selection, p *plan, journal *journal, result Result) error {
-	var sheet preview.Sheet
+	var sheet dryrun.Sheet
 	if s.table == nil {
 		sheet.Factf("Source", "a query")
 	} else {
@@ -34,7 +34,7 @@ func (r *run) printPlan(s *selection, p *plan, journal *journal, result Result) 
 	}
 	sheet.Factf("Target", "%s", r.sink.describe())
 	if cells := s.output.cells; cells == nil {
-		sheet.Factf("Format", "%s", preview.Format(s.output.format))
+		sheet.Factf("Format", "%s", dryrun.Format(s.output.format))
 	} else {
 		var names []string
 		for _, i := range cells.Key {
@@ -63,7 +63,7 @@ func (r *run) printPlan(s *selection, p *plan, journal *journal, result Result) 
 	return sheet.Print(r.DryRun)
 }
 
-func previewOutput(sheet *preview.Sheet, s *selection) {
+func previewOutput(sheet *dryrun.Sheet, s *selection) {
 	rows := [][]string{{"COLUMN", "IN THE DATABASE", "IN THE FILES"}}
 	layout := s.output.layout
 	if layout != nil {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
 )
 
 // settings are the properties that change what an import does.

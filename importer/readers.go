@@ -13,7 +13,7 @@ import (
 
 // readers hands the mappers their connections, inside the snapshot if there is one.
 type readers struct {
-	source db.Source
+	source db.Database
 	log    logline.Logger
 	// limit is the number that may read at once.
 	limit int

@@ -29,7 +29,7 @@ type sink interface {
 type delivery interface {
 	// outlet is for this process's mappers. Those of other processes go by delegate, and hand their work to adopt.
 	outlet(ctx context.Context) (outlet, error)
-	delegate(ctx context.Context) (commit.Delegation, error)
+	delegate(ctx context.Context) (commit.RemoteStaging, error)
 	adopt(handovers []commit.Handover) error
 	// finish makes the rows count, and advances the journal. It returns the number of files.
 	finish(ctx context.Context, s *selection, total *part) (int, error)

@@ -100,19 +100,19 @@ func (r *run) shareOrNarrow(ctx context.Context, readers *readers, request db.Sn
 		request.Readers = 1
 		request.MayBePartial = true
 		readers.limit = 1
-		snapshot, err = readers.spare.Share(ctx, request)
+		snapshot, err = readers.spare.OpenSnapshot(ctx, request)
 		return refusal, readers.enter(ctx, snapshot, err)
 	case !needsOne, refusal.PerStatement && (readers.required || request.Table == nil):
 		return refusal, nil
 	case refusal.PerStatement:
 		// A server that exports no snapshot may still keep one connection at one moment.
-		err = readers.spare.Pin(ctx, request.Table)
+		err = readers.spare.BeginRepeatableRead(ctx, request.Table)
 		if err == nil {
 			readers.snapshot = &db.Readers[db.Conn]{} // which no later connection can join
 		}
 	default:
 		request.Readers = 1
-		snapshot, err = readers.spare.Share(ctx, request)
+		snapshot, err = readers.spare.OpenSnapshot(ctx, request)
 		err = readers.enter(ctx, snapshot, err)
 	}
 	if _, refused := errors.AsType[*db.NoSnapshotError](err); refused {
@@ -159,12 +159,12 @@ func (r *run) renewSnapshot(ctx context.Context, readers *readers, request db.Sn
 // share opens no connection for a task, which joins by the snapshot's name.
 func (r *run) share(ctx context.Context, conn db.Conn, request db.SnapshotRequest) (db.Snapshot, error) {
 	if r.cluster != nil {
-		if _, exports := r.source.(db.Exporter); !exports && request.Readers > 1 {
+		if _, exports := r.source.(db.SnapshotJoiner); !exports && request.Readers > 1 {
 			return nil, &db.NoSnapshotError{Reason: "this server lets no other process, such as a task, join one"}
 		}
 		request.Readers = 1
 	}
-	return conn.Share(ctx, request)
+	return conn.OpenSnapshot(ctx, request)
 }
 
 // snapshotName is "" unless other processes can join the readers' moment.
@@ -181,7 +181,7 @@ func (r *readers) snapshotName() string {
 // pin is openSnapshot for one of several tables, which needs no other connection's help.
 func (r *run) pin(ctx context.Context, s *selection, readers *readers) (divisible bool, err error) {
 	readers.required = r.Consistency == ConsistencyRequired || s.key.byPages
-	err = readers.spare.Pin(ctx, s.table)
+	err = readers.spare.BeginRepeatableRead(ctx, s.table)
 	if refusal, refused := errors.AsType[*db.NoSnapshotError](err); refused {
 		if r.Consistency != ConsistencyNone && s.key.inner != "" {
 			r.log.Infof("Reading everything in one statement, because %v.", refusal)

@@ -23,7 +23,7 @@ func (st *staging) outlet(context.Context) (outlet, error) {
 	return fileOutlet{st.commit.Dir()}, nil
 }
 
-func (st *staging) delegate(context.Context) (commit.Delegation, error) {
+func (st *staging) delegate(context.Context) (commit.RemoteStaging, error) {
 	return st.commit.Delegate(st.merges)
 }
 

@@ -14,8 +14,8 @@ import (
 // Here a stamp is a time.Time in UTC that reads as the check column does: an instant, or some zone's wall time.
 
 func (b *bounder) boundAt(stamp time.Time) *bound {
-	at := &bound{moment: record.MomentOf(stamp)}
-	at.moment.Zoned = b.ruler.IsInstant
+	at := &bound{moment: record.DateTimeOf(stamp)}
+	at.moment.Zoned = b.checkSQL.IsInstant
 	return at
 }
 
@@ -32,7 +32,7 @@ const (
 // Many programs write UTC, whatever the server's zone.
 func (b *bounder) clocks(ctx context.Context, at time.Time) (stamps []time.Time, err error) {
 	var offsets []time.Duration
-	if !b.ruler.IsInstant {
+	if !b.checkSQL.IsInstant {
 		offsets, err = b.conn.Offsets(ctx, at)
 	}
 	for _, offset := range append(offsets, 0) {
@@ -77,11 +77,11 @@ func (b *bounder) read(ctx context.Context, newest *bound) (r reading, err error
 		if !hasWaited {
 			r.clock = chooseClock(stamps, newest)
 		}
-		r.stamp = stamps[r.clock].Truncate(b.ruler.Tick)
+		r.stamp = stamps[r.clock].Truncate(b.checkSQL.Resolution)
 		if newest == nil || hasWaited {
 			return r, nil
 		}
-		pause := stampOf(newest).Truncate(b.ruler.Tick).Add(b.ruler.Tick).Sub(stamps[r.clock])
+		pause := stampOf(newest).Truncate(b.checkSQL.Resolution).Add(b.checkSQL.Resolution).Sub(stamps[r.clock])
 		if pause <= 0 || pause > roundingSlack+time.Second {
 			return r, nil
 		}
@@ -116,7 +116,7 @@ func (b *bounder) safeStamp(ctx context.Context, r reading, rows *selection, new
 		if err != nil {
 			return time.Time{}, err
 		}
-		if stamp := stamps[r.clock].Add(earliest.Sub(at)).Truncate(b.ruler.Tick); stamp.Before(safe) {
+		if stamp := stamps[r.clock].Add(earliest.Sub(at)).Truncate(b.checkSQL.Resolution); stamp.Before(safe) {
 			safe = stamp
 		}
 	}
@@ -134,12 +134,12 @@ func (b *bounder) arrivedStamp(replica db.Replica, newest *bound, safe time.Time
 	if newest == nil {
 		return time.Time{}
 	}
-	arrived := stampOf(newest).Truncate(b.ruler.Tick)
+	arrived := stampOf(newest).Truncate(b.checkSQL.Resolution)
 	// Two transactions don't share a microsecond, but they do share a second.
 	// A replica may be behind without knowing it, and a merge loses nothing by taking that second again.
-	mayTie := (replica.IsBehind || replica.Kind != "" && b.merges) && b.ruler.Tick > time.Microsecond
+	mayTie := (replica.IsBehind || replica.Kind != "" && b.merges) && b.checkSQL.Resolution > time.Microsecond
 	if !mayTie {
-		arrived = arrived.Add(b.ruler.Tick)
+		arrived = arrived.Add(b.checkSQL.Resolution)
 	}
 	if !arrived.Before(safe) {
 		return safe
@@ -184,10 +184,10 @@ func (b *bounder) modified(ctx context.Context) (increment, error) {
 	}
 	// A merge can take a row twice, so it need not leave any for the next run.
 	upper := safe
-	hasOpenDay := b.ruler.Tick > time.Second && newest != nil && !stampOf(newest).Before(r.stamp)
+	hasOpenDay := b.checkSQL.Resolution > time.Second && newest != nil && !stampOf(newest).Before(r.stamp)
 	switch {
 	case b.merges && hasOpenDay:
-		upper = r.stamp.Add(b.ruler.Tick)
+		upper = r.stamp.Add(b.checkSQL.Resolution)
 	case b.merges:
 		upper = r.stamp
 	case hasOpenDay:
@@ -217,10 +217,10 @@ func (b *bounder) settleAppendedStamps(ctx context.Context, greatest *bound) (*b
 	switch stamp := stampOf(greatest); {
 	case err != nil || stamp.Before(safe):
 		return greatest, err
-	case stamp.After(r.stamp.Add(max(b.ruler.Tick-time.Second, clockChange))):
+	case stamp.After(r.stamp.Add(max(b.checkSQL.Resolution-time.Second, clockChange))):
 		b.log.Warnf(warning.LastValueAhead, "The greatest %s, %s, lies in the future, so rows that get an earlier one from now on will be missed.", b.CheckColumn, b.show(greatest))
 		return greatest, nil
-	case b.ruler.Tick > time.Second:
+	case b.checkSQL.Resolution > time.Second:
 		b.logOpenDay()
 	}
 	if greatest, err = b.greatest(ctx, b.between("<", b.boundAt(safe))); err != nil {

@@ -7,7 +7,7 @@ import (
 
 	"sqoop/hive"
 	"sqoop/internal/commit"
-	"sqoop/internal/preview"
+	"sqoop/internal/dryrun"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
 	"sqoop/internal/warning"
@@ -52,7 +52,7 @@ func CreateHiveTable(ctx context.Context, config Config) error {
 		err = r.log.CheckStrict()
 	}
 	if err == nil && r.DryRun != nil {
-		var sheet preview.Sheet
+		var sheet dryrun.Sheet
 		sheet.Factf("Table", "%s", t.load.Name())
 		previewOutput(&sheet, s)
 		return sheet.Print(r.DryRun)

@@ -10,12 +10,12 @@ import (
 	"sqoop/internal/commit"
 	"sqoop/internal/db"
 	"sqoop/internal/format"
-	"sqoop/internal/hbase"
+	"sqoop/internal/hadoop/hbase"
+	"sqoop/internal/hadoop/yarn"
 	"sqoop/internal/logline"
 	"sqoop/internal/record"
 	"sqoop/internal/throttle"
 	"sqoop/internal/wire"
-	"sqoop/internal/yarn"
 )
 
 // order is a plan as it travels to the tasks. It holds no secret.
@@ -37,7 +37,7 @@ type order struct {
 	IsOneTask bool
 	Count     string
 
-	Delegation       commit.Delegation
+	RemoteStaging    commit.RemoteStaging
 	MaxRowsPerSecond int64
 	Attempts         int
 }
@@ -71,7 +71,7 @@ type taskResult struct {
 type writtenPart struct {
 	Rows      int64
 	Files     staged
-	Losses    record.Tally
+	Losses    record.LossCounter
 	Took      time.Duration
 	CellBytes int64
 }
@@ -84,8 +84,8 @@ func RunTask(ctx context.Context, log *slog.Logger) error {
 			return nil, err
 		}
 		result, err := o.carryOut(ctx, task, logline.From(log, "mapreduce.Mapper"))
-		if err != nil && mayPass(err) {
-			passing := &yarn.Passing{Err: err}
+		if err != nil && isRetryable(err) {
+			passing := &yarn.RetryableError{Err: err}
 			if task.Retries+1 < o.Attempts {
 				passing.Pause = pauseAfter(task.Retries + 1)
 			}
@@ -140,11 +140,11 @@ func (o *order) openOutlet(task *yarn.Task, log logline.Logger) (_ outlet, handO
 		client, err := hbase.New(o.Cells.Properties, o.Cells.User, log)
 		return cellOutlet{client}, func() commit.Handover { return commit.Handover{} }, err
 	}
-	root, err := task.Locator.Locate(o.Delegation.Root)
+	root, err := task.Locator.Locate(o.RemoteStaging.Root)
 	if err != nil {
 		return nil, nil, err
 	}
-	dir, handOver, err := o.Delegation.Attempt(root, task.Attempt)
+	dir, handOver, err := o.RemoteStaging.Attempt(root, task.Attempt)
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot write to the staging directory: %w", err)
 	}
@@ -164,12 +164,14 @@ func (o *order) openReaders(ctx context.Context, task *yarn.Task, log logline.Lo
 	all := o.Statement.with(everything)
 	switch {
 	case o.Snapshot != "":
-		r.snapshot = &db.Readers[db.Conn]{Later: func(ctx context.Context) (db.Conn, error) { return r.source.(db.Exporter).Join(ctx, o.Snapshot, all) }}
+		r.snapshot = &db.Readers[db.Conn]{Later: func(ctx context.Context) (db.Conn, error) {
+			return r.source.(db.SnapshotJoiner).Join(ctx, o.Snapshot, all)
+		}}
 	case o.IsOneTask:
 		if r.holder, err = r.source.Connect(ctx); err != nil {
 			return nil, err
 		}
-		if r.snapshot, err = r.holder.Share(ctx, db.SnapshotRequest{SQL: all, Readers: 1}); err != nil {
+		if r.snapshot, err = r.holder.OpenSnapshot(ctx, db.SnapshotRequest{SQL: all, Readers: 1}); err != nil {
 			r.holder.Close()
 		}
 	}

@@ -18,7 +18,7 @@ import (
 	"sqoop/internal/format"
 	"sqoop/internal/format/codec"
 	"sqoop/internal/format/field"
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/record"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"

@@ -48,14 +48,14 @@ func In(database Database) (*Store, error) {
 
 const (
 	tableName = "sqoop_jobs"
-	// callTimeout bounds one transaction. lockPatience is how long the server keeps the lock of a host that has gone silent.
-	callTimeout, lockPatience = time.Minute, 2 * time.Minute
-	freshFor                  = time.Second
+	// callTimeout bounds one transaction. lockTimeout is how long the server keeps the lock of a host that has gone silent.
+	callTimeout, lockTimeout = time.Minute, 2 * time.Minute
+	freshFor                 = time.Second
 )
 
 // shared keeps a connection only between calls that follow each other closely, so that none can have been dropped as idle.
 type shared struct {
-	source db.Source
+	source db.Database
 	// holders has what we wrote into the rows of the jobs that we have locked.
 	holders map[string]string
 	idle    *transaction

@@ -59,7 +59,7 @@ func (s *shared) lock(name string, lost func(error)) (jobLock, error) {
 }
 
 func (l *sharedLock) take(ctx context.Context) error {
-	isOurs, err := l.conn.Hold(ctx, rowID(l.name), lockPatience)
+	isOurs, err := l.conn.TryAdvisoryLock(ctx, rowID(l.name), lockTimeout)
 	if err != nil {
 		return explain(err)
 	}
@@ -84,7 +84,7 @@ func (l *sharedLock) watch() {
 	}
 }
 
-// check asks on the lock's own connection. After an answer, the server keeps the lock for another lockPatience.
+// check asks on the lock's own connection. After an answer, the server keeps the lock for another lockTimeout.
 func (l *sharedLock) check() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()

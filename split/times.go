@@ -18,7 +18,7 @@ func timeCuts(c Config) ([]string, error) {
 	points, err := integerPoints(big.NewInt(low), big.NewInt(high), c.Ranges, limit)
 	cuts := make([]string, len(points))
 	for i, point := range points {
-		moment := record.MomentOf(time.UnixMilli(point.Int64()).UTC())
+		moment := record.DateTimeOf(time.UnixMilli(point.Int64()).UTC())
 		switch {
 		case c.Kind == Time:
 			cuts[i] = string(record.AppendTime(nil, (time.Duration(point.Int64()) * time.Millisecond).Truncate(time.Second)))
@@ -38,7 +38,7 @@ func milliseconds(kind Kind, text string) (ms int64, zoned, ok bool) {
 		clock, ok := record.ParseTime([]byte(text))
 		return clock.Milliseconds(), false, ok
 	}
-	moment, ok := record.ParseMoment([]byte(text))
+	moment, ok := record.ParseDateTime([]byte(text))
 	t := moment.In(time.UTC)
 	// Servers disagree on how to write years outside these, and SQLite orders them as text.
 	return t.UnixMilli(), moment.Zoned, ok && t.Year() >= 1 && t.Year() <= 9999

@@ -10,7 +10,7 @@ import (
 
 	"sqoop/importer"
 	"sqoop/internal/args"
-	"sqoop/internal/preview"
+	"sqoop/internal/dryrun"
 	"sqoop/internal/warning"
 )
 
@@ -65,7 +65,7 @@ func runImportAllTables(ctx context.Context, in *invocation) error {
 		return in.log.CheckStrict()
 	}
 	if config.DryRun == nil {
-		fmt.Println(strings.Join(preview.Align(rows), "\n"))
+		fmt.Println(strings.Join(dryrun.Align(rows), "\n"))
 	}
 	if len(failed) > 0 {
 		return fmt.Errorf("Import failed: %d of %d tables failed, and the others did not: %.500s", len(failed), len(rows)-1, strings.Join(failed, ", ")) //nolint:staticcheck // Sqoop's words

@@ -93,7 +93,7 @@ func (in *invocation) lookUpPassword(ctx context.Context) (string, error) {
 
 // askPassword prompts on a terminal. Without one it takes a line that is piped in, and never waits long for it.
 func askPassword(ctx context.Context) (string, error) {
-	const pipePatience = 5 * time.Second
+	const pipeTimeout = 5 * time.Second
 	errNoInput := errors.New("-P got no password, and there is no terminal to ask on; use --password-file or SQOOP_PASSWORD")
 	type answer struct {
 		text string
@@ -111,7 +111,7 @@ func askPassword(ctx context.Context) (string, error) {
 			answers <- answer{string(text), err}
 		}()
 	} else {
-		impatient = time.After(pipePatience)
+		impatient = time.After(pipeTimeout)
 		go func() {
 			if line, _ := bufio.NewReader(os.Stdin).ReadString('\n'); line != "" {
 				answers <- answer{text: strings.TrimRight(line, "\r\n")}

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"sqoop/importer"
+	"sqoop/internal/hadoop/yarn"
 	"sqoop/internal/warning"
-	"sqoop/internal/yarn"
 )
 
 // usesYARN reads --engine.

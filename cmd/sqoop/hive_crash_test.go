@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"sqoop/internal/catalog"
+	"sqoop/internal/hadoop/hms"
 	"sqoop/internal/testenv"
 )
 
@@ -84,7 +84,7 @@ func TestKillAtEachStepOfALoadIntoHive(t *testing.T) {
 
 func (w *warehouse) wantNoTrustedStatistics(name string) {
 	w.t.Helper()
-	table, err := w.session.Table(w.t.Context(), catalog.Name{Database: w.database(), Table: name})
+	table, err := w.session.Table(w.t.Context(), hms.Name{Database: w.database(), Table: name})
 	if err != nil || strings.Contains(table.Parameters["COLUMN_STATS_ACCURATE"], "true") {
 		w.t.Errorf("%s: %v: %v", name, err, table)
 	}

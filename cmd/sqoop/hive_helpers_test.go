@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"sqoop/internal/catalog"
+	"sqoop/internal/hadoop/hms"
 	"sqoop/internal/testenv"
 )
 
@@ -15,19 +15,19 @@ import (
 type warehouse struct {
 	*shell
 	*testenv.Database
-	session *catalog.Server
+	session *hms.Server
 	// access is the flags that choose a way into Hive.
 	access string
 }
 
 func newWarehouse(t *testing.T, engine string) *warehouse {
 	t.Helper()
-	u, err := catalog.ParseServerURL(testenv.Need(t, "HS2_URL"))
+	u, err := hms.ParseServerURL(testenv.Need(t, "HS2_URL"))
 	testenv.Must(t, err)
 	w := &warehouse{Database: testenv.NewDatabase(t, engine)}
 	w.shell = newShell(t, "HADOOP_CONF_DIR="+testenv.SharedCluster(t).ConfDir, "HIVE_CONF_DIR="+testenv.Need(t, "HIVE_CONF_DIR"),
 		"SQOOP_PASSWORD="+testenv.Password, "DB="+testenv.Name())
-	w.session, err = catalog.OpenServer(t.Context(), u, catalog.Account{User: "test"})
+	w.session, err = hms.OpenServer(t.Context(), u, hms.Account{User: "test"})
 	testenv.Must(t, err)
 	t.Cleanup(func() {
 		defer w.session.Close()
@@ -107,7 +107,7 @@ func (w *warehouse) wantCount(table string, want string) {
 
 func (w *warehouse) wantTypes(table, want string) {
 	w.t.Helper()
-	found, err := w.session.Table(w.t.Context(), catalog.Name{Database: w.database(), Table: table})
+	found, err := w.session.Table(w.t.Context(), hms.Name{Database: w.database(), Table: table})
 	testenv.Must(w.t, err)
 	var types []string
 	for _, column := range found.Columns {

@@ -8,15 +8,15 @@ import (
 	"strings"
 	"testing"
 
-	"sqoop/internal/catalog"
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
+	"sqoop/internal/hadoop/hms"
 	"sqoop/internal/storage"
 	"sqoop/internal/testenv"
 )
 
-func (w *warehouse) describe(table string) *catalog.Table {
+func (w *warehouse) describe(table string) *hms.Table {
 	w.t.Helper()
-	found, err := w.session.Table(w.t.Context(), catalog.Name{Database: w.database(), Table: table})
+	found, err := w.session.Table(w.t.Context(), hms.Name{Database: w.database(), Table: table})
 	testenv.Must(w.t, err)
 	return found
 }
@@ -183,10 +183,10 @@ func TestDropAndCreateInTheOldMetastore(t *testing.T) {
 	w := newWarehouse(t, testenv.SQLite)
 	w.SQL(threeRows)
 	uri := testenv.Need(t, "OLD_METASTORE_URI")
-	old, err := catalog.OpenMetastore(t.Context(), hadoopconf.Conf{"hive.metastore.uris": uri}, "test")
+	old, err := hms.OpenMetastore(t.Context(), hadoopconf.Conf{"hive.metastore.uris": uri}, "test")
 	testenv.Must(t, err)
 	defer old.Close()
-	name := catalog.Name{Database: "default", Table: w.database()}
+	name := hms.Name{Database: "default", Table: w.database()}
 	defer old.Drop(t.Context(), name) //nolint:errcheck // only tidies up
 
 	dir := "/user/hive/old-warehouse/" + name.Table

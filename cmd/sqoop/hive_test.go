@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"sqoop/internal/catalog"
 	"sqoop/internal/format/formattest"
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
+	"sqoop/internal/hadoop/hms"
 	"sqoop/internal/testenv"
 )
 
@@ -70,13 +70,13 @@ func TestTheOldMetastoreAndSpark(t *testing.T) {
 	t.Parallel()
 	w, uri := newWarehouse(t, testenv.Postgres), testenv.Need(t, "OLD_METASTORE_URI")
 	w.SQL(allTypes + hardStrings + `ALTER TABLE t RENAME "Odd Name" TO name; UPDATE t SET instant = '2024-07-01 05:30:00Z', day = '2000-02-28' WHERE id = 1`)
-	old, err := catalog.OpenMetastore(t.Context(), hadoopconf.Conf{"hive.metastore.uris": uri}, "test")
+	old, err := hms.OpenMetastore(t.Context(), hadoopconf.Conf{"hive.metastore.uris": uri}, "test")
 	testenv.Must(t, err)
 	defer old.Close()
 	arguments, want := []string{uri}, [][]string(nil)
 	for flags, microseconds := range map[string]string{"--as-textfile": "123", "--as-parquetfile": "123", "--as-avrodatafile": ""} {
 		table := testenv.Name()
-		defer old.Drop(t.Context(), catalog.Name{Database: "default", Table: table}) //nolint:errcheck // only tidies up
+		defer old.Drop(t.Context(), hms.Name{Database: "default", Table: table}) //nolint:errcheck // only tidies up
 		line := fmt.Sprintf("sqoop %s -Dhive.metastore.uris=thrift://%s,%s --hive-import --hive-table %s --exact-types %s --hive-partition-key k --hive-partition-value a/b ",
 			w.arguments(), testenv.ClosedAddress(t), uri, table, flags)
 		w.ok(line + "--create-hive-table --where 'id > 4' && " + line + "--hive-overwrite --where 'id < 3' && " + line + "--where 'id >= 3'")

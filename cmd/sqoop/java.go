@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"sqoop/internal/db/jdbc"
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
 )
 
 // addJavaSettings turns the places in which Sqoop finds a JDBC driver into properties.

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"sqoop/internal/args"
-	"sqoop/internal/metastore"
+	"sqoop/internal/sqoop1store"
 	"sqoop/internal/suggest"
 	"sqoop/internal/warning"
 	"sqoop/jobstore"
@@ -118,8 +118,8 @@ func (c *jobCommand) show(context.Context) error {
 	if strings.EqualFold(args.FromFlags(flags, nil).Value("incremental"), "append") {
 		flags["append"] = []string{""}
 	}
-	properties := metastore.Properties(args.FromFlags(flags, maskedWords(job.ConnectorArgs)))
-	properties[metastore.NeedsPassword] = fmt.Sprint(job.NeedsPassword)
+	properties := sqoop1store.Properties(args.FromFlags(flags, maskedWords(job.ConnectorArgs)))
+	properties[sqoop1store.NeedsPassword] = fmt.Sprint(job.NeedsPassword)
 	fmt.Printf("Job: %s\nTool: %s\nOptions:\n----------------------------\n", job.Name, job.Tool)
 	for _, key := range slices.Sorted(maps.Keys(properties)) {
 		fmt.Printf("%s = %s\n", key, properties[key])

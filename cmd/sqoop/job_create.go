@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"sqoop/internal/args"
-	"sqoop/internal/metastore"
+	"sqoop/internal/sqoop1store"
 	"sqoop/internal/suggest"
 	"sqoop/internal/warning"
 	"sqoop/jobstore"
@@ -109,7 +109,7 @@ func (c *jobCommand) migrate(context.Context) error {
 	if isOwnStore(c.name) {
 		return c.moveJobs(jobstore.At(c.name))
 	}
-	found, err := metastore.ReadJobs(c.name)
+	found, err := sqoop1store.ReadJobs(c.name)
 	if err != nil {
 		return err
 	}
@@ -144,7 +144,7 @@ func printMigrated(jobs []jobstore.Job, found int) {
 }
 
 // convert keeps a job that this release can't run, so that it is not lost.
-func (c *jobCommand) convert(old metastore.Job) (jobstore.Job, error) {
+func (c *jobCommand) convert(old sqoop1store.Job) (jobstore.Job, error) {
 	job := newJob(old.Name, old.Tool, old.Command)
 	job.NeedsPassword = old.NeedsPassword
 	records, err := c.conf.Bool(recordPassword, false)

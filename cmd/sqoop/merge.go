@@ -10,10 +10,10 @@ import (
 
 	"sqoop/internal/args"
 	"sqoop/internal/commit"
+	"sqoop/internal/dryrun"
 	"sqoop/internal/fence"
 	"sqoop/internal/format/codec"
 	"sqoop/internal/merge"
-	"sqoop/internal/preview"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
 )
@@ -122,12 +122,12 @@ func (in *invocation) printMergePlan(ctx context.Context, job merge.Job, options
 	if err != nil {
 		return err
 	}
-	var sheet preview.Sheet
-	sheet.Factf("Newer", "%s: %s", in.Value("new-data"), preview.SizeOf(job.New))
-	sheet.Factf("Older", "%s: %s", in.Value("onto"), preview.SizeOf(job.Old))
+	var sheet dryrun.Sheet
+	sheet.Factf("Newer", "%s: %s", in.Value("new-data"), dryrun.SizeOf(job.New))
+	sheet.Factf("Older", "%s: %s", in.Value("onto"), dryrun.SizeOf(job.Old))
 	sheet.Factf("Key", "%s", strings.Join(job.Keys, ", "))
 	sheet.Factf("Target", "%s", options.Target)
-	sheet.Factf("Format", "%s", preview.Format(spec))
+	sheet.Factf("Format", "%s", dryrun.Format(spec))
 	rows := [][]string{{"COLUMN", "IN THE FILES"}}
 	for _, f := range spec.Fields {
 		rows = append(rows, []string{f.Source.Name, f.TypeName()})

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"sqoop/internal/args"
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/warning"
 )
 

@@ -15,10 +15,10 @@ import (
 	"sqoop/internal/args"
 	"sqoop/internal/commit"
 	"sqoop/internal/compare"
+	"sqoop/internal/dryrun"
 	"sqoop/internal/format"
 	"sqoop/internal/format/field"
 	"sqoop/internal/merge"
-	"sqoop/internal/preview"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
 )
@@ -218,7 +218,7 @@ func printComparison(r compare.Result, source string) {
 	for i, finding := range []compare.Finding{r.Missing, r.Extra, r.Changed, r.Duplicated} {
 		rows = append(rows, []string{[]string{"missing", "extra", "changed", "duplicated"}[i], fmt.Sprint(finding.Rows), strings.Join(finding.Examples, "; ")})
 	}
-	fmt.Println(strings.Join(preview.Align(rows), "\n"))
+	fmt.Println(strings.Join(dryrun.Align(rows), "\n"))
 	if r.BrokenLines > 0 {
 		fmt.Printf("Line breaks in values make %s more than there are rows, which readers will misread.\n", english.Plural(int(r.BrokenLines), "line", ""))
 	}

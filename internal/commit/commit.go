@@ -53,7 +53,7 @@ type Run interface {
 	Dir() storage.Location
 	Scratch() storage.Location
 	// Delegate lets other processes write the files, as to Dir or, if they are read back, to Scratch. Adopt then stages those of some attempts.
-	Delegate(isReadBack bool) (Delegation, error)
+	Delegate(isReadBack bool) (RemoteStaging, error)
 	Adopt(handovers []Handover) error
 	// Clear makes an append replace what a directory holds. The directory itself stays, with its owner and permissions.
 	Clear(dir string)

@@ -166,8 +166,8 @@ func TestAFailureAtAnyStepLeavesTheOldDataOrTheNew(t *testing.T) {
 }
 
 func TestAStalledOwnerIsTakenOverAndFails(t *testing.T) {
-	defer func(patience, interval time.Duration) { lockPatience, heartbeatInterval = patience, interval }(lockPatience, heartbeatInterval)
-	lockPatience, heartbeatInterval = 200*time.Millisecond, time.Hour
+	defer func(patience, interval time.Duration) { lockTimeout, heartbeatInterval = patience, interval }(lockTimeout, heartbeatInterval)
+	lockTimeout, heartbeatInterval = 200*time.Millisecond, time.Hour
 	testenv.EachWithRename(t, func(t *testing.T, dir storage.Location) {
 		out := dir.Join("out")
 		testenv.Must(t, publish(Options{Target: out}, "old"))
@@ -183,14 +183,14 @@ func TestAStalledOwnerIsTakenOverAndFails(t *testing.T) {
 }
 
 func TestABeatingOwnerIsWaitedFor(t *testing.T) {
-	defer func(patience, interval time.Duration) { lockPatience, heartbeatInterval = patience, interval }(lockPatience, heartbeatInterval)
-	lockPatience, heartbeatInterval = 2*time.Second, 20*time.Millisecond
+	defer func(patience, interval time.Duration) { lockTimeout, heartbeatInterval = patience, interval }(lockTimeout, heartbeatInterval)
+	lockTimeout, heartbeatInterval = 2*time.Second, 20*time.Millisecond
 	dir := testenv.Locate(t, t.TempDir())
 	out := dir.Join("out")
 	testenv.Must(t, publish(Options{Target: out}, "old"))
 	slow := hooked(out, func(op, name string) error {
 		if op == "rename" && name == out.Join("part-m-00001").Path {
-			ctx, cancel := context.WithTimeout(t.Context(), 2*lockPatience)
+			ctx, cancel := context.WithTimeout(t.Context(), 2*lockTimeout)
 			defer cancel()
 			if _, err := Begin(ctx, Options{Target: out, Mode: Append}); !errors.Is(err, context.DeadlineExceeded) {
 				t.Errorf("the rival did not wait: %v", err)
@@ -219,8 +219,8 @@ func TestAppendStagesInsideATargetWhoseParentIsClosed(t *testing.T) {
 
 // Each sample is what a killed run of that format version left: half an append, and half a replacement.
 func TestStoredFormatsAreRecovered(t *testing.T) {
-	defer func(patience time.Duration) { lockPatience = patience }(lockPatience)
-	lockPatience = 0
+	defer func(patience time.Duration) { lockTimeout = patience }(lockTimeout)
+	lockTimeout = 0
 	for _, sample := range []string{"v1/append", "v1/replace"} {
 		dir := testenv.Locate(t, t.TempDir())
 		testenv.Must(t, os.CopyFS(dir.Path, os.DirFS(testenv.Path("testdata", "commit", sample))))
@@ -260,8 +260,8 @@ func (l lostReplies) Rename(from, to string) error {
 }
 
 func TestAReceiptTellsTheTruthWhenAReplyIsLost(t *testing.T) {
-	defer func(patience time.Duration) { lockPatience = patience }(lockPatience)
-	lockPatience = 0
+	defer func(patience time.Duration) { lockTimeout = patience }(lockTimeout)
+	lockTimeout = 0
 	eachScenario(t, func(t *testing.T, s scenario, dir storage.Location) {
 		for step, countdown := 1, 0; countdown <= 0; step++ {
 			s.prepare(t, dir)

@@ -10,9 +10,9 @@ import (
 
 const attemptsDir = "attempts"
 
-// Delegation lets other processes write a Run's files. It is plain data.
+// RemoteStaging lets other processes write a Run's files. It is plain data.
 // Each attempt writes apart from all others, and nothing of it is staged until the Run adopts it.
-type Delegation struct {
+type RemoteStaging struct {
 	// Root is the URI of the directory in which the attempts work.
 	Root string
 	// On an object store, the files are uploads to Destination, which FirstNumber and Owner name and tag.
@@ -27,8 +27,8 @@ type Handover struct {
 }
 
 // Attempt returns the directory for the files of an attempt with a name of its own, and a function to call when they are closed.
-// root is the Delegation's. It fails once the Run has ended, and never brings its directories back.
-func (d Delegation) Attempt(root storage.Location, name string) (storage.Location, func() Handover, error) {
+// root is the RemoteStaging's. It fails once the Run has ended, and never brings its directories back.
+func (d RemoteStaging) Attempt(root storage.Location, name string) (storage.Location, func() Handover, error) {
 	dir := root.Join(name)
 	store, isStore := root.FS.(storage.ObjectStore)
 	if !isStore {
@@ -44,8 +44,8 @@ func (r *renamer) attempts() storage.Location {
 	return storage.Location{FS: r.fs, Path: path.Join(r.claim.path(), attemptsDir)}
 }
 
-func (r *renamer) Delegate(bool) (Delegation, error) {
-	return Delegation{Root: r.attempts().String()}, r.fs.Mkdir(r.attempts().Path)
+func (r *renamer) Delegate(bool) (RemoteStaging, error) {
+	return RemoteStaging{Root: r.attempts().String()}, r.fs.Mkdir(r.attempts().Path)
 }
 
 func (r *renamer) Adopt(handovers []Handover) error {
@@ -63,8 +63,8 @@ func (r *renamer) Adopt(handovers []Handover) error {
 	return r.fs.RemoveAll(r.attempts().Path)
 }
 
-func (u *uploader) Delegate(isReadBack bool) (Delegation, error) {
-	d := Delegation{
+func (u *uploader) Delegate(isReadBack bool) (RemoteStaging, error) {
+	d := RemoteStaging{
 		Root:        u.fs.URI(u.space.runDir(u.owner)),
 		Owner:       string(u.owner),
 		Destination: u.target,

@@ -63,7 +63,7 @@ func (s objectSpace) recover(ctx context.Context) error {
 		id, isRun := strings.CutPrefix(entry.Name, runPrefix)
 		if strings.HasPrefix(entry.Name, trashPrefix) {
 			_ = s.store.Remove(path.Join(s.dir, entry.Name)) // its owner may be deleting it too
-		} else if isRun && s.isAbandoned(owner(id), path.Join(s.runDir(owner(id)), aliveName), stagingPatience) {
+		} else if isRun && s.isAbandoned(owner(id), path.Join(s.runDir(owner(id)), aliveName), stagingTimeout) {
 			if err := s.giveUp(ctx, owner(id)); err != nil {
 				s.log.Warnf(warning.Cleanup, "Could not delete what an interrupted run staged: %v", err)
 			}
@@ -160,7 +160,7 @@ func (s objectSpace) awaitLock(ctx context.Context) error {
 		if json.Unmarshal(content, &held) != nil || held.Version != leaseVersion || held.Owner == "" {
 			return "", fmt.Errorf("%s is damaged, or a newer release wrote it; run that release once", s.store.URI(s.lockPath()))
 		}
-		if !s.isAbandoned(held.Owner, s.lockPath(), lockPatience) {
+		if !s.isAbandoned(held.Owner, s.lockPath(), lockTimeout) {
 			return held.Owner, nil
 		}
 		if err := s.takeOver(held, version); errors.Is(err, storage.ErrChanged) {

@@ -54,7 +54,7 @@ func (o owner) describe() string {
 	return fmt.Sprintf("process %d on another host", pid)
 }
 
-// heartbeatInterval leaves room for several missed beats within lockPatience.
+// heartbeatInterval leaves room for several missed beats within lockTimeout.
 var heartbeatInterval = 5 * time.Second
 
 // claim is a directory named for its owner, whose modification time shows that the owner lives.

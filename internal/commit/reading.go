@@ -14,12 +14,12 @@ import (
 	"sqoop/internal/storage"
 )
 
-// readerPatience outlasts the commit of a run that is alive.
-var readerPatience = 10 * time.Second
+// readerTimeout outlasts the commit of a run that is alive.
+var readerTimeout = 10 * time.Second
 
 // ListData is storage.ListData for a reader that must not take half of a commit for a whole data set. It changes nothing.
 func ListData(at storage.Location) ([]storage.DataFile, error) {
-	for deadline := time.Now().Add(readerPatience); ; time.Sleep(readerPatience / 50) {
+	for deadline := time.Now().Add(readerTimeout); ; time.Sleep(readerTimeout / 50) {
 		files, busy, err := listSettled(at)
 		if busy == "" {
 			return files, err

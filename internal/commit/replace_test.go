@@ -139,8 +139,8 @@ func TestACommitThatCannotBeUndoneSaysSo(t *testing.T) {
 }
 
 func TestAReaderSeesACommitIntoItsPartition(t *testing.T) {
-	defer func(patience time.Duration) { readerPatience = patience }(readerPatience)
-	readerPatience = 0
+	defer func(patience time.Duration) { readerTimeout = patience }(readerTimeout)
+	readerTimeout = 0
 	testenv.EachFileSystem(t, func(t *testing.T, dir storage.Location) {
 		table := dir.Join("table")
 		testenv.Must(t, publish(Options{Target: table.Join("day=1")}, "other"))

@@ -58,8 +58,8 @@ func hasKey(tree map[string]string, name string) bool {
 }
 
 func TestAReceiptOnS3TellsTheTruthAfterAnyFailure(t *testing.T) {
-	defer func(lock, staging time.Duration) { lockPatience, stagingPatience = lock, staging }(lockPatience, stagingPatience)
-	lockPatience, stagingPatience = -time.Second, -time.Second
+	defer func(lock, staging time.Duration) { lockTimeout, stagingTimeout = lock, staging }(lockTimeout, stagingTimeout)
+	lockTimeout, stagingTimeout = -time.Second, -time.Second
 	eachScenarioOnS3(t, func(t *testing.T, s scenario, dir storage.Location) {
 		var reached atomic.Bool // uploads are completed and aborted in parallel
 		for step := 1; step == 1 || reached.Swap(false); step++ {
@@ -110,8 +110,8 @@ func TestUploadsStayOutOfSightAndNeverOverwriteARival(t *testing.T) {
 
 // A host that has lost its job's lock may still be about to publish when the next run asks.
 func TestARunThatWasAskedAboutCanNoLongerPublish(t *testing.T) {
-	defer func(patience time.Duration) { lockPatience = patience }(lockPatience)
-	lockPatience = -time.Second
+	defer func(patience time.Duration) { lockTimeout = patience }(lockTimeout)
+	lockTimeout = -time.Second
 	testenv.EachFileSystem(t, func(t *testing.T, dir storage.Location) {
 		options := Options{Target: dir.Join("out")}
 		options.KeepReceipt = func(receipt Receipt) error {
@@ -128,8 +128,8 @@ func TestARunThatWasAskedAboutCanNoLongerPublish(t *testing.T) {
 
 // The sample is the lock of a killed replacement, whose upload the test begins again.
 func TestTheStoredCommitOnS3IsFinished(t *testing.T) {
-	defer func(patience time.Duration) { lockPatience = patience }(lockPatience)
-	lockPatience = -time.Second
+	defer func(patience time.Duration) { lockTimeout = patience }(lockTimeout)
+	lockTimeout = -time.Second
 	dir := testenv.NewPrefix(t)
 	store := dir.FS.(storage.ObjectStore)
 	testenv.Must(t, publish(Options{Target: dir.Join("out")}, "old", "older"))
@@ -176,8 +176,8 @@ func TestALostUploadUndoesTheCommit(t *testing.T) {
 }
 
 func TestHalfACommitIsNotRead(t *testing.T) {
-	defer func(patience time.Duration) { readerPatience = patience }(readerPatience)
-	readerPatience = 0
+	defer func(patience time.Duration) { readerTimeout = patience }(readerTimeout)
+	readerTimeout = 0
 	testenv.EachFileSystem(t, func(t *testing.T, dir storage.Location) {
 		s := scenarios["append"]
 		for step := 1; ; step++ {
@@ -200,8 +200,8 @@ func TestHalfACommitIsNotRead(t *testing.T) {
 }
 
 func TestACommitWhoseUploadsAreCompleteIsNeverUndone(t *testing.T) {
-	defer func(patience time.Duration) { lockPatience = patience }(lockPatience)
-	lockPatience = -time.Second
+	defer func(patience time.Duration) { lockTimeout = patience }(lockTimeout)
+	lockTimeout = -time.Second
 	dir, s := testenv.NewPrefix(t), scenarios["append"]
 	s.prepare(t, dir)
 	err := s.run(hooked(dir, func(op, name string) error {

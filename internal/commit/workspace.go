@@ -30,7 +30,7 @@ const (
 
 // How long a heartbeat may stall before its owner is given up. A wrong guess only fails that owner's run.
 // A lock holds others up, while a staging directory only takes space and may hold hours of work.
-var lockPatience, stagingPatience = 30 * time.Second, 15 * time.Minute
+var lockTimeout, stagingTimeout = 30 * time.Second, 15 * time.Minute
 
 // workspaceName starts with a dot, since Spark takes _name=value for a partition.
 func workspaceName(base string) string {
@@ -69,7 +69,7 @@ func (w workspace) recover(ctx context.Context) error {
 		if strings.HasPrefix(entry.Name, trashPrefix) {
 			w.keepCleared(dir)
 			_ = w.fs.RemoveAll(dir) // its owner may be deleting it too
-		} else if isRun && w.isAbandoned(owner(id), path.Join(dir, id), stagingPatience) {
+		} else if isRun && w.isAbandoned(owner(id), path.Join(dir, id), stagingTimeout) {
 			if err := w.discard(dir); err != nil {
 				w.log.Warnf(warning.Cleanup, "Could not delete what an interrupted run staged: %v", err)
 			}
@@ -111,7 +111,7 @@ func (w workspace) awaitLock(ctx context.Context) error {
 	return awaitFree(ctx, w.log, w.fs.URI(w.target), func() (owner, error) {
 		for {
 			holder, err := w.holder()
-			if holder == "" || !w.isAbandoned(holder, path.Join(w.lockDir(), string(holder)), lockPatience) {
+			if holder == "" || !w.isAbandoned(holder, path.Join(w.lockDir(), string(holder)), lockTimeout) {
 				return holder, err
 			}
 			if err := w.takeOver(ctx, holder); err != nil {

@@ -252,7 +252,7 @@ func (h *hasher) appendExample(dst []byte, row []record.Value) []byte {
 		case v.IsNull():
 			dst = append(dst, "NULL"...)
 		case v.Form == record.FormInt && b.stored.IsDated():
-			moment, _ := v.Moment(b.stored)
+			moment, _ := v.DateTime(b.stored)
 			dst = moment.Append(dst, b.stored)
 		case v.Form == record.FormBytes:
 			dst = append(dst, v.Bytes[:min(len(v.Bytes), longestExample+1)]...)

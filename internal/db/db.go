@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/logline"
 	"sqoop/internal/record"
 )
@@ -38,8 +38,8 @@ type Options struct {
 	Log  logline.Logger
 }
 
-// Source is a database that has been described but not yet contacted. Several goroutines may use it.
-type Source interface {
+// Database is a database that has been described but not yet contacted. Several goroutines may use it.
+type Database interface {
 	Dialect
 	Identifier
 	Connect(ctx context.Context) (Conn, error)
@@ -49,20 +49,20 @@ type Source interface {
 	Close()
 }
 
-// Zoner is a Source whose times Sqoop may write in another zone than the client's.
-type Zoner interface{ Zone() *time.Location }
+// TimeZoneOverride is a Database whose times Sqoop may write in another zone than the client's.
+type TimeZoneOverride interface{ Zone() *time.Location }
 
-// Traveller is a Source that needs files of this machine. It must have had a connection.
-type Traveller interface {
-	// Luggage returns those, and the properties for a process that has them in its working directory, under their LuggageName.
-	Luggage() (files []string, properties hadoopconf.Conf)
+// TaskFiles is a Database that needs files of this machine. It must have had a connection.
+type TaskFiles interface {
+	// TaskFiles returns those, and the properties for a process that has them in its working directory, under their TaskFileName.
+	TaskFiles() (files []string, properties hadoopconf.Conf)
 }
 
-// LuggageName names a Traveller's file by its index.
-func LuggageName(index int) string { return fmt.Sprintf("sqoop-%d.jar", index) }
+// TaskFileName names a TaskFiles's file by its index.
+func TaskFileName(index int) string { return fmt.Sprintf("sqoop-%d.jar", index) }
 
-// Exporter is a Source whose snapshots have names, by which other processes can join them.
-type Exporter interface {
+// SnapshotJoiner is a Database whose snapshots have names, by which other processes can join them.
+type SnapshotJoiner interface {
 	// Join takes SQL that selects everything that will be read. It may return ErrSnapshotLost.
 	Join(ctx context.Context, snapshot, sql string) (Conn, error)
 }
@@ -77,8 +77,8 @@ type Dialect interface {
 	SplitKey(expression string, column record.Column) (string, record.Column)
 	// LongText is the type of a column for any text.
 	LongText() string
-	// Ruler says how a check column is read and compared.
-	Ruler(column record.Column) Ruler
+	// CheckColumnSQL says how a check column is read and compared.
+	CheckColumnSQL(column record.Column) CheckColumnSQL
 	// Sample picks about the given fraction of rows, by a clause after FROM's table or by a condition.
 	// table is nil for a query.
 	Sample(table *Table, fraction float64) (clause, condition string)
@@ -114,28 +114,28 @@ type Conn interface {
 	HasRows(ctx context.Context, from string) (bool, error)
 	// SafeCuts drops the cuts at which the server's comparisons of key are unreliable.
 	SafeCuts(ctx context.Context, key record.Column, cuts []string) ([]string, error)
-	// Share opens a snapshot. This connection must stay open and unused until the snapshot is closed.
+	// OpenSnapshot opens a snapshot. This connection must stay open and unused until the snapshot is closed.
 	// It returns a *NoSnapshotError if the server can't give one, and stays usable then.
-	Share(ctx context.Context, request SnapshotRequest) (Snapshot, error)
-	// Pin makes this connection's next statements see a table at one moment, which is its snapshot's if it has one.
-	// It releases the tables that were read before. It returns a *NoSnapshotError as Share does.
-	Pin(ctx context.Context, table *Table) error
+	OpenSnapshot(ctx context.Context, request SnapshotRequest) (Snapshot, error)
+	// BeginRepeatableRead makes this connection's next statements see a table at one moment, which is its snapshot's if it has one.
+	// It releases the tables that were read before. It returns a *NoSnapshotError as OpenSnapshot does.
+	BeginRepeatableRead(ctx context.Context, table *Table) error
 	// Now reads the server's clock.
 	Now(ctx context.Context) (time.Time, error)
 	// Offsets returns, for a moment, the offset of each zone in which the server may stamp a column that has none.
 	// The session's comes first, and the zones are the same in every call.
 	Offsets(ctx context.Context, at time.Time) ([]time.Duration, error)
-	// Settle waits until the rows of a range that are being written have been committed or rolled back.
-	Settle(ctx context.Context, request SettleRequest) (Horizon, error)
+	// WaitForWriters waits until the rows of a range that are being written have been committed or rolled back.
+	WaitForWriters(ctx context.Context, request WaitRequest) (OldestOpenWrite, error)
 	// LastID returns, as SQL, the last value that the server drew for a table's column, or "" if that is not known.
 	LastID(ctx context.Context, table *Table, column string) (string, error)
 	// FindTarget finds a table or, if that is empty, a procedure to write to.
 	FindTarget(ctx context.Context, table, procedure string) (*Target, error)
 	// BeginLoad needs Options.Writes. The connection serves only the Loader from then on.
 	BeginLoad(ctx context.Context, request LoadRequest) (Loader, error)
-	// Hold takes a lock in this database, whose name is 64 hex digits, unless another session has it.
+	// TryAdvisoryLock takes a lock in this database, whose name is 64 hex digits, unless another session has it.
 	// It lasts until the connection closes, or has been silent for patience.
-	Hold(ctx context.Context, name string, patience time.Duration) (bool, error)
+	TryAdvisoryLock(ctx context.Context, name string, patience time.Duration) (bool, error)
 	// Alive reports whether the connection, and any snapshot that it is in, outlived the last error.
 	Alive() bool
 	// Close may be called twice.
@@ -150,8 +150,8 @@ type Query struct {
 	Columns []record.Column
 	// AsText marks the columns whose values are wanted as the server's own text. It may be nil.
 	AsText []bool
-	// Tally counts the values that were changed. It may be nil.
-	Tally *record.Tally
+	// LossCounter counts the values that were changed. It may be nil.
+	LossCounter *record.LossCounter
 }
 
 // WantsText reports whether a column is wanted as the server's text.
@@ -207,7 +207,7 @@ type SnapshotRequest struct {
 type Snapshot interface {
 	// Join succeeds for the requested number of readers. After that it may return ErrSnapshotLost.
 	Join(ctx context.Context) (Conn, error)
-	// Name is "" unless an Exporter can join it.
+	// Name is "" unless an SnapshotJoiner can join it.
 	Name() string
 	// Close closes the connections that nobody took.
 	Close()

@@ -112,12 +112,12 @@ type LoadRequest struct {
 	IsAlone bool
 	// CommitsOnce says that no transaction need follow a commit.
 	CommitsOnce bool
-	// LockPatience, if positive, bounds the wait for a lock.
-	LockPatience time.Duration
+	// LockTimeout, if positive, bounds the wait for a lock.
+	LockTimeout time.Duration
 }
 
-// RivalPatience is how long a Loader waits for a lock that another of the same export may hold until its end.
-const RivalPatience = 2 * time.Second
+// LockConflictTimeout is how long a Loader waits for a lock that another of the same export may hold until its end.
+const LockConflictTimeout = 2 * time.Second
 
 // Loader writes inside a transaction. Closing its connection rolls that back.
 type Loader interface {
@@ -157,21 +157,21 @@ type RowError struct {
 func (e *RowError) Error() string { return e.Err.Error() }
 func (e *RowError) Unwrap() error { return e.Err }
 
-// ErrRivalry is matched by a failure that another connection of the same export may have caused.
-var ErrRivalry = errors.New("the mappers block each other")
+// ErrLockConflict is matched by a failure that another connection of the same export may have caused.
+var ErrLockConflict = errors.New("the mappers block each other")
 
-// rivalrous is an error that matches ErrRivalry without saying so.
+// rivalrous is an error that matches ErrLockConflict without saying so.
 type rivalrous struct{ error }
 
-// AsRivalry marks err if a condition holds.
-func AsRivalry(err error, holds bool) error {
+// AsLockConflict marks err if a condition holds.
+func AsLockConflict(err error, holds bool) error {
 	if holds {
 		return rivalrous{err}
 	}
 	return err
 }
 
-func (rivalrous) Is(target error) bool { return target == ErrRivalry }
+func (rivalrous) Is(target error) bool { return target == ErrLockConflict }
 func (r rivalrous) Unwrap() error      { return r.error }
 
 // SavepointStep is how SQL begins the statement for it.

@@ -13,31 +13,31 @@ import (
 	"sqoop/internal/warning"
 )
 
-// Ruler writes the SQL that measures a check column.
-type Ruler struct {
+// CheckColumnSQL writes the SQL that measures a check column.
+type CheckColumnSQL struct {
 	// IsInstant is set if the values are moments in time, and not readings of some wall clock.
 	IsInstant bool
-	// Tick is how long the server's clock gives the column one value.
-	Tick time.Duration
+	// Resolution is how long the server's clock gives the column one value.
+	Resolution time.Duration
 	// Greatest is the aggregate for the column's greatest value. An instant's text has an offset.
 	Greatest func(column string) string
 	// Compare is the condition "column operator moment", for a column of dates or times.
-	Compare func(column, operator string, m record.Moment) string
+	Compare func(column, operator string, m record.DateTime) string
 	// Unreadable, if set, is the condition for the values that are not NULL, and that Compare can't place in time.
 	Unreadable func(column string) string
 }
 
-// PlainRuler serves a column that the server compares exactly with a literal.
-func PlainRuler(d Dialect, column record.Column) Ruler {
-	r := Ruler{Tick: time.Second, Greatest: func(column string) string { return "MAX(" + column + ")" }}
+// PlainCheckColumnSQL serves a column that the server compares exactly with a literal.
+func PlainCheckColumnSQL(d Dialect, column record.Column) CheckColumnSQL {
+	r := CheckColumnSQL{Resolution: time.Second, Greatest: func(column string) string { return "MAX(" + column + ")" }}
 	if column.Type == record.Date {
-		r.Tick = 24 * time.Hour
+		r.Resolution = 24 * time.Hour
 	}
 	if column.Type == record.String {
 		// Text is compared as text, which keeps the order of time only in this form.
 		r.Unreadable = func(column string) string { return column + " NOT LIKE '____-__-__%'" }
 	}
-	r.Compare = func(column, operator string, m record.Moment) string {
+	r.Compare = func(column, operator string, m record.DateTime) string {
 		as := record.Timestamp
 		if m.Zoned {
 			as = record.Instant
@@ -47,8 +47,8 @@ func PlainRuler(d Dialect, column record.Column) Ruler {
 	return r
 }
 
-// SettleRequest describes a range of a check column that is about to be read.
-type SettleRequest struct {
+// WaitRequest describes a range of a check column that is about to be read.
+type WaitRequest struct {
 	// SQL selects the source's rows, in or out of the range, from Table unless that is nil.
 	SQL   string
 	Table *Table
@@ -64,8 +64,8 @@ type SettleRequest struct {
 	Log     logline.Logger
 }
 
-// Horizon is the earliest time that a row yet to appear may be stamped with. Its zero value sets no limit.
-type Horizon struct {
+// OldestOpenWrite is the earliest time that a row yet to appear may be stamped with. Its zero value sets no limit.
+type OldestOpenWrite struct {
 	Time time.Time
 	// Cause completes "because …".
 	Cause string
@@ -107,10 +107,10 @@ type Writer struct {
 }
 
 // HorizonOf is the start of the oldest writer.
-func HorizonOf(writers []Writer) (horizon Horizon) {
+func HorizonOf(writers []Writer) (horizon OldestOpenWrite) {
 	for _, w := range writers {
 		if !w.Started.IsZero() && (horizon.Time.IsZero() || w.Started.Before(horizon.Time)) {
-			horizon = Horizon{Time: w.Started, Cause: w.Description + " may still write rows with that time"}
+			horizon = OldestOpenWrite{Time: w.Started, Cause: w.Description + " may still write rows with that time"}
 		}
 	}
 	return horizon
@@ -119,20 +119,20 @@ func HorizonOf(writers []Writer) (horizon Horizon) {
 const (
 	// StampMargin is waited out before writers are listed, since a statement reads the clock just before it shows itself.
 	StampMargin = 50 * time.Millisecond
-	// suspectPatience is all the delay that a writer can cause which may have nothing to do with the source.
-	suspectPatience = 5 * time.Second
+	// suspectTimeout is all the delay that a writer can cause which may have nothing to do with the source.
+	suspectTimeout = 5 * time.Second
 )
 
 // Waiter waits for writers, with one deadline for all its calls.
 type Waiter struct {
-	SettleRequest
+	WaitRequest
 	started time.Time
 	told    bool
 }
 
 // NewWaiter starts the request's timeout.
-func NewWaiter(request SettleRequest) *Waiter {
-	return &Waiter{SettleRequest: request, started: time.Now()}
+func NewWaiter(request WaitRequest) *Waiter {
+	return &Waiter{WaitRequest: request, started: time.Now()}
 }
 
 // Await returns once the writers of the first list have gone from a later one. It returns the unproven ones that have not.
@@ -141,7 +141,7 @@ func (w *Waiter) Await(ctx context.Context, list func() ([]Writer, error)) ([]Wr
 	for err == nil && len(open) > 0 {
 		waited := time.Since(w.started)
 		proven := slices.DeleteFunc(slices.Clone(open), func(writer Writer) bool { return !writer.IsProven })
-		patience := min(suspectPatience, w.Timeout)
+		patience := min(suspectTimeout, w.Timeout)
 		if slices.ContainsFunc(open, func(writer Writer) bool { return writer.IsLikely }) {
 			patience = w.Timeout
 		}
@@ -216,7 +216,7 @@ func ReadTime(ctx context.Context, conn Conn, sql string) (time.Time, error) {
 
 // ParseTime is for a value with an offset or in UTC.
 func ParseTime(v record.Value) (time.Time, error) {
-	m, ok := record.ParseMoment(v.Bytes)
+	m, ok := record.ParseDateTime(v.Bytes)
 	if !ok {
 		return time.Time{}, fmt.Errorf("the server gave %s as a time", v.Quoted())
 	}

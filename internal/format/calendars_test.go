@@ -174,12 +174,12 @@ func TestTimesThatAFileCannotHoldAreCounted(t *testing.T) {
 // wantLoss takes an empty text for no warning.
 func wantLoss(t *testing.T, spec format.Spec, row []record.Value, want string) {
 	t.Helper()
-	var tally record.Tally
-	writer, err := spec.NewWriter(&bytes.Buffer{}, &tally)
+	var losses record.LossCounter
+	writer, err := spec.NewWriter(&bytes.Buffer{}, &losses)
 	testenv.Must(t, err)
 	testenv.Must(t, writer.Write(db.Keep(row)))
 	var got string
-	for _, w := range tally.Warnings() {
+	for _, w := range losses.Warnings() {
 		got += w.Message
 	}
 	if !strings.Contains(got, want) || want == "" && got != "" {

@@ -143,7 +143,7 @@ func randomValue(r *rand.Rand, c record.Column) (v record.Value) {
 		if t != record.Date {
 			v.SetInt(v.Int*86400e6 + r.Int64N(86400e6))
 		}
-		if moment, _ := v.Moment(t); r.IntN(2) == 0 {
+		if moment, _ := v.DateTime(t); r.IntN(2) == 0 {
 			v.SetBytes(moment.Append(nil, t))
 		}
 	}

@@ -85,24 +85,24 @@ type Writer interface {
 }
 
 // NewWriter starts a file. tally counts the values that the format can't keep.
-func (s Spec) NewWriter(out io.Writer, tally *record.Tally) (Writer, error) {
+func (s Spec) NewWriter(out io.Writer, losses *record.LossCounter) (Writer, error) {
 	switch s.Kind {
 	case Avro:
-		return avro.NewWriter(out, s.Schema, s.Codec, s.Zone, tally)
+		return avro.NewWriter(out, s.Schema, s.Codec, s.Zone, losses)
 	case Parquet:
 		options := parquet.Options{Codec: s.Codec, RowGroupBytes: s.RowGroupBytes, AvroSchema: avro.SchemaJSON(s.Schema)}
 		if s.HiveZone != "" || slices.ContainsFunc(s.Fields, s.IsHiveTimestamp) {
 			options.AvroSchema = nil // it has no type for INT96
 		}
-		return parquet.NewWriter(out, s.Schema, options, s.Zone, tally), nil
+		return parquet.NewWriter(out, s.Schema, options, s.Zone, losses), nil
 	case Sequence:
-		return sequence.NewWriter(out, s.Schema, s.Codec, s.Zone, tally)
+		return sequence.NewWriter(out, s.Schema, s.Codec, s.Zone, losses)
 	}
 	stream, err := s.Codec.NewWriter(out)
 	if err != nil {
 		return nil, err
 	}
-	return &TextWriter{text.NewWriter(stream, s.Columns(), s.Text, s.Zone, tally), stream}, nil
+	return &TextWriter{text.NewWriter(stream, s.Columns(), s.Text, s.Zone, losses), stream}, nil
 }
 
 // TextWriter is the Writer of text.

@@ -19,13 +19,13 @@ import (
 // writeBlob writes a small row and one with a blob, and returns the warnings.
 func writeBlob(t *testing.T, spec format.Spec, out io.Writer, blob []byte) []warning.Warning {
 	t.Helper()
-	var tally record.Tally
-	writer, err := spec.NewWriter(out, &tally)
+	var losses record.LossCounter
+	writer, err := spec.NewWriter(out, &losses)
 	testenv.Must(t, err)
 	testenv.Must(t, writer.Write([]record.Value{record.Text("a"), record.Text("small")}))
 	testenv.Must(t, writer.Write([]record.Value{record.Text("b"), {Form: record.FormBytes, Bytes: blob}}))
 	testenv.Must(t, writer.Close())
-	return tally.Warnings()
+	return losses.Warnings()
 }
 
 func TestARowThatWeCannotReadIsCountedWhenItIsWritten(t *testing.T) {

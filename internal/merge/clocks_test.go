@@ -24,7 +24,7 @@ func describeTimes(t *testing.T, tree map[string]string) (files []string) {
 		f := r.Fields[1]
 		text := fmt.Sprintf("%s %s %v:", r.HiveZone, f.Type, f.InHiveForm)
 		for row, err := r.Next(); err == nil; row, err = r.Next() {
-			moment, _ := row[1].Moment(f.Type)
+			moment, _ := row[1].DateTime(f.Type)
 			text += fmt.Sprintf(" %s=%dh", row[0].Append(nil, 64), moment.Wall/3600)
 		}
 		files = append(files, text)

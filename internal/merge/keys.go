@@ -140,7 +140,7 @@ func appendKey(key []byte, v *record.Value, f filler) []byte {
 
 // rank orders one column's times, whether they are stored as numbers or as text.
 func rank(v *record.Value) int64 {
-	if m, ok := record.ParseMoment(v.Bytes); ok && v.Form == record.FormBytes {
+	if m, ok := record.ParseDateTime(v.Bytes); ok && v.Form == record.FormBytes {
 		return (m.Wall-int64(m.Offset))*1e6 + int64(m.Nanos/1000)
 	}
 	if n, err := v.Int64(); err == nil && !v.IsNull() {

@@ -17,7 +17,7 @@ import (
 	"sqoop/internal/format"
 	"sqoop/internal/format/codec"
 	"sqoop/internal/format/field"
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/record"
 	"sqoop/internal/storage"
 	"sqoop/internal/warning"
@@ -96,7 +96,7 @@ func (in *input) isReplaced(row int64) bool { return in.replaced[row/64]&(1<<(ro
 // layout is what differs between text, whose records are copied as they are, and the formats with types.
 type layout interface {
 	open(file *format.Reader, in *input) (cursor, error)
-	newSink(out io.Writer, losses *record.Tally) (sink, error)
+	newSink(out io.Writer, losses *record.LossCounter) (sink, error)
 }
 
 // cursor moves through one file's rows.
@@ -135,7 +135,7 @@ type merger struct {
 	// identity holds the primary key's columns that are no keys. It says all of a row's identity if knowsIdentity is set.
 	identity      []int
 	knowsIdentity bool
-	losses        record.Tally
+	losses        record.LossCounter
 }
 
 // Describe checks the files' headers, and returns what Run would write.

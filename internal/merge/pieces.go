@@ -141,7 +141,7 @@ func (m *merger) noteDates(file *format.Reader) {
 		return // the first pass reports it
 	}
 	for i, f := range file.Scanner.Fields(len(columns)) {
-		_, isDate := record.ParseMoment(f.Text)
+		_, isDate := record.ParseDateTime(f.Text)
 		if wasDate, isSeen := m.isDated[i]; !isWordForValue(f.Text) {
 			m.isDated[i] = isDate && (wasDate || !isSeen)
 		}

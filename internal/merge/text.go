@@ -44,7 +44,7 @@ type textSink struct {
 	stream io.Closer
 }
 
-func (l *textLayout) newSink(out io.Writer, _ *record.Tally) (sink, error) {
+func (l *textLayout) newSink(out io.Writer, _ *record.LossCounter) (sink, error) {
 	stream, err := l.Codec.NewWriter(out)
 	return &textSink{bufio.NewWriterSize(stream, 256<<10), stream}, err
 }

@@ -16,7 +16,7 @@ type typedLayout struct {
 	walls []int
 }
 
-func (l typedLayout) newSink(out io.Writer, losses *record.Tally) (sink, error) {
+func (l typedLayout) newSink(out io.Writer, losses *record.LossCounter) (sink, error) {
 	return l.NewWriter(out, losses)
 }
 

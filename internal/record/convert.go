@@ -22,7 +22,7 @@ var lostDigits = Loss{
 // NewConverter returns what turns the column's values into another type, or nil if no such conversion exists.
 // A value with no exact counterpart is an error. Floats are approximate by nature, so they are only counted.
 // A String is not made here: it is the server's own text, which only the source has.
-func NewConverter(from Column, to Type, zone *time.Location, tally *Tally) Converter {
+func NewConverter(from Column, to Type, zone *time.Location, losses *LossCounter) Converter {
 	c := &conversion{from: from, to: to, zone: zone}
 	numeric := from.Type.IsNumber() || from.Type == String
 	dated := from.Type.IsDated() || from.Type == String
@@ -36,7 +36,7 @@ func NewConverter(from Column, to Type, zone *time.Location, tally *Tally) Conve
 	case to == Decimal && numeric:
 		return c.toDecimal
 	case to.IsFloat() && numeric:
-		c.inexact = tally.Counter(from.Name, lostDigits)
+		c.inexact = losses.Counter(from.Name, lostDigits)
 		return c.toFloat
 	case (to == Date || to == Timestamp) && dated:
 		return c.toMoment
@@ -133,12 +133,12 @@ func (c *conversion) toFloat(v *Value) error {
 
 func (c *conversion) toMoment(v *Value) error {
 	v.Bytes = bytes.TrimSpace(v.Bytes)
-	m, ok := v.Moment(c.from.Type)
+	m, ok := v.DateTime(c.from.Type)
 	if !ok {
 		return c.refuse(v)
 	}
 	if m.Zoned {
-		m = MomentOf(m.In(c.zone))
+		m = DateTimeOf(m.In(c.zone))
 	}
 	as := c.to
 	if m.Clock() != 0 {

@@ -8,8 +8,8 @@ import (
 // SecondsPerDay is the length of a day on a wall clock.
 const SecondsPerDay = 24 * 60 * 60
 
-// Moment is a parsed Date, Timestamp or Instant, on the proleptic Gregorian calendar.
-type Moment struct {
+// DateTime is a parsed Date, Timestamp or Instant, on the proleptic Gregorian calendar.
+type DateTime struct {
 	// Wall counts the seconds on the value's own clock since that clock read 1970-01-01 00:00:00.
 	Wall  int64
 	Nanos int
@@ -18,15 +18,15 @@ type Moment struct {
 	Zoned  bool
 }
 
-// MomentOf reads t on its own zone's clock.
-func MomentOf(t time.Time) Moment {
+// DateTimeOf reads t on its own zone's clock.
+func DateTimeOf(t time.Time) DateTime {
 	_, offset := t.Zone()
-	return Moment{Wall: t.Unix() + int64(offset), Nanos: t.Nanosecond(), Offset: offset, Zoned: true}
+	return DateTime{Wall: t.Unix() + int64(offset), Nanos: t.Nanosecond(), Offset: offset, Zoned: true}
 }
 
 // In returns the moment's instant. One without an offset is taken to be on the zone's clock.
 // As in Java, a time that the clock skipped or showed twice takes the later of its two possible instants.
-func (m Moment) In(zone *time.Location) time.Time {
+func (m DateTime) In(zone *time.Location) time.Time {
 	if m.Zoned || zone == time.UTC {
 		return time.Unix(m.Wall-int64(m.Offset), int64(m.Nanos)).In(zone)
 	}
@@ -41,9 +41,9 @@ func (m Moment) In(zone *time.Location) time.Time {
 	return time.Unix(m.Wall-offset, int64(m.Nanos)).In(zone)
 }
 
-// ParseMoment reads 2024-02-29, optionally followed by a time of day, an offset and PostgreSQL's " BC".
+// ParseDateTime reads 2024-02-29, optionally followed by a time of day, an offset and PostgreSQL's " BC".
 // It refuses days that don't exist, such as MySQL's 2024-00-00.
-func ParseMoment(text []byte) (m Moment, ok bool) {
+func ParseDateTime(text []byte) (m DateTime, ok bool) {
 	text, beforeChrist := bytes.CutSuffix(text, []byte(" BC"))
 	year, text := leadingNumber(text, 4, 7)
 	if year < 0 || len(text) < 6 || text[0] != '-' || text[3] != '-' {
@@ -151,8 +151,8 @@ func twoDigits(text []byte) int {
 	return int(text[0]-'0')*10 + int(text[1]-'0')
 }
 
-// Append prints the moment as a value of the given type, in the form that ParseMoment reads.
-func (m Moment) Append(dst []byte, as Type) []byte {
+// Append prints the moment as a value of the given type, in the form that ParseDateTime reads.
+func (m DateTime) Append(dst []byte, as Type) []byte {
 	days, seconds := FloorDivide(m.Wall, SecondsPerDay)
 	year, month, day := civilDate(days)
 	shown := max(year, 1-year)
@@ -178,7 +178,7 @@ func (m Moment) Append(dst []byte, as Type) []byte {
 }
 
 // AppendJava prints a Timestamp as java.sql.Timestamp does, with at least one digit after the seconds.
-func (m Moment) AppendJava(dst []byte) []byte {
+func (m DateTime) AppendJava(dst []byte) []byte {
 	dst = m.Append(dst, Timestamp)
 	if isBC := dst[len(dst)-1] == 'C'; m.Nanos == 0 && !isBC {
 		return append(dst, ".0"...)
@@ -187,7 +187,7 @@ func (m Moment) AppendJava(dst []byte) []byte {
 }
 
 // Clock is the moment's time of day.
-func (m Moment) Clock() time.Duration {
+func (m DateTime) Clock() time.Duration {
 	_, seconds := FloorDivide(m.Wall, SecondsPerDay)
 	return time.Duration(seconds)*time.Second + time.Duration(m.Nanos)
 }

@@ -67,12 +67,12 @@ func TestAppendIntAgreesWithStrconv(t *testing.T) {
 
 func TestMomentsRoundTripAndAgreeWithPackageTime(t *testing.T) {
 	testenv.Check(t, 20_000, func(t *rapid.T) {
-		m := record.Moment{
+		m := record.DateTime{
 			Wall:  rapid.OneOf(rapid.Int64Range(-220e9, 9e12), rapid.Int64Range(-3e9, 5e9)).Draw(t, "wall"),
 			Nanos: rapid.IntRange(0, 1e9-1).Draw(t, "nanos"), Offset: rapid.IntRange(-15*3600, 15*3600).Draw(t, "offset"), Zoned: true,
 		}
 		text := m.Append(nil, record.Instant)
-		if back, ok := record.ParseMoment(text); !ok || back != m {
+		if back, ok := record.ParseDateTime(text); !ok || back != m {
 			t.Fatalf("%+v printed as %s, and read back as %+v", m, text, back)
 		}
 		wall := time.Unix(m.Wall, int64(m.Nanos)).UTC()
@@ -86,12 +86,12 @@ func TestMomentsRoundTripAndAgreeWithPackageTime(t *testing.T) {
 	})
 }
 
-func TestParseMomentRefusesDaysThatDoNotExist(t *testing.T) {
+func TestParseDateTimeRefusesDaysThatDoNotExist(t *testing.T) {
 	for _, text := range []string{
 		"", "infinity", "0000-00-00", "2023-02-29", "1900-02-29", "2024-04-31", "2024-13-01", "24-01-01",
 		"2024-01-01 24:00:00", "2024-01-01 10:60:00", "2024-01-01 10:00:00.", "2024-01-01 10:00:00+1", "2024-01-01x",
 	} {
-		if _, ok := record.ParseMoment([]byte(text)); ok {
+		if _, ok := record.ParseDateTime([]byte(text)); ok {
 			t.Errorf("accepted %q", text)
 		}
 	}
@@ -114,7 +114,7 @@ func TestWallTimesAroundAChangeOfClock(t *testing.T) {
 	} {
 		zone, err := record.LoadZone(c.zone)
 		testenv.Must(t, err)
-		m, _ := record.ParseMoment([]byte(c.wall))
+		m, _ := record.ParseDateTime([]byte(c.wall))
 		if got := m.In(zone); got.UTC().Format(time.RFC3339) != c.want || record.IsRepeated(got) != c.repeated {
 			t.Errorf("%+v: got %v, repeated %v", c, got.UTC(), record.IsRepeated(got))
 		}
@@ -148,9 +148,9 @@ func TestConversionsAreExactOrRefused(t *testing.T) {
 }
 
 func TestLossesAreSummedIntoOneWarning(t *testing.T) {
-	var total record.Tally
+	var total record.LossCounter
 	for _, name := range []string{"a", "b", "a"} {
-		var mapper record.Tally
+		var mapper record.LossCounter
 		convert := record.NewConverter(record.Column{Name: name, Type: record.BigInt}, record.Double, time.UTC, &mapper)
 		for _, n := range []int64{1 << 53, 1<<53 + 1} {
 			testenv.Must(t, convert(&record.Value{Form: record.FormInt, Int: n}))

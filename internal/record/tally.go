@@ -17,8 +17,8 @@ type Loss struct {
 	Remedy string
 }
 
-// Tally counts losses by column. One goroutine owns it, and its zero value is ready.
-type Tally struct{ counts []*count }
+// LossCounter counts losses by column. One goroutine owns it, and its zero value is ready.
+type LossCounter struct{ counts []*count }
 
 type count struct {
 	loss   Loss
@@ -28,8 +28,8 @@ type count struct {
 	example string
 }
 
-// Counter returns the number for a row loop to increment. A nil Tally gives one that nobody reads.
-func (t *Tally) Counter(column string, loss Loss) *int64 {
+// Counter returns the number for a row loop to increment. A nil LossCounter gives one that nobody reads.
+func (t *LossCounter) Counter(column string, loss Loss) *int64 {
 	if t == nil {
 		return new(int64)
 	}
@@ -38,12 +38,12 @@ func (t *Tally) Counter(column string, loss Loss) *int64 {
 }
 
 // Note counts a loss whose column is not known. Its What is a whole clause, which the first example follows.
-func (t *Tally) Note(loss Loss, example string) {
+func (t *LossCounter) Note(loss Loss, example string) {
 	t.counts = append(t.counts, &count{loss: loss, n: 1, example: example})
 }
 
 // Add takes over the losses that other counted.
-func (t *Tally) Add(other *Tally) {
+func (t *LossCounter) Add(other *LossCounter) {
 	for _, c := range other.counts {
 		if c.n > 0 {
 			t.counts = append(t.counts, c)
@@ -59,7 +59,7 @@ type portableCount struct {
 	Example string
 }
 
-func (t Tally) GobEncode() ([]byte, error) {
+func (t LossCounter) GobEncode() ([]byte, error) {
 	counts := make([]portableCount, len(t.counts))
 	for i, c := range t.counts {
 		counts[i] = portableCount{Loss: c.loss, Column: c.column, N: c.n, Example: c.example}
@@ -67,7 +67,7 @@ func (t Tally) GobEncode() ([]byte, error) {
 	return wire.Pack(counts)
 }
 
-func (t *Tally) GobDecode(encoded []byte) error {
+func (t *LossCounter) GobDecode(encoded []byte) error {
 	counts, err := wire.Unpack[[]portableCount](encoded)
 	for _, c := range counts {
 		t.counts = append(t.counts, &count{loss: c.Loss, column: c.Column, n: c.N, example: c.Example})
@@ -76,7 +76,7 @@ func (t *Tally) GobDecode(encoded []byte) error {
 }
 
 // Warnings returns one sentence for each kind of loss that occurred.
-func (t *Tally) Warnings() []warning.Warning {
+func (t *LossCounter) Warnings() []warning.Warning {
 	var order []Loss
 	examples := map[Loss]string{}
 	totals := map[Loss]int64{}

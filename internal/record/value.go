@@ -90,16 +90,16 @@ func (v *Value) Float64(bits int) (float64, error) {
 	}
 }
 
-// Moment returns a value of a dated type. It fails for one that is not on the calendar, such as infinity.
-func (v *Value) Moment(t Type) (Moment, bool) {
+// DateTime returns a value of a dated type. It fails for one that is not on the calendar, such as infinity.
+func (v *Value) DateTime(t Type) (DateTime, bool) {
 	switch {
 	case v.Form != FormInt:
-		return ParseMoment(v.Bytes)
+		return ParseDateTime(v.Bytes)
 	case t == Date:
-		return Moment{Wall: v.Int * SecondsPerDay}, true
+		return DateTime{Wall: v.Int * SecondsPerDay}, true
 	default:
 		seconds, micros := FloorDivide(v.Int, 1e6)
-		return Moment{Wall: seconds, Nanos: int(micros) * 1000, Zoned: t == Instant}, true
+		return DateTime{Wall: seconds, Nanos: int(micros) * 1000, Zoned: t == Instant}, true
 	}
 }
 

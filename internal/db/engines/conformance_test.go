@@ -19,7 +19,7 @@ import (
 
 var backEnds = slices.Concat(testenv.Engines, testenv.ByJDBC)
 
-func open(t *testing.T, url string, properties map[string]string) (db.Source, error) {
+func open(t *testing.T, url string, properties map[string]string) (db.Database, error) {
 	t.Helper()
 	parsed, err := db.ParseURL(url, nil)
 	testenv.Must(t, err)
@@ -30,7 +30,7 @@ func open(t *testing.T, url string, properties map[string]string) (db.Source, er
 	return engines.Open(options)
 }
 
-func connect(t *testing.T, d *testenv.Database, params string) (db.Source, db.Conn) {
+func connect(t *testing.T, d *testenv.Database, params string) (db.Database, db.Conn) {
 	t.Helper()
 	source, err := open(t, d.URL+params, d.Properties)
 	testenv.Must(t, err)
@@ -104,7 +104,7 @@ func share(t *testing.T, conn db.Conn, readers int) (db.Snapshot, error) {
 	t.Helper()
 	table, err := conn.Table(t.Context(), "t")
 	testenv.Must(t, err)
-	snapshot, err := conn.Share(t.Context(), db.SnapshotRequest{SQL: "SELECT * FROM t", Table: table, Readers: readers})
+	snapshot, err := conn.OpenSnapshot(t.Context(), db.SnapshotRequest{SQL: "SELECT * FROM t", Table: table, Readers: readers})
 	if err == nil {
 		t.Cleanup(snapshot.Close)
 	}
@@ -208,7 +208,7 @@ func TestPostgresWaitsOutATruncateBeforeItsSnapshot(t *testing.T) {
 		testenv.Await(t, "the snapshot waits", func() bool { return len(d.Running("EXPLAIN")) > 0 })
 		reload.Start("COMMIT")
 	}()
-	snapshot, err := conn.Share(t.Context(), db.SnapshotRequest{SQL: "SELECT * FROM t", Readers: 1})
+	snapshot, err := conn.OpenSnapshot(t.Context(), db.SnapshotRequest{SQL: "SELECT * FROM t", Readers: 1})
 	testenv.Must(t, err)
 	if got := scalar(t, join(t, snapshot), "SELECT sum(id) FROM t"); got != "5" {
 		t.Fatalf("the reader saw a sum of %q", got)

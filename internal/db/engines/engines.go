@@ -9,7 +9,7 @@ import (
 	"sqoop/internal/db/sqlite"
 )
 
-var native = map[string]func(db.Options) (db.Source, error){
+var native = map[string]func(db.Options) (db.Database, error){
 	"mysql": mysql.Open, "mariadb": mysql.Open, "postgresql": postgres.Open, "sqlite": sqlite.Open,
 }
 
@@ -17,7 +17,7 @@ var native = map[string]func(db.Options) (db.Source, error){
 func IsNative(url db.URL) bool { return native[url.Scheme] != nil }
 
 // Open checks the options and contacts nothing.
-func Open(options db.Options) (db.Source, error) {
+func Open(options db.Options) (db.Database, error) {
 	isForced, err := options.Properties.Bool(jdbc.ForceKey, false)
 	if err != nil {
 		return nil, err

@@ -121,7 +121,7 @@ func TestAStalledWriteEndsTheSession(t *testing.T) {
 		d.SQL("CREATE TABLE t (id INT)")
 		proxy := testenv.NewStaller(t, d, func(m testenv.Message) bool { return m.Carried > 1<<20 })
 		conn := connectWatched(t, d, proxy.URL, nil)
-		testenv.Must(t, conn.Pin(t.Context(), &db.Table{SQL: "t"}))
+		testenv.Must(t, conn.BeginRepeatableRead(t.Context(), &db.Table{SQL: "t"}))
 		scalar(t, conn, "SELECT COUNT(*) FROM t")
 		// It is more than the sockets' buffers take.
 		conn.wantLoss(t, "SELECT '"+strings.Repeat("x", 15<<20)+"'", "has been silent", "has stalled")
@@ -135,7 +135,7 @@ func TestClosingAConnectionThatStalledWhileIdleEndsTheSession(t *testing.T) {
 		var isArmed atomic.Bool
 		proxy := testenv.NewStaller(t, d, func(testenv.Message) bool { return isArmed.Swap(false) })
 		conn := connectWatched(t, d, proxy.URL, nil)
-		testenv.Must(t, conn.Pin(t.Context(), &db.Table{SQL: "t"}))
+		testenv.Must(t, conn.BeginRepeatableRead(t.Context(), &db.Table{SQL: "t"}))
 		scalar(t, conn, "SELECT COUNT(*) FROM t")
 		isArmed.Store(true)
 		conn.Close()

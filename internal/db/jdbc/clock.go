@@ -47,10 +47,10 @@ func (c *conn) Now(ctx context.Context) (now time.Time, err error) {
 // wallClock is the start of a time's text, which a driver may follow with an offset or a zone's name.
 var wallClock = regexp.MustCompile(`^\d{4}-\d\d-\d\d[ T]\d\d?:\d\d:\d\d(\.\d{1,9})?`)
 
-func parseClock(text string) (record.Moment, error) {
-	m, ok := record.ParseMoment([]byte(text))
+func parseClock(text string) (record.DateTime, error) {
+	m, ok := record.ParseDateTime([]byte(text))
 	if !ok {
-		m, ok = record.ParseMoment([]byte(wallClock.FindString(text)))
+		m, ok = record.ParseDateTime([]byte(wallClock.FindString(text)))
 	}
 	if !ok {
 		return m, fmt.Errorf("it gave %q as the time", text)
@@ -79,11 +79,11 @@ func (c *conn) Offsets(ctx context.Context, at time.Time) (offsets []time.Durati
 	return offsets, err
 }
 
-// Settle can only take the user's word for how long a transaction lasts.
-func (c *conn) Settle(ctx context.Context, request db.SettleRequest) (db.Horizon, error) {
+// WaitForWriters can only take the user's word for how long a transaction lasts.
+func (c *conn) WaitForWriters(ctx context.Context, request db.WaitRequest) (db.OldestOpenWrite, error) {
 	if c.holdBack > 0 && request.IsStamped {
 		now, err := c.Now(ctx)
-		return db.Horizon{Time: now.Add(-c.holdBack), Cause: holdBackKey + " asks for that"}, err
+		return db.OldestOpenWrite{Time: now.Add(-c.holdBack), Cause: holdBackKey + " asks for that"}, err
 	}
 	remedy := "Run when the table is quiet"
 	if request.IsStamped {
@@ -92,7 +92,7 @@ func (c *conn) Settle(ctx context.Context, request db.SettleRequest) (db.Horizon
 	c.warnOnce.Do(func() {
 		request.Log.Warnf(warning.UnseenWriters, "Open writers can't be seen through JDBC, so a row that commits late may be missed. %s.", remedy)
 	})
-	return db.Horizon{}, nil
+	return db.OldestOpenWrite{}, nil
 }
 
 func (*conn) LastID(context.Context, *db.Table, string) (string, error) { return "", nil }

@@ -54,8 +54,8 @@ func (e *javaError) Error() string {
 	return text
 }
 
-// cancelPatience is how long a driver gets to stop a statement, or to close.
-const cancelPatience = 3 * time.Second
+// cancelTimeout is how long a driver gets to stop a statement, or to close.
+const cancelTimeout = 3 * time.Second
 
 func (c *conn) send(r request) {
 	c.unanswered++
@@ -159,10 +159,10 @@ func (c *conn) explainConnect(err error) error {
 		return fmt.Errorf("there is no JDBC driver %s in %s; put %s in $SQOOP_HOME/lib, or name it in -libjars or $HADOOP_CLASSPATH",
 			cmp.Or(name, "for jdbc:"+c.URL.Scheme+":"+c.hint()), cmp.Or(strings.Join(c.classPath(), ", "), "an empty class path"), cmp.Or(c.driverName, "the vendor's jar"))
 	}
-	mayPass := failure.isLost
+	isRetryable := failure.isLost
 	failure.message = c.redact(failure.message)
 	failure.isLost = false
-	return db.ConnectError("the database", failure, !mayPass)
+	return db.ConnectError("the database", failure, !isRetryable)
 }
 
 // recover ends the transaction that a failed statement may have spoilt.
@@ -191,7 +191,7 @@ func (c *conn) Close() {
 	if c.unanswered > 0 {
 		c.session.send(newRequest("cancel"))
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), cancelPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), cancelTimeout)
 	defer cancel()
 	for c.send(newRequest("close")); c.unanswered > 0 && ctx.Err() == nil && !c.session.hasEnded(); {
 		_, _ = c.receive(ctx)
@@ -201,11 +201,11 @@ func (c *conn) Close() {
 
 var errNoSnapshot = &db.NoSnapshotError{Reason: "JDBC has no way to give several statements one", PerStatement: true}
 
-func (*conn) Share(context.Context, db.SnapshotRequest) (db.Snapshot, error) {
+func (*conn) OpenSnapshot(context.Context, db.SnapshotRequest) (db.Snapshot, error) {
 	return nil, errNoSnapshot
 }
 
-func (c *conn) Pin(ctx context.Context, _ *db.Table) error {
+func (c *conn) BeginRepeatableRead(ctx context.Context, _ *db.Table) error {
 	c.endTransaction(ctx)
 	return errNoSnapshot
 }
@@ -215,6 +215,6 @@ func (*conn) SafeCuts(_ context.Context, _ record.Column, cuts []string) ([]stri
 	return slices.DeleteFunc(cuts, func(cut string) bool { return cut == "" }), nil
 }
 
-func (*conn) Hold(context.Context, string, time.Duration) (bool, error) {
+func (*conn) TryAdvisoryLock(context.Context, string, time.Duration) (bool, error) {
 	return false, errors.New("JDBC has no locks by name")
 }

@@ -83,7 +83,7 @@ func (s *source) Literal(t record.Type, value string) string {
 		return value
 	}
 	// From here a time's text is our own.
-	if m, ok := record.ParseMoment([]byte(value)); ok && t.IsDated() {
+	if m, ok := record.ParseDateTime([]byte(value)); ok && t.IsDated() {
 		t = record.Timestamp
 		if m.Zoned {
 			t = record.Instant
@@ -131,11 +131,11 @@ func (s *source) SplitKey(expression string, column record.Column) (string, reco
 	return expression, column
 }
 
-// Ruler compares a date only with a date, since some servers know no other way.
-func (s *source) Ruler(column record.Column) db.Ruler {
-	ruler := db.PlainRuler(s, column)
-	ruler.IsInstant = column.Type == record.Instant
-	ruler.Compare = func(expression, operator string, m record.Moment) string {
+// CheckColumnSQL compares a date only with a date, since some servers know no other way.
+func (s *source) CheckColumnSQL(column record.Column) db.CheckColumnSQL {
+	checkSQL := db.PlainCheckColumnSQL(s, column)
+	checkSQL.IsInstant = column.Type == record.Instant
+	checkSQL.Compare = func(expression, operator string, m record.DateTime) string {
 		as := column.Type
 		if as == record.Date && m.Clock() != 0 {
 			operator = map[byte]string{'<': "<=", '>': ">"}[operator[0]]
@@ -145,7 +145,7 @@ func (s *source) Ruler(column record.Column) db.Ruler {
 		}
 		return expression + " " + operator + " " + s.Literal(as, string(m.Append(nil, as)))
 	}
-	return ruler
+	return checkSQL
 }
 
 // Sample takes every row, since SQL has no standard way to choose some.

@@ -51,13 +51,13 @@ func TestVendorsTypes(t *testing.T) {
 
 func TestVendorsSQL(t *testing.T) {
 	o, s := sourceFor(t, oracle), sourceFor(t, sqlServer)
-	late, _ := record.ParseMoment([]byte("2024-02-29 23:59:59.997"))
+	late, _ := record.ParseDateTime([]byte("2024-02-29 23:59:59.997"))
 	for got, want := range map[string]string{
 		s.Quote("a]b"): "[a]]b]",
-		s.Ruler(record.Column{Type: record.Timestamp, SQLType: "datetime"}).Compare("c", "<=", late): "c <= '2024-02-29T23:59:59.997'",
-		o.Literal(record.Instant, "2024-02-29 00:30:00+01"):                                          "TIMESTAMP '2024-02-28 23:30:00 +00:00'",
-		o.Literal(record.Timestamp, "2024'); DROP"):                                                  "'2024''); DROP'",
-		sourceFor(t, db2).Ruler(record.Column{Type: record.Date}).Compare("c", "<", late):            "c <= {d '2024-02-29'}",
+		s.CheckColumnSQL(record.Column{Type: record.Timestamp, SQLType: "datetime"}).Compare("c", "<=", late): "c <= '2024-02-29T23:59:59.997'",
+		o.Literal(record.Instant, "2024-02-29 00:30:00+01"):                                                   "TIMESTAMP '2024-02-28 23:30:00 +00:00'",
+		o.Literal(record.Timestamp, "2024'); DROP"):                                                           "'2024''); DROP'",
+		sourceFor(t, db2).CheckColumnSQL(record.Column{Type: record.Date}).Compare("c", "<", late):            "c <= {d '2024-02-29'}",
 		o.Zone().String(): "GMT",
 	} {
 		if got != want {

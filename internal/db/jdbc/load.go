@@ -54,7 +54,7 @@ func (l *loader) Prepare(ctx context.Context) error {
 	if failure, ok := errors.AsType[*javaError](err); ok && strings.HasPrefix(failure.state, "42") {
 		return nil
 	}
-	return db.AsRivalry(err, err != nil && l.Alive())
+	return db.AsLockConflict(err, err != nil && l.Alive())
 }
 
 func (l *loader) Commit(ctx context.Context) (err error) {
@@ -78,7 +78,7 @@ func (l *loader) Load(ctx context.Context, rows db.Batch) (db.Counts, error) {
 		return db.Traced(func(step db.SavepointStep) error { return l.do(ctx, strings.ToLower(string(step))) }, rows, load, isFinal)
 	}
 	counts, err := load(rows)
-	return counts, db.AsRivalry(err, err != nil && l.Alive())
+	return counts, db.AsLockConflict(err, err != nil && l.Alive())
 }
 
 func (l *loader) load(ctx context.Context, rows db.Batch) (counts db.Counts, err error) {
@@ -149,7 +149,7 @@ func (l *loader) writeAll(ctx context.Context, sql string, columns []int, rows d
 func (l *loader) begin(sql string, columns []int, rows int) {
 	seconds := rivalSeconds
 	if l.IsAlone {
-		seconds = int(l.LockPatience.Seconds())
+		seconds = int(l.LockTimeout.Seconds())
 	}
 	l.request = append(l.request[:0], newRequest("write", sql, seconds, len(columns), rows)...)
 }
@@ -196,9 +196,9 @@ func appendValue(r request, k kind, v *record.Value) (_ request, ok bool) {
 		return r.bytes(k, v.Bytes), ok
 	case kindTime:
 		clock, ok := record.ParseTime(v.Bytes)
-		return r.moment(k, record.Moment{Wall: int64(clock / time.Second), Nanos: int(clock % time.Second)}), ok && clock >= 0 && clock < 24*time.Hour
+		return r.moment(k, record.DateTime{Wall: int64(clock / time.Second), Nanos: int(clock % time.Second)}), ok && clock >= 0 && clock < 24*time.Hour
 	case kindDate, kindTimestamp, kindInstant:
-		m, ok := record.ParseMoment(v.Bytes)
+		m, ok := record.ParseDateTime(v.Bytes)
 		return r.moment(k, m), ok
 	default:
 		return r.bytes(k, v.Bytes), true

@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"sqoop/internal/db"
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
 )
 
-// Luggage takes the jars that were named one by one, and those in the driver's directory if all of that was named.
-func (s *source) Luggage() (files []string, properties hadoopconf.Conf) {
+// TaskFiles takes the jars that were named one by one, and those in the driver's directory if all of that was named.
+func (s *source) TaskFiles() (files []string, properties hadoopconf.Conf) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	files = []string{s.helperJar}
@@ -32,7 +32,7 @@ func (s *source) Luggage() (files []string, properties hadoopconf.Conf) {
 	}
 	var names []string
 	for i := range files {
-		names = append(names, db.LuggageName(i))
+		names = append(names, db.TaskFileName(i))
 	}
 	properties = hadoopconf.Conf{
 		helperKey:    names[0],

@@ -114,7 +114,7 @@ func decodeRows(batch *reply, readings []reading, row []record.Value, each func(
 			switch batch.next(v); {
 			case v.IsNull():
 			case r.isMoment():
-				r.setMoment(v, record.Moment{Wall: v.Int, Nanos: batch.nanos, Zoned: r.kind == kindInstant})
+				r.setMoment(v, record.DateTime{Wall: v.Int, Nanos: batch.nanos, Zoned: r.kind == kindInstant})
 			case r.isMoney:
 				if err := db.DecodeMoney(v, r.column); err != nil {
 					return err
@@ -134,7 +134,7 @@ func decodeRows(batch *reply, readings []reading, row []record.Value, each func(
 // mostSeconds is what a Value holds as microseconds.
 const mostSeconds = 1<<63/1_000_000 - 1
 
-func (r *reading) setMoment(v *record.Value, m record.Moment) {
+func (r *reading) setMoment(v *record.Value, m record.DateTime) {
 	switch distance := max(m.Wall, -m.Wall); {
 	case r.kind == kindTime:
 		r.text = record.AppendTime(r.text[:0], time.Duration(m.Wall)*time.Second+time.Duration(m.Nanos))

@@ -54,7 +54,7 @@ type server struct {
 }
 
 // Open starts nothing.
-func Open(options db.Options) (db.Source, error) {
+func Open(options db.Options) (db.Database, error) {
 	s := &source{dialect: dialectOf(options.URL), Options: options}
 	s.Options.Zone = cmp.Or(s.Options.Zone, time.Local)
 	var errs [5]error

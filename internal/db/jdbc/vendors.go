@@ -55,7 +55,7 @@ func oracleLiteral(t record.Type, value string) string {
 	case t == record.Timestamp:
 		return "TIMESTAMP " + quoted
 	case t == record.Instant:
-		m, _ := record.ParseMoment([]byte(value))
+		m, _ := record.ParseDateTime([]byte(value))
 		m.Wall -= int64(m.Offset)
 		return "TIMESTAMP '" + string(m.Append(nil, record.Timestamp)) + " +00:00'"
 	}
@@ -106,7 +106,7 @@ func sqlServerLiteral(t record.Type, value string) string {
 	case t == record.Timestamp:
 		return cast("DATETIME2(7)")
 	}
-	m, _ := record.ParseMoment([]byte(value))
+	m, _ := record.ParseDateTime([]byte(value))
 	m.Wall -= int64(m.Offset)
 	return "'" + strings.Replace(string(m.Append(nil, record.Timestamp)), " ", "T", 1) + "+00:00'"
 }

@@ -54,7 +54,7 @@ func (r request) long(k kind, value int64) request {
 	return binary.BigEndian.AppendUint64(append(r, byte(k)), uint64(value))
 }
 
-func (r request) moment(k kind, m record.Moment) request {
+func (r request) moment(k kind, m record.DateTime) request {
 	return binary.BigEndian.AppendUint64(r.long(k, m.Wall-int64(m.Offset)), uint64(m.Nanos))
 }
 

@@ -26,7 +26,7 @@ type changeCheck struct {
 
 func (c *conn) newChangeCheck(query db.Query, fields []field) *changeCheck {
 	check := &changeCheck{conn: c, query: query, fields: fields, instants: map[int]*int64{}}
-	if query.Tally == nil {
+	if query.LossCounter == nil {
 		return check
 	}
 	for i, f := range fields {
@@ -39,7 +39,7 @@ func (c *conn) newChangeCheck(query db.Query, fields []field) *changeCheck {
 
 // watch returns adjust, which may be nil, with a count of the column's instants.
 func (k *changeCheck) watch(column int, adjust record.Converter) record.Converter {
-	if k.query.Tally == nil || k.fields[column].Type != record.Instant || k.query.WantsText(column) || adjust == nil {
+	if k.query.LossCounter == nil || k.fields[column].Type != record.Instant || k.query.WantsText(column) || adjust == nil {
 		return adjust
 	}
 	count := new(int64)
@@ -73,10 +73,10 @@ func hasMark(text []byte) bool {
 
 // finish must directly follow the query, whose warnings the next statement clears.
 func (k *changeCheck) finish(ctx context.Context) error {
-	if k.query.Tally == nil {
+	if k.query.LossCounter == nil {
 		return nil
 	}
-	if err := k.countWarnings(ctx, k.query.Tally); err != nil {
+	if err := k.countWarnings(ctx, k.query.LossCounter); err != nil {
 		return err
 	}
 	if err := k.countUnmapped(ctx); err != nil {
@@ -100,7 +100,7 @@ var unlistedWarnings = record.Loss{
 }
 
 // countWarnings notes those of the last statement.
-func (c *conn) countWarnings(ctx context.Context, tally *record.Tally) error {
+func (c *conn) countWarnings(ctx context.Context, losses *record.LossCounter) error {
 	warnings, unlisted, err := c.lastWarnings(ctx)
 	isReported := false
 	for _, w := range warnings {
@@ -108,14 +108,14 @@ func (c *conn) countWarnings(ctx context.Context, tally *record.Tally) error {
 			continue
 		}
 		isReported = true
-		tally.Note(record.Loss{
+		losses.Note(record.Loss{
 			Kind:   warning.ServerWarning,
 			What:   fmt.Sprintf("The server may have cut or changed values, since it gave warning %d", w.number),
 			Remedy: "run the query in its client, and see SHOW WARNINGS",
 		}, fmt.Sprintf("%.200s", w.message))
 	}
 	if unlisted > 0 && !isReported {
-		tally.Note(unlistedWarnings, fmt.Sprintf("%d more", unlisted))
+		losses.Note(unlistedWarnings, fmt.Sprintf("%d more", unlisted))
 	}
 	return err
 }
@@ -179,7 +179,7 @@ func (k *changeCheck) countUnmapped(ctx context.Context) error {
 		return fmt.Errorf("cannot check the question marks in %s: %w", strings.Join(suspects, ", "), err)
 	}
 	for i, name := range suspects {
-		*k.query.Tally.Counter(name, unmappedCharacter), _ = counts[i].Int64()
+		*k.query.LossCounter.Counter(name, unmappedCharacter), _ = counts[i].Int64()
 	}
 	return nil
 }
@@ -193,7 +193,7 @@ func (k *changeCheck) noteUnchecked(ctx context.Context) error {
 	tables, err := db.FirstColumn(db.Rows(ctx, k.conn, "SELECT DISTINCT table_name FROM information_schema.columns WHERE table_schema IN ("+schemas+
 		") AND character_set_name NOT IN ('"+strings.Join(wholeCharsets, "', '")+"')"))
 	if slices.ContainsFunc(tables, func(table string) bool { return holdsName(k.query.SQL, table) }) {
-		k.query.Tally.Note(uncheckedMarks, k.fields[k.marked[0]].Name)
+		k.query.LossCounter.Note(uncheckedMarks, k.fields[k.marked[0]].Name)
 	}
 	return err
 }
@@ -232,7 +232,7 @@ func (k *changeCheck) countShifted(ctx context.Context) error {
 	}
 	for column, f := range k.fields {
 		if count := k.instants[column]; count != nil {
-			*k.query.Tally.Counter(f.Name, shifted) = *count
+			*k.query.LossCounter.Counter(f.Name, shifted) = *count
 		}
 	}
 	return nil

@@ -20,24 +20,24 @@ func (c *conn) Offsets(ctx context.Context, at time.Time) ([]time.Duration, erro
 		TIMESTAMPDIFF(SECOND, '%[1]s', CONVERT_TZ('%[1]s', '+00:00', @@global.time_zone))`, at.UTC().Format(time.DateTime)))
 }
 
-// Ruler keeps a tick of one second whatever the column's precision, since NOW() has no more.
-func (s *source) Ruler(column record.Column) db.Ruler {
-	ruler := db.PlainRuler(s, column)
+// CheckColumnSQL keeps a tick of one second whatever the column's precision, since NOW() has no more.
+func (s *source) CheckColumnSQL(column record.Column) db.CheckColumnSQL {
+	checkSQL := db.PlainCheckColumnSQL(s, column)
 	if column.SQLType != "timestamp" {
-		return ruler
+		return checkSQL
 	}
-	byWallClock := ruler.Compare
-	ruler.IsInstant = true
-	ruler.Greatest = func(column string) string {
+	byWallClock := checkSQL.Compare
+	checkSQL.IsInstant = true
+	checkSQL.Greatest = func(column string) string {
 		return "CONCAT(CAST('1970-01-01' AS DATETIME(6)) + INTERVAL MAX(UNIX_TIMESTAMP(" + column + ")) * 1000000 MICROSECOND, 'Z')"
 	}
-	ruler.Compare = func(column, operator string, m record.Moment) string {
+	checkSQL.Compare = func(column, operator string, m record.DateTime) string {
 		if !m.Zoned {
 			return byWallClock(column, operator, m)
 		}
 		return compareInstant(column, operator, m.In(time.UTC))
 	}
-	return ruler
+	return checkSQL
 }
 
 // compareInstant goes by seconds since 1970, because a literal is ambiguous in the hour that the session's clock repeats.

@@ -56,11 +56,11 @@ func (c *conn) Execute(ctx context.Context, sql string, results db.Results) erro
 
 // logWarnings tells of a result that the server may have cut. A strict run then commits nothing.
 func (c *conn) logWarnings(ctx context.Context) error {
-	var tally record.Tally
-	if err := c.countWarnings(ctx, &tally); err != nil {
+	var losses record.LossCounter
+	if err := c.countWarnings(ctx, &losses); err != nil {
 		return err
 	}
-	c.log.Warn(tally.Warnings()...)
+	c.log.Warn(losses.Warnings()...)
 	return c.log.CheckStrict()
 }
 
@@ -122,7 +122,7 @@ func (f *field) show(v *record.Value, received driver.Value) {
 				bits = bits<<8 | uint64(b)
 			}
 			text = strconv.AppendUint(nil, bits, 10)
-		} else if m, isMoment := record.ParseMoment(value); isMoment && f.Type.IsDated() && f.Type != record.Date {
+		} else if m, isMoment := record.ParseDateTime(value); isMoment && f.Type.IsDated() && f.Type != record.Date {
 			text = m.AppendJava(nil)
 		}
 	}
@@ -141,8 +141,8 @@ func (f *field) floatText(n float64) []byte {
 
 func (*source) LongText() string { return "LONGTEXT CHARACTER SET utf8mb4" }
 
-// Hold waits a moment, in which the server ends the session of a process that has just closed its connection.
-func (c *conn) Hold(ctx context.Context, name string, patience time.Duration) (bool, error) {
+// TryAdvisoryLock waits a moment, in which the server ends the session of a process that has just closed its connection.
+func (c *conn) TryAdvisoryLock(ctx context.Context, name string, patience time.Duration) (bool, error) {
 	if err := c.exec(ctx, fmt.Sprintf("SET wait_timeout = %.0f", patience.Seconds())); err != nil {
 		return false, err
 	}

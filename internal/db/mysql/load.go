@@ -36,8 +36,8 @@ func (c *conn) BeginLoad(ctx context.Context, request db.LoadRequest) (db.Loader
 		return nil, err
 	}
 	settings := "SET autocommit = 0, completion_type = 0, sql_notes = 1, sql_mode = " + c.Literal(record.String, writingMode(server[2].String()))
-	if usual, _ := server[3].Int64(); request.LockPatience > 0 {
-		settings += fmt.Sprintf(", innodb_lock_wait_timeout = %d", min(usual, int64(request.LockPatience.Seconds())))
+	if usual, _ := server[3].Int64(); request.LockTimeout > 0 {
+		settings += fmt.Sprintf(", innodb_lock_wait_timeout = %d", min(usual, int64(request.LockTimeout.Seconds())))
 	}
 	// It has no gap locks for the mappers to meet on, but can't be logged as statements.
 	if server[1].String() != "1" {
@@ -78,7 +78,7 @@ func (l *loader) InsertFrom(ctx context.Context, table string, columns []string)
 }
 
 func (l *loader) Load(ctx context.Context, rows db.Batch) (counts db.Counts, err error) {
-	isRivalry := func(err error) bool {
+	isLockConflict := func(err error) bool {
 		return hasNumber(err, lockWaitTimeout) || hasNumber(err, deadlock) || hasNumber(err, noParentRow) && !l.IsAlone
 	}
 	if l.Target.NoTransactions != "" || l.Target.IsProcedure { // a procedure may commit, and so end a savepoint
@@ -87,10 +87,10 @@ func (l *loader) Load(ctx context.Context, rows db.Batch) (counts db.Counts, err
 		counts, err = db.Traced(db.BySQL(ctx, l), rows, func(rows db.Batch) (db.Counts, error) { return l.load(ctx, rows) }, func(err error) bool {
 			_, isServers := errors.AsType[serverError](err)
 			_, isTraced := errors.AsType[*db.RowError](err)
-			return !isServers || isTraced || isRivalry(err) || hasNumber(err, tableDenied)
+			return !isServers || isTraced || isLockConflict(err) || hasNumber(err, tableDenied)
 		})
 	}
-	return counts, db.AsRivalry(err, isRivalry(err))
+	return counts, db.AsLockConflict(err, isLockConflict(err))
 }
 
 // checked runs a statement, and takes a warning for the error that it would be without the server's leniency.

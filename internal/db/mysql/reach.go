@@ -13,7 +13,7 @@ import (
 // It reads the catalogue only when there is such a statement.
 type reach struct {
 	conn    *conn
-	request db.SettleRequest
+	request db.WaitRequest
 
 	isLoaded bool
 	// seesAll is set if the account sees every trigger, routine and view. Only then does their absence prove anything.

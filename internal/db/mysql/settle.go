@@ -11,9 +11,9 @@ import (
 	"sqoop/internal/warning"
 )
 
-// Settle need not mind a transaction that has yet to write, since a stamp is its statement's start.
+// WaitForWriters need not mind a transaction that has yet to write, since a stamp is its statement's start.
 // Neither way of finding writers takes a lock.
-func (c *conn) Settle(ctx context.Context, request db.SettleRequest) (horizon db.Horizon, err error) {
+func (c *conn) WaitForWriters(ctx context.Context, request db.WaitRequest) (horizon db.OldestOpenWrite, err error) {
 	facts, err := readFacts(ctx, c)
 	if err != nil {
 		return horizon, err
@@ -31,7 +31,7 @@ func (c *conn) Settle(ctx context.Context, request db.SettleRequest) (horizon db
 	return horizon, err
 }
 
-func (c *conn) awaitWriters(ctx context.Context, request db.SettleRequest, isMariaDB bool) (horizon db.Horizon, err error) {
+func (c *conn) awaitWriters(ctx context.Context, request db.WaitRequest, isMariaDB bool) (horizon db.OldestOpenWrite, err error) {
 	if request.IsStamped {
 		err = db.Sleep(ctx, db.StampMargin)
 	} else if isMariaDB {
@@ -63,7 +63,7 @@ func (c *conn) awaitWriters(ctx context.Context, request db.SettleRequest, isMar
 }
 
 // warnOfSequences is for ids that an application draws before it writes. MariaDB shows nobody that one has been drawn.
-func (c *conn) warnOfSequences(ctx context.Context, request db.SettleRequest) error {
+func (c *conn) warnOfSequences(ctx context.Context, request db.WaitRequest) error {
 	if request.Table == nil || request.Table.IsView {
 		return nil
 	}
@@ -98,7 +98,7 @@ func (c *conn) LastID(ctx context.Context, table *db.Table, column string) (stri
 
 // lockedTables returns the tables behind the request as an SQL list, or "" if their locks can't be seen.
 // It learns both from the locks that this session takes by naming them.
-func (c *conn) lockedTables(ctx context.Context, request db.SettleRequest) (string, error) {
+func (c *conn) lockedTables(ctx context.Context, request db.WaitRequest) (string, error) {
 	if err := c.exec(ctx, "START TRANSACTION"); err != nil {
 		return "", err
 	}

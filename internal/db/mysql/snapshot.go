@@ -12,8 +12,8 @@ import (
 
 const repeatableRead, beginSnapshot = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION WITH CONSISTENT SNAPSHOT"
 
-// Pin relies on a new transaction's ending the last.
-func (c *conn) Pin(ctx context.Context, table *db.Table) error {
+// BeginRepeatableRead relies on a new transaction's ending the last.
+func (c *conn) BeginRepeatableRead(ctx context.Context, table *db.Table) error {
 	if err := c.checkVersioned(ctx, table, table.SQL); err != nil {
 		return err
 	}
@@ -31,8 +31,8 @@ func (c *conn) beginSnapshot(ctx context.Context) error {
 // shareTries is how often the readers may fail to begin within the lock's time.
 const shareTries = 3
 
-// Share holds writers off with a read lock on the one table, just while the readers begin their transactions.
-func (c *conn) Share(ctx context.Context, request db.SnapshotRequest) (db.Snapshot, error) {
+// OpenSnapshot holds writers off with a read lock on the one table, just while the readers begin their transactions.
+func (c *conn) OpenSnapshot(ctx context.Context, request db.SnapshotRequest) (db.Snapshot, error) {
 	if err := c.checkShareable(ctx, request); err != nil {
 		return nil, err
 	}

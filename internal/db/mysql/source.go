@@ -69,7 +69,7 @@ type source struct {
 }
 
 // Open translates a jdbc:mysql: or jdbc:mariadb: URL.
-func Open(options db.Options) (db.Source, error) {
+func Open(options db.Options) (db.Database, error) {
 	addresses, database, err := options.URL.Server("3306")
 	if err != nil {
 		return nil, err

@@ -94,7 +94,7 @@ func (c *conn) awaitStatements(ctx context.Context, waiter *db.Waiter, isMariaDB
 		waiter.Log.Warnf(warning.UnseenWriters, "The account sees other sessions' uncommitted rows, but not their running statements, "+
 			"so a row whose statement is held up may be missed. Grant the account %s.", grant)
 	}
-	reach := &reach{conn: c, request: waiter.SettleRequest}
+	reach := &reach{conn: c, request: waiter.WaitRequest}
 	var firstListed time.Time
 	return waiter.Await(ctx, func() ([]db.Writer, error) {
 		// A later statement with the same text is younger than our wait.
@@ -151,7 +151,7 @@ func (r *reach) writersIn(ctx context.Context, s statement, isOldEnough bool) ([
 }
 
 // isSource reports whether a name, in a session with the given default database, means a table that is read.
-func (c *conn) isSource(request db.SettleRequest, database, schema, name string) bool {
+func (c *conn) isSource(request db.WaitRequest, database, schema, name string) bool {
 	schema = cmp.Or(schema, database)
 	table := request.Table
 	if table == nil {

@@ -16,7 +16,7 @@ const buckets = 1024
 // uncommitted finds the rows of a range that a dirty read shows and a committed one, just after it, does not.
 type uncommitted struct {
 	*conn
-	db.SettleRequest
+	db.WaitRequest
 	// digest is an expression that differs between rows, and between a row's versions.
 	digest string
 	// unsettled lists the buckets that have differed in every round.
@@ -25,7 +25,7 @@ type uncommitted struct {
 
 // awaitUncommitted needs no grant but SELECT.
 func (c *conn) awaitUncommitted(ctx context.Context, waiter *db.Waiter) error {
-	u := &uncommitted{conn: c, SettleRequest: waiter.SettleRequest, digest: c.rowDigest(waiter.SettleRequest)}
+	u := &uncommitted{conn: c, WaitRequest: waiter.WaitRequest, digest: c.rowDigest(waiter.WaitRequest)}
 	// One sum over the whole range is the cheapest proof that nothing is open.
 	if differing, err := u.compare(ctx, "0", ""); len(differing) == 0 {
 		return err
@@ -50,7 +50,7 @@ func (c *conn) awaitUncommitted(ctx context.Context, waiter *db.Waiter) error {
 }
 
 // rowDigest leaves out the other columns of a view or a query, which may differ in every read, as NOW() does.
-func (c *conn) rowDigest(request db.SettleRequest) string {
+func (c *conn) rowDigest(request db.WaitRequest) string {
 	sums := func(columns []string) string {
 		return "CONCAT_WS(',', CRC32(" + strings.Join(columns, "), CRC32(") + "))"
 	}

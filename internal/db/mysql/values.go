@@ -42,7 +42,7 @@ func (c *conn) newAdjuster(f field, query db.Query, column int) record.Converter
 		}
 	case query.Columns != nil && f.Type.IsDated():
 		// Not for a query of our own, such as MIN(day), to which a zero date must not look like no rows.
-		return c.newDateAdjuster(f, query.Tally)
+		return c.newDateAdjuster(f, query.LossCounter)
 	}
 	return nil
 }
@@ -66,14 +66,14 @@ func bitsToNumber(asText bool) record.Converter {
 	}
 }
 
-func (c *conn) newDateAdjuster(f field, tally *record.Tally) record.Converter {
+func (c *conn) newDateAdjuster(f field, losses *record.LossCounter) record.Converter {
 	loss := zeroDateNulled
 	rounded := []byte(nil)
 	if c.zeroDates == zeroDateRounds {
-		first, _ := record.ParseMoment([]byte("0001-01-01"))
+		first, _ := record.ParseDateTime([]byte("0001-01-01"))
 		loss, rounded = zeroDateRounded, first.Append(nil, f.Type)
 	}
-	zeros := tally.Counter(f.Name, loss)
+	zeros := losses.Counter(f.Name, loss)
 	var zoned []byte
 	return func(v *record.Value) error {
 		switch isZero := len(v.Bytes) >= 10 && string(v.Bytes[:10]) == "0000-00-00"; {
@@ -86,11 +86,11 @@ func (c *conn) newDateAdjuster(f field, tally *record.Tally) record.Converter {
 				v.SetBytes(rounded)
 			}
 		case f.Type == record.Instant:
-			moment, ok := record.ParseMoment(v.Bytes)
+			moment, ok := record.ParseDateTime(v.Bytes)
 			if !ok {
 				return f.Errorf("%s is not a time", v.Quoted())
 			}
-			zoned = record.MomentOf(moment.In(c.zone)).Append(zoned[:0], record.Instant)
+			zoned = record.DateTimeOf(moment.In(c.zone)).Append(zoned[:0], record.Instant)
 			v.SetBytes(zoned)
 		}
 		return nil
@@ -119,7 +119,7 @@ func (c *conn) newPrinter(f field) record.Converter {
 	case (f.Type == record.Timestamp || f.Type == record.Instant) && !c.direct:
 		// The JDBC drivers of Sqoop's time give Java's text for these.
 		return func(v *record.Value) error {
-			if moment, ok := record.ParseMoment(v.Bytes); ok {
+			if moment, ok := record.ParseDateTime(v.Bytes); ok {
 				text = moment.AppendJava(text[:0])
 				v.SetBytes(text)
 			}

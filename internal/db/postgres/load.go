@@ -57,10 +57,10 @@ func (c *conn) BeginLoad(ctx context.Context, request db.LoadRequest) (db.Loader
 // beginWriting makes the settings that end with each transaction.
 func (l *loader) beginWriting(ctx context.Context) error {
 	statements := []string{"SET LOCAL client_min_messages = error"}
-	if l.LockPatience > 0 {
+	if l.LockTimeout > 0 {
 		// A shorter bound of the server's own stays. It counts in milliseconds, and 0 is none.
 		statements = append(statements, fmt.Sprintf(`SELECT pg_catalog.set_config(name, least(nullif(setting::int, 0), %d)::text, true)
-			FROM pg_catalog.pg_settings WHERE name = 'lock_timeout'`, l.LockPatience.Milliseconds()))
+			FROM pg_catalog.pg_settings WHERE name = 'lock_timeout'`, l.LockTimeout.Milliseconds()))
 	}
 	if l.isIndirect {
 		statements = append(statements, "CREATE TEMPORARY TABLE sqoop_rows ON COMMIT DROP AS SELECT "+strings.Join(l.all, ", ")+" FROM "+l.Target.SQL+" LIMIT 0",
@@ -101,7 +101,7 @@ func (l *loader) Commit(ctx context.Context) error {
 }
 
 func rivalry(err error) error {
-	return db.AsRivalry(err, hasCode(err, lockNotAvailable) || hasCode(err, deadlock) || hasCode(err, foreignKey))
+	return db.AsLockConflict(err, hasCode(err, lockNotAvailable) || hasCode(err, deadlock) || hasCode(err, foreignKey))
 }
 
 var copyLine = regexp.MustCompile(`(?m)^COPY .*?, line (\d+)(?:, column ([^:]+))?`)
@@ -125,7 +125,7 @@ func (l *loader) Load(ctx context.Context, rows db.Batch) (counts db.Counts, err
 		return db.Traced(db.BySQL(ctx, l), rows, load, isFinal)
 	}
 	counts, err = load(rows)
-	return counts, db.AsRivalry(rivalry(err), err != nil && !isFinal(err))
+	return counts, db.AsLockConflict(rivalry(err), err != nil && !isFinal(err))
 }
 
 func (l *loader) copy(ctx context.Context, table string, text []byte) (int64, error) {

@@ -159,7 +159,7 @@ func decodeTimestamp(v *record.Value, micros int64) {
 	case micros == math.MaxInt64 || micros == math.MinInt64:
 		setInfinity(v, micros < 0)
 	case micros > math.MaxInt64-epochSeconds*1e6: // the last thirty of its 294,000 years
-		moment := record.Moment{Wall: micros/1e6 + epochSeconds, Nanos: int(micros % 1e6 * 1000)}
+		moment := record.DateTime{Wall: micros/1e6 + epochSeconds, Nanos: int(micros % 1e6 * 1000)}
 		v.SetBytes(moment.Append(nil, record.Instant))
 	default:
 		v.SetInt(micros + epochSeconds*1e6)

@@ -18,7 +18,7 @@ FROM pg_catalog.pg_sequence s ORDER BY 2`
 
 // addOtherSequences adds those from which an application may draw the ids itself, as Hibernate does.
 // One that fills no column is there for such use. If the check column has no sequence, any other table's may serve too.
-func (c *conn) addOtherSequences(ctx context.Context, request db.SettleRequest, sources map[string]evidence, hasSequence bool) error {
+func (c *conn) addOtherSequences(ctx context.Context, request db.WaitRequest, sources map[string]evidence, hasSequence bool) error {
 	rows, _, err := db.Rows(ctx, c, sequencesQuery)
 	hasWarned := false
 	for _, row := range rows {

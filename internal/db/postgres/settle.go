@@ -68,13 +68,13 @@ type transaction struct {
 	touchesSource bool
 }
 
-// Settle waits for those that hold a writer's lock on the source. A stamp is its transaction's start,
+// WaitForWriters waits for those that hold a writer's lock on the source. A stamp is its transaction's start,
 // so any other that is open sets the horizon.
-func (c *conn) Settle(ctx context.Context, request db.SettleRequest) (horizon db.Horizon, err error) {
+func (c *conn) WaitForWriters(ctx context.Context, request db.WaitRequest) (horizon db.OldestOpenWrite, err error) {
 	standby, err := c.findStandby(ctx)
 	if err != nil || standby.MayLag() {
 		standby.Warn(request.Log)
-		return db.Horizon{Replica: standby}, err
+		return db.OldestOpenWrite{Replica: standby}, err
 	}
 	if err := c.lockTables(ctx, request.SQL); err != nil {
 		return horizon, err
@@ -90,7 +90,7 @@ func (c *conn) Settle(ctx context.Context, request db.SettleRequest) (horizon db
 }
 
 // awaitWriters needs the source's tables to be locked, and releases them.
-func (c *conn) awaitWriters(ctx context.Context, request db.SettleRequest) (horizon db.Horizon, err error) {
+func (c *conn) awaitWriters(ctx context.Context, request db.WaitRequest) (horizon db.OldestOpenWrite, err error) {
 	sources, err := c.findSources(ctx, request)
 	if err == nil && request.IsStamped {
 		err = db.Sleep(ctx, db.StampMargin)
@@ -127,7 +127,7 @@ func (c *conn) awaitWriters(ctx context.Context, request db.SettleRequest) (hori
 	return horizon, err
 }
 
-func warnOfUnseen(request db.SettleRequest, unseen []db.Writer) {
+func warnOfUnseen(request db.WaitRequest, unseen []db.Writer) {
 	switch {
 	case len(unseen) == 0:
 	case request.IsStamped:
@@ -140,7 +140,7 @@ func warnOfUnseen(request db.SettleRequest, unseen []db.Writer) {
 }
 
 // findSources maps the id of each relation behind the request to what a writer's lock on it shows.
-func (c *conn) findSources(ctx context.Context, request db.SettleRequest) (map[string]evidence, error) {
+func (c *conn) findSources(ctx context.Context, request db.WaitRequest) (map[string]evidence, error) {
 	rows, _, err := db.Rows(ctx, c, sourcesQuery)
 	if err != nil {
 		return nil, err
@@ -199,7 +199,7 @@ func (c *conn) transactions(ctx context.Context, sources map[string]evidence) ([
 	return open, err
 }
 
-func (c *conn) oldestStart(ctx context.Context) (db.Horizon, error) {
+func (c *conn) oldestStart(ctx context.Context) (db.OldestOpenWrite, error) {
 	open, err := c.transactions(ctx, nil)
 	writers := make([]db.Writer, len(open))
 	for i, t := range open {
@@ -229,13 +229,13 @@ func (c *conn) Offsets(ctx context.Context, at time.Time) ([]time.Duration, erro
 		FROM pg_catalog.to_timestamp(%d) t, pg_catalog.pg_settings WHERE name = 'TimeZone'`, at.Unix()))
 }
 
-func (s *source) Ruler(column record.Column) db.Ruler {
-	ruler := db.PlainRuler(s, column)
-	ruler.IsInstant = column.Type == record.Instant
-	if ruler.IsInstant || column.Type == record.Timestamp {
+func (s *source) CheckColumnSQL(column record.Column) db.CheckColumnSQL {
+	checkSQL := db.PlainCheckColumnSQL(s, column)
+	checkSQL.IsInstant = column.Type == record.Instant
+	if checkSQL.IsInstant || column.Type == record.Timestamp {
 		for range column.Scale {
-			ruler.Tick /= 10
+			checkSQL.Resolution /= 10
 		}
 	}
-	return ruler
+	return checkSQL
 }

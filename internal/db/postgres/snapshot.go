@@ -19,8 +19,8 @@ func (c *conn) lockTables(ctx context.Context, sql string) error {
 	return c.explain(ctx, err)
 }
 
-// Share locks before it exports, because a TRUNCATE after the snapshot would leave the readers no rows and no error.
-func (c *conn) Share(ctx context.Context, request db.SnapshotRequest) (db.Snapshot, error) {
+// OpenSnapshot locks before it exports, because a TRUNCATE after the snapshot would leave the readers no rows and no error.
+func (c *conn) OpenSnapshot(ctx context.Context, request db.SnapshotRequest) (db.Snapshot, error) {
 	if err := c.lockTables(ctx, request.SQL); err != nil {
 		return nil, err
 	}
@@ -52,8 +52,8 @@ func (c *conn) Share(ctx context.Context, request db.SnapshotRequest) (db.Snapsh
 
 func lockStatement(table string) string { return "LOCK TABLE " + table + " IN ACCESS SHARE MODE" }
 
-// Pin gives locks back, since the server has room for only a few thousand.
-func (c *conn) Pin(ctx context.Context, table *db.Table) error {
+// BeginRepeatableRead gives locks back, since the server has room for only a few thousand.
+func (c *conn) BeginRepeatableRead(ctx context.Context, table *db.Table) error {
 	if c.isJoined {
 		return c.exec(ctx, "ROLLBACK TO joined")
 	}

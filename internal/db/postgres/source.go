@@ -39,7 +39,7 @@ type source struct {
 }
 
 // Open translates a jdbc:postgresql: URL.
-func Open(options db.Options) (db.Source, error) {
+func Open(options db.Options) (db.Database, error) {
 	flags, err := db.ConnectorFlags(options.ConnectorArgs,
 		map[string]bool{"schema": true, "boolean-true-string": true, "boolean-false-string": true})
 	if err != nil {

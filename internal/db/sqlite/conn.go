@@ -126,8 +126,8 @@ func (c *conn) Table(ctx context.Context, given string) (*db.Table, error) {
 	return nil, fmt.Errorf("table %s does not exist in %s%s; check its name", given, c.path, suggest.Hint(given, names))
 }
 
-// Share begins the readers' transactions, and tries again if anything was committed in between.
-func (c *conn) Share(ctx context.Context, request db.SnapshotRequest) (db.Snapshot, error) {
+// OpenSnapshot begins the readers' transactions, and tries again if anything was committed in between.
+func (c *conn) OpenSnapshot(ctx context.Context, request db.SnapshotRequest) (db.Snapshot, error) {
 	if request.Listed != nil {
 		return nil, &db.NoSnapshotError{Reason: "no connection can join an SQLite snapshot later"}
 	}
@@ -164,7 +164,7 @@ func (c *conn) Share(ctx context.Context, request db.SnapshotRequest) (db.Snapsh
 	return nil, err
 }
 
-func (c *conn) Pin(ctx context.Context, _ *db.Table) error {
+func (c *conn) BeginRepeatableRead(ctx context.Context, _ *db.Table) error {
 	_ = c.exec(ctx, "ROLLBACK") // fails if there is nothing to end
 	return c.exec(ctx, "BEGIN; "+touchFile)
 }

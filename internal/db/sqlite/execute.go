@@ -74,6 +74,6 @@ func deliver(names []string, rows driver.Rows, results db.Results) error {
 
 func (*source) LongText() string { return "TEXT" }
 
-func (*conn) Hold(context.Context, string, time.Duration) (bool, error) {
+func (*conn) TryAdvisoryLock(context.Context, string, time.Duration) (bool, error) {
 	return false, errors.New("SQLite has no locks by name")
 }

@@ -14,11 +14,11 @@ import (
 	"sqoop/internal/warning"
 )
 
-// Settle has no need to wait for ids: there is one writer at a time, and its ids are above the committed ones.
+// WaitForWriters has no need to wait for ids: there is one writer at a time, and its ids are above the committed ones.
 // For stamps it takes the write lock for an instant, which is the only way to learn that nobody has it.
-func (c *conn) Settle(ctx context.Context, request db.SettleRequest) (db.Horizon, error) {
+func (c *conn) WaitForWriters(ctx context.Context, request db.WaitRequest) (db.OldestOpenWrite, error) {
 	if !request.IsStamped {
-		return db.Horizon{}, nil
+		return db.OldestOpenWrite{}, nil
 	}
 	prober, err := c.open("mode=rw")
 	if err == nil {
@@ -38,7 +38,7 @@ func (c *conn) Settle(ctx context.Context, request db.SettleRequest) (db.Horizon
 	if err != nil && ctx.Err() == nil {
 		request.Log.Warnf(warning.UnseenWriters, "Open writers can't be seen, so their rows may be missed: %v. Give this user write permission on %s.", err, c.path)
 	}
-	return db.Horizon{}, context.Cause(ctx)
+	return db.OldestOpenWrite{}, context.Cause(ctx)
 }
 
 func (*conn) Now(context.Context) (time.Time, error) { return time.Now(), nil }
@@ -49,25 +49,25 @@ func (c *conn) Offsets(_ context.Context, at time.Time) ([]time.Duration, error)
 	return []time.Duration{0, time.Duration(offset) * time.Second}, nil
 }
 
-// Ruler brings times into one form, since they are stored as text in several.
-func (s *source) Ruler(column record.Column) db.Ruler {
-	ruler := db.PlainRuler(s, column)
+// CheckColumnSQL brings times into one form, since they are stored as text in several.
+func (s *source) CheckColumnSQL(column record.Column) db.CheckColumnSQL {
+	checkSQL := db.PlainCheckColumnSQL(s, column)
 	if !column.Type.IsDated() && column.Type != record.String {
-		return ruler
+		return checkSQL
 	}
 	uniform := func(value string) string { return "strftime('%Y-%m-%d %H:%M:%f', " + value + ", 'auto')" }
 	if column.Type.IsDated() {
-		ruler.Greatest = func(column string) string { return "MAX(" + uniform(column) + ")" }
+		checkSQL.Greatest = func(column string) string { return "MAX(" + uniform(column) + ")" }
 	}
 	// strftime also takes a time of day for one in 2000, "now" for the present, and 20240229 for seconds since 1970.
-	ruler.Unreadable = func(column string) string {
+	checkSQL.Unreadable = func(column string) string {
 		isMisread := fmt.Sprintf("%[1]s GLOB '[0-9][0-9]:*' OR %[1]s LIKE 'now' OR %[1]s GLOB '[12][0-9][0-9][0-9][01][0-9][0-3][0-9]'", column)
 		return column + " IS NOT NULL AND (" + uniform(column) + " IS NULL OR " + isMisread + ")"
 	}
-	ruler.Compare = func(column, operator string, m record.Moment) string {
+	checkSQL.Compare = func(column, operator string, m record.DateTime) string {
 		return uniform(column) + " " + operator + " " + uniform(s.Literal(record.String, string(m.Append(nil, record.Timestamp))))
 	}
-	return ruler
+	return checkSQL
 }
 
 func (*conn) LastID(context.Context, *db.Table, string) (string, error) { return "", nil }

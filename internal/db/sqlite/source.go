@@ -27,7 +27,7 @@ type source struct {
 }
 
 // Open translates jdbc:sqlite:PATH.
-func Open(options db.Options) (db.Source, error) {
+func Open(options db.Options) (db.Database, error) {
 	if _, err := db.ConnectorFlags(options.ConnectorArgs, nil); err != nil {
 		return nil, err
 	}

@@ -64,7 +64,7 @@ func newCell(column record.Column, query db.Query, index int) cell {
 	}
 	from := column
 	from.Type = record.BigInt
-	return cell{column: column, asStored: query.Columns == nil, toDouble: record.NewConverter(from, record.Double, time.UTC, query.Tally)}
+	return cell{column: column, asStored: query.Columns == nil, toDouble: record.NewConverter(from, record.Double, time.UTC, query.LossCounter)}
 }
 
 func (c *cell) set(v *record.Value, stored driver.Value) error {
@@ -107,7 +107,7 @@ func (c *cell) fit(v *record.Value) (ok bool) {
 		ok = valid
 	case record.Date, record.Timestamp:
 		// By SQLite's convention a time with no offset is UTC, so one with an offset is brought to that.
-		moment, valid := record.ParseMoment(v.Bytes)
+		moment, valid := record.ParseDateTime(v.Bytes)
 		moment.Wall -= int64(moment.Offset)
 		c.fitted = moment.Append(c.fitted[:0], t)
 		ok = isText && valid && (t != record.Date || moment.Clock() == 0)

@@ -47,7 +47,7 @@ type Writer struct {
 }
 
 // NewWriter writes the file's header.
-func NewWriter(out io.Writer, s field.Schema, c codec.Codec, zone *time.Location, tally *record.Tally) (*Writer, error) {
+func NewWriter(out io.Writer, s field.Schema, c codec.Codec, zone *time.Location, losses *record.LossCounter) (*Writer, error) {
 	// Like Java's Avro, Sqoop takes any alphabet's letters in a name.
 	schema, err := avro.Parse(string(SchemaJSON(s)), avro.WithLaxNames(nil))
 	if err != nil {
@@ -57,11 +57,11 @@ func NewWriter(out io.Writer, s field.Schema, c codec.Codec, zone *time.Location
 	if c != codec.None {
 		options = append(options, ocf.WithCodec(newBlockCodec(c)))
 	}
-	w := &Writer{encoders: field.Encoders(s.Fields, zone, tally), huge: s.HugeRows(tally)}
+	w := &Writer{encoders: field.Encoders(s.Fields, zone, losses), huge: s.HugeRows(losses)}
 	for i, f := range s.Fields {
 		w.wires = append(w.wires, wires[f.Type])
 		if s.IsHiveTimestamp(f) {
-			w.encoders[i] = field.NewClock(zone).HiveMillis(f.Source, tally)
+			w.encoders[i] = field.NewClock(zone).HiveMillis(f.Source, losses)
 		}
 	}
 	notes := map[string][]byte{}

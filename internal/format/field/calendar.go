@@ -93,10 +93,10 @@ func (r *Rebaser) Seconds(unix int64) int64 {
 	}
 	wall := unix + r.todaysOffset
 	if !r.calendar.HasTodaysOffset {
-		wall = record.MomentOf(time.Unix(unix, 0).In(r.zone)).Wall
+		wall = record.DateTimeOf(time.Unix(unix, 0).In(r.zone)).Wall
 	}
 	days, seconds := record.FloorDivide(wall, record.SecondsPerDay)
-	meant := record.Moment{Wall: r.Days(days)*record.SecondsPerDay + seconds}
+	meant := record.DateTime{Wall: r.Days(days)*record.SecondsPerDay + seconds}
 	if !r.calendar.HasTodaysOffset && meant.Wall == wall {
 		return unix // which may be the first of two instants with that time of day
 	}
@@ -125,7 +125,7 @@ func (r *Rebaser) DayMillis(millis int64) (meant int64, isSure bool) {
 }
 
 func (r *Rebaser) isMidnight(millis int64) bool {
-	return record.MomentOf(time.UnixMilli(millis).In(r.zone)).Clock() == 0
+	return record.DateTimeOf(time.UnixMilli(millis).In(r.zone)).Clock() == 0
 }
 
 // Converter converts the values of a Date or an Instant, as a reader gives them.
@@ -141,10 +141,10 @@ func (r *Rebaser) Converter(t record.Type) record.Converter {
 		if v.Form == record.FormInt && v.Int >= record.FirstAgreedSecond*1e6 {
 			return nil
 		}
-		m, ok := v.Moment(t)
+		m, ok := v.DateTime(t)
 		if !ok {
 			return errTimeRange
 		}
-		return decoder.Moment(v, t, r.Seconds(m.Wall-int64(m.Offset)), m.Nanos)
+		return decoder.DateTime(v, t, r.Seconds(m.Wall-int64(m.Offset)), m.Nanos)
 	}
 }

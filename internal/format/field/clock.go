@@ -58,14 +58,14 @@ func (c *Clock) unix(wall int64) (unix, late int64) {
 	if entry.known && entry.day == day {
 		return wall - int64(entry.offset), 0
 	}
-	t := record.Moment{Wall: wall}.In(c.zone)
+	t := record.DateTime{Wall: wall}.In(c.zone)
 	const margin = 2 * record.SecondsPerDay
 	if start, end := t.ZoneBounds(); (start.IsZero() || t.Unix()-start.Unix() > margin) && (end.IsZero() || end.Unix()-t.Unix() > margin) {
 		entry.day = day
 		entry.offset = int32(wall - t.Unix())
 		entry.known = true
 	}
-	return t.Unix(), record.MomentOf(t).Wall - wall
+	return t.Unix(), record.DateTimeOf(t).Wall - wall
 }
 
 // Placer puts one column's wall times on a clock, and counts those that the clock never showed.
@@ -76,12 +76,12 @@ type Placer struct {
 }
 
 // NewPlacer counts under the column's name.
-func (c *Clock) NewPlacer(column record.Column, tally *record.Tally) *Placer {
+func (c *Clock) NewPlacer(column record.Column, losses *record.LossCounter) *Placer {
 	return &Placer{
 		clock:  c,
 		isDate: column.Type == record.Date,
-		hours:  tally.Counter(column.Name, skippedHour),
-		days:   tally.Counter(column.Name, skippedDay),
+		hours:  losses.Counter(column.Name, skippedHour),
+		days:   losses.Counter(column.Name, skippedDay),
 	}
 }
 
@@ -100,7 +100,7 @@ func (p *Placer) Unix(wall int64) int64 {
 }
 
 // Instants returns what gives the seconds and nanoseconds since 1970 of a column's values. A Time lies on that year's first day.
-func (c *Clock) Instants(source record.Column, tally *record.Tally) func(*record.Value) (int64, int, error) {
+func (c *Clock) Instants(source record.Column, losses *record.LossCounter) func(*record.Value) (int64, int, error) {
 	t := source.Type
 	if t == record.Time {
 		midnight, _ := c.unix(0)
@@ -113,9 +113,9 @@ func (c *Clock) Instants(source record.Column, tally *record.Tally) func(*record
 			return midnight + seconds, int(nanos), nil
 		}
 	}
-	placer := c.NewPlacer(source, tally)
+	placer := c.NewPlacer(source, losses)
 	return func(v *record.Value) (int64, int, error) {
-		m, ok := v.Moment(t)
+		m, ok := v.DateTime(t)
 		if !ok {
 			return 0, 0, ErrUnstorable(source, v, "milliseconds since 1970")
 		}
@@ -127,21 +127,21 @@ func (c *Clock) Instants(source record.Column, tally *record.Tally) func(*record
 }
 
 // Millis returns what turns a column's values into milliseconds since 1970.
-func (c *Clock) Millis(source record.Column, tally *record.Tally) record.Converter {
-	return millis(c.Instants(source, tally), tally.Counter(source.Name, lostMicros))
+func (c *Clock) Millis(source record.Column, losses *record.LossCounter) record.Converter {
+	return millis(c.Instants(source, losses), losses.Counter(source.Name, lostMicros))
 }
 
 // HiveMillis is Millis for a timestamp in Avro.
-func (c *Clock) HiveMillis(source record.Column, tally *record.Tally) record.Converter {
-	return millis(c.Instants(source, tally), tally.Counter(source.Name, lostInAvro))
+func (c *Clock) HiveMillis(source record.Column, losses *record.LossCounter) record.Converter {
+	return millis(c.Instants(source, losses), losses.Counter(source.Name, lostInAvro))
 }
 
 // Int96 returns what turns a column's values into the nanoseconds of a day in UTC, and that day's number.
 // Hive takes the number of an old day by the Julian calendar, and Impala does not.
-func (c *Clock) Int96(source record.Column, isJulian bool, tally *record.Tally) record.Converter {
+func (c *Clock) Int96(source record.Column, isJulian bool, losses *record.LossCounter) record.Converter {
 	const numberOfEpoch = 2440588
-	instant := c.Instants(source, tally)
-	skipped := tally.Counter(source.Name, skippedByHive)
+	instant := c.Instants(source, losses)
+	skipped := losses.Counter(source.Name, skippedByHive)
 	encoded := make([]byte, 12)
 	return func(v *record.Value) error {
 		seconds, nanos, err := instant(v)

@@ -35,11 +35,11 @@ func (d *Decoder) Timestamp(v *record.Value, t record.Type, count int64, unit ti
 		return nil
 	}
 	seconds, rest := record.FloorDivide(count, int64(time.Second/unit))
-	return d.Moment(v, t, seconds, int(rest)*int(unit))
+	return d.DateTime(v, t, seconds, int(rest)*int(unit))
 }
 
-// Moment sets v, a Timestamp or an Instant, and keeps any nanoseconds.
-func (d *Decoder) Moment(v *record.Value, t record.Type, seconds int64, nanos int) error {
+// DateTime sets v, a Timestamp or an Instant, and keeps any nanoseconds.
+func (d *Decoder) DateTime(v *record.Value, t record.Type, seconds int64, nanos int) error {
 	const lastSecond = math.MaxInt64 / 1_000_000
 	switch {
 	case seconds >= lastSecond || seconds <= -lastSecond || nanos < 0 || nanos >= 1e9:
@@ -47,7 +47,7 @@ func (d *Decoder) Moment(v *record.Value, t record.Type, seconds int64, nanos in
 	case nanos%1000 == 0:
 		v.SetInt(seconds*1e6 + int64(nanos/1000))
 	default:
-		d.text = record.Moment{Wall: seconds, Nanos: nanos}.Append(d.text[:0], t)
+		d.text = record.DateTime{Wall: seconds, Nanos: nanos}.Append(d.text[:0], t)
 		v.SetBytes(d.text)
 	}
 	return nil

@@ -15,13 +15,13 @@ import (
 //	Float, Double             FormFloat
 //	String, Binary            FormBytes
 //	Decimal                   FormBytes: the unscaled number, big-endian, in the fewest bytes of two's complement
-func Encoders(fields []Field, zone *time.Location, tally *record.Tally) []record.Converter {
+func Encoders(fields []Field, zone *time.Location, losses *record.LossCounter) []record.Converter {
 	clock := NewClock(zone)
 	encoders := make([]record.Converter, len(fields))
 	for i, f := range fields {
 		switch {
 		case f.Type == record.BigInt && f.Source.Type.IsTemporal():
-			encoders[i] = clock.Millis(f.Source, tally)
+			encoders[i] = clock.Millis(f.Source, losses)
 		case f.Type == record.Time:
 			encoders[i] = timeEncoder(f.Source)
 		case f.Type.IsDated():
@@ -29,18 +29,18 @@ func Encoders(fields []Field, zone *time.Location, tally *record.Tally) []record
 		case f.Type == record.Decimal:
 			encoders[i] = (&decimalEncoder{Field: f}).encode
 		default:
-			encoders[i] = PlainEncoder(f, tally)
+			encoders[i] = PlainEncoder(f, losses)
 		}
 	}
 	return encoders
 }
 
 // PlainEncoder handles the types that every format stores alike: booleans, integers, floats, strings and bytes.
-func PlainEncoder(f Field, tally *record.Tally) record.Converter {
+func PlainEncoder(f Field, losses *record.LossCounter) record.Converter {
 	source := f.Source
 	switch {
 	case f.Type == record.Boolean:
-		wide := tally.Counter(source.Name, record.WideBoolean)
+		wide := losses.Counter(source.Name, record.WideBoolean)
 		return func(v *record.Value) error {
 			if uint64(v.Int) > 1 {
 				*wide++
@@ -110,7 +110,7 @@ func momentEncoder(source record.Column) record.Converter {
 		if v.Form == record.FormInt {
 			return nil
 		}
-		m, ok := record.ParseMoment(v.Bytes)
+		m, ok := record.ParseDateTime(v.Bytes)
 		switch seconds := m.Wall - int64(m.Offset); {
 		case source.Type == record.Date && ok:
 			v.SetInt(m.Wall / record.SecondsPerDay)

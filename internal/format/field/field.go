@@ -51,12 +51,12 @@ func (s Schema) Columns() []record.Column {
 }
 
 // HugeRows counts the rows that are too large for a block of a file with these fields.
-func (s Schema) HugeRows(tally *record.Tally) rowsize.Counter {
+func (s Schema) HugeRows(losses *record.LossCounter) rowsize.Counter {
 	names := make([]string, len(s.Fields))
 	for i, f := range s.Fields {
 		names[i] = f.Source.Name
 	}
-	return rowsize.Counter{Loss: rowsize.InBlock, Names: names, Tally: tally}
+	return rowsize.Counter{Loss: rowsize.InBlock, Names: names, LossCounter: losses}
 }
 
 // AsTheyAre makes fields of columns that keep their names and types.

@@ -39,7 +39,7 @@ func (s Schema) ShownZone(local *time.Location) (*time.Location, error) {
 
 // Adapter returns what turns the values of a file's field into those of the field to of s, so that Hive shows the
 // same time for both. It is nil where the values stay as they are. tally counts the times that the zone of s skipped.
-func (s Schema) Adapter(to Field, file Schema, from Field, local *time.Location, tally *record.Tally) (record.Converter, error) {
+func (s Schema) Adapter(to Field, file Schema, from Field, local *time.Location, losses *record.LossCounter) (record.Converter, error) {
 	isSame := from.Type == to.Type && (from.Type == record.Timestamp || file.HiveZone == s.HiveZone)
 	if isSame || !file.IsHiveTimestamp(from) || to.Type != record.Timestamp && to.Type != record.Instant {
 		return nil, nil
@@ -52,26 +52,26 @@ func (s Schema) Adapter(to Field, file Schema, from Field, local *time.Location,
 	if err != nil {
 		return nil, err
 	}
-	placer := NewClock(toZone).NewPlacer(from.Column, tally)
+	placer := NewClock(toZone).NewPlacer(from.Column, losses)
 	var decoder Decoder
 	return func(v *record.Value) error {
-		m, ok := v.Moment(from.Type)
+		m, ok := v.DateTime(from.Type)
 		if !ok {
 			return from.Errorf("%w", errTimeRange)
 		}
 		wall := m.Wall
 		seconds := m.Wall - int64(m.Offset)
 		if from.Type == record.Instant {
-			wall = record.MomentOf(m.In(fromZone)).Wall
+			wall = record.DateTimeOf(m.In(fromZone)).Wall
 		}
 		switch {
 		case to.Type == record.Timestamp:
 			seconds = wall
-		case from.Type == record.Instant && record.MomentOf(m.In(toZone)).Wall == wall:
+		case from.Type == record.Instant && record.DateTimeOf(m.In(toZone)).Wall == wall:
 			// The clocks agree, so an instant in a repeated hour stays the same one.
 		default:
 			seconds = placer.Unix(wall)
 		}
-		return decoder.Moment(v, to.Type, seconds, m.Nanos)
+		return decoder.DateTime(v, to.Type, seconds, m.Nanos)
 	}, nil
 }

@@ -26,16 +26,16 @@ func TestAnAdapterKeepsTheTimeThatHiveShows(t *testing.T) {
 		if !ok || joined != instant {
 			t.Fatalf("%s: the joined field is %+v", name, joined)
 		}
-		var tally record.Tally
-		convert, err := Schema{HiveZone: "America/New_York"}.Adapter(joined, Schema{HiveZone: c.zone}, c.from, time.UTC, &tally)
+		var losses record.LossCounter
+		convert, err := Schema{HiveZone: "America/New_York"}.Adapter(joined, Schema{HiveZone: c.zone}, c.from, time.UTC, &losses)
 		if err != nil {
 			t.Fatal(err)
 		}
 		v := record.Text(c.value)
 		err = convert(&v)
-		moment, _ := v.Moment(record.Instant)
-		if got := string(moment.Append(nil, record.Timestamp)); got != c.want || err != nil || len(tally.Warnings()) != c.losses {
-			t.Errorf("%s: got %s in UTC, %v, %v", name, got, err, tally.Warnings())
+		moment, _ := v.DateTime(record.Instant)
+		if got := string(moment.Append(nil, record.Timestamp)); got != c.want || err != nil || len(losses.Warnings()) != c.losses {
+			t.Errorf("%s: got %s in UTC, %v, %v", name, got, err, losses.Warnings())
 		}
 	}
 }

@@ -80,7 +80,7 @@ func valueText(t record.Type, v *record.Value) string {
 	fraction := func(nanos int) string {
 		return strings.TrimSuffix(strings.TrimSuffix(fmt.Sprintf(".%09d", nanos), ".000000000"), "000")
 	}
-	moment, isMoment := v.Moment(t)
+	moment, isMoment := v.DateTime(t)
 	utc := time.Unix(moment.Wall-int64(moment.Offset), 0).UTC()
 	clock, isClock := record.ParseTime(v.Bytes)
 	switch {

@@ -74,7 +74,7 @@ func interpret(e *format.SchemaElement, int96 record.Type) (record.Column, decod
 		decode = func(v *record.Value, plain []byte) error {
 			const julianEpoch = 2440588
 			seconds, nanos := record.FloorDivide(integer(plain[:8]), 1e9)
-			return d.Moment(v, int96, (integer(plain[8:])-julianEpoch)*record.SecondsPerDay+seconds, int(nanos))
+			return d.DateTime(v, int96, (integer(plain[8:])-julianEpoch)*record.SecondsPerDay+seconds, int(nanos))
 		}
 	case format.Int32, format.Int64:
 		decode = interpretInteger(&c, e.Type.V == format.Int64, logical, d)

@@ -53,13 +53,13 @@ type Writer struct {
 }
 
 // NewWriter starts a file.
-func NewWriter(out io.Writer, s field.Schema, o Options, zone *time.Location, tally *record.Tally) *Writer {
+func NewWriter(out io.Writer, s field.Schema, o Options, zone *time.Location, losses *record.LossCounter) *Writer {
 	o.RowGroupBytes = cmp.Or(o.RowGroupBytes, defaultRowGroupBytes)
 	w := &Writer{
 		out:     bufio.NewWriterSize(out, 256<<10),
 		options: o,
 		chunks:  make([]chunk, len(s.Fields)),
-		huge:    s.HugeRows(tally),
+		huge:    s.HugeRows(losses),
 	}
 	w.pages.compressor.Codec = codecs[o.Codec].form
 	_, name := s.SplitClass()
@@ -72,7 +72,7 @@ func NewWriter(out io.Writer, s field.Schema, o Options, zone *time.Location, ta
 		w.footer.KeyValueMetadata = []format.KeyValue{{Key: avroSchemaKey, Value: string(o.AvroSchema)}}
 	}
 	labels := s.Labels()
-	for i, encode := range field.Encoders(s.Fields, zone, tally) {
+	for i, encode := range field.Encoders(s.Fields, zone, losses) {
 		f := s.Fields[i]
 		element := schemaElement(f.Column)
 		if s.IsHiveTimestamp(f) {
@@ -81,9 +81,9 @@ func NewWriter(out io.Writer, s field.Schema, o Options, zone *time.Location, ta
 		switch {
 		case f.InHiveForm && f.Type == record.Timestamp && s.HiveZone == "":
 			// A copy of Impala's wall times, which Hive too leaves alone in a file that parquet-mr did not write.
-			encode = field.NewClock(time.UTC).Int96(f.Source, false, tally)
+			encode = field.NewClock(time.UTC).Int96(f.Source, false, losses)
 		case s.IsHiveTimestamp(f):
-			encode = field.NewClock(zone).Int96(f.Source, true, tally)
+			encode = field.NewClock(zone).Int96(f.Source, true, losses)
 			labels.AddJulianInt96()
 			// Hive heeds the zone only after this prefix, which Trino's files carry for the same reason.
 			w.footer.CreatedBy = "parquet-mr-" + createdBy

@@ -33,9 +33,9 @@ var (
 
 // Counter counts such rows under the column with the longest value.
 type Counter struct {
-	Loss  record.Loss
-	Names []string
-	Tally *record.Tally
+	Loss        record.Loss
+	Names       []string
+	LossCounter *record.LossCounter
 }
 
 // Count counts a row that is past its limit.
@@ -48,5 +48,5 @@ func (c Counter) Count(row []record.Value) {
 			longest = len(v.Bytes)
 		}
 	}
-	*c.Tally.Counter(c.Names[column], c.Loss)++
+	*c.LossCounter.Counter(c.Names[column], c.Loss)++
 }

@@ -1,6 +1,6 @@
 package sequence
 
-import "sqoop/internal/writable"
+import "sqoop/internal/hadoop/writable"
 
 // cursor takes bytes from the front of a record or a block. After it runs out it gives zeros, and is marked as short.
 type cursor struct {

@@ -13,8 +13,8 @@ import (
 
 	"sqoop/internal/format/codec"
 	"sqoop/internal/format/field"
+	"sqoop/internal/hadoop/writable"
 	"sqoop/internal/record"
-	"sqoop/internal/writable"
 )
 
 var (

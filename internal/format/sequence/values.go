@@ -7,14 +7,14 @@ import (
 	"time"
 
 	"sqoop/internal/format/field"
+	"sqoop/internal/hadoop/writable"
 	"sqoop/internal/record"
-	"sqoop/internal/writable"
 )
 
 // appender adds a value that is not NULL, as its Java type writes itself.
 type appender func(dst []byte, v *record.Value) ([]byte, error)
 
-func newAppenders(fields []field.Field, zone *time.Location, tally *record.Tally) []appender {
+func newAppenders(fields []field.Field, zone *time.Location, losses *record.LossCounter) []appender {
 	clock := field.NewClock(zone)
 	appenders := make([]appender, len(fields))
 	for i, f := range fields {
@@ -22,15 +22,15 @@ func newAppenders(fields []field.Field, zone *time.Location, tally *record.Tally
 		case record.Decimal:
 			appenders[i] = decimalAppender(f.Source)
 		case record.Timestamp, record.Instant:
-			instant := clock.Instants(f.Source, tally)
+			instant := clock.Instants(f.Source, losses)
 			appenders[i] = func(dst []byte, v *record.Value) ([]byte, error) {
 				seconds, nanos, err := instant(v)
 				return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(dst, uint64(seconds*1000+int64(nanos/1e6))), uint32(nanos)), err
 			}
 		case record.Date, record.Time:
-			appenders[i] = plainAppender(record.BigInt, clock.Millis(f.Source, tally))
+			appenders[i] = plainAppender(record.BigInt, clock.Millis(f.Source, losses))
 		default:
-			appenders[i] = plainAppender(f.Type, field.PlainEncoder(f, tally))
+			appenders[i] = plainAppender(f.Type, field.PlainEncoder(f, losses))
 		}
 	}
 	return appenders
@@ -161,7 +161,7 @@ func (r *recordDecoder) decodeTime(in *cursor, t record.Type, d *field.Decoder, 
 		millis, _ = r.java.DayMillis(millis)
 	}
 	instant := time.UnixMilli(millis).In(r.zone)
-	wall := record.MomentOf(instant)
+	wall := record.DateTimeOf(instant)
 	switch t {
 	case record.Date:
 		days, _ := record.FloorDivide(wall.Wall, record.SecondsPerDay)
@@ -174,8 +174,8 @@ func (r *recordDecoder) decodeTime(in *cursor, t record.Type, d *field.Decoder, 
 		_, offset := time.Unix(0, 0).In(r.zone).Zone()
 		return d.Time(v, instant.UnixMilli()+int64(offset)*1000, time.Millisecond)
 	case record.Timestamp:
-		return d.Moment(v, t, wall.Wall, int(in.int32()))
+		return d.DateTime(v, t, wall.Wall, int(in.int32()))
 	default:
-		return d.Moment(v, t, instant.Unix(), int(in.int32()))
+		return d.DateTime(v, t, instant.Unix(), int(in.int32()))
 	}
 }

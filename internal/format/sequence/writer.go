@@ -11,8 +11,8 @@ import (
 	"sqoop/internal/format/codec"
 	"sqoop/internal/format/field"
 	"sqoop/internal/format/rowsize"
+	"sqoop/internal/hadoop/writable"
 	"sqoop/internal/record"
-	"sqoop/internal/writable"
 )
 
 const (
@@ -43,12 +43,12 @@ type Writer struct {
 }
 
 // NewWriter writes the file's header.
-func NewWriter(out io.Writer, s field.Schema, c codec.Codec, zone *time.Location, tally *record.Tally) (*Writer, error) {
+func NewWriter(out io.Writer, s field.Schema, c codec.Codec, zone *time.Location, losses *record.LossCounter) (*Writer, error) {
 	w := &Writer{
 		out:        out,
-		appenders:  newAppenders(s.Fields, zone, tally),
+		appenders:  newAppenders(s.Fields, zone, losses),
 		compressor: codec.Compressor{Codec: c},
-		huge:       s.HugeRows(tally),
+		huge:       s.HugeRows(losses),
 	}
 	rand.Read(w.sync[:])
 	if !slices.ContainsFunc(s.Fields, func(f field.Field) bool { return f.Calendar != field.Gregorian }) {

@@ -34,9 +34,9 @@ func TestWhatIsWrittenWithoutAWarningReadsBack(t *testing.T) {
 		}
 		o.NullNonString = o.NullString
 		var file bytes.Buffer
-		var tally record.Tally
+		var losses record.LossCounter
 		var want [][]string
-		writer := text.NewWriter(&file, twoStrings, o, time.UTC, &tally)
+		writer := text.NewWriter(&file, twoStrings, o, time.UTC, &losses)
 		pieces := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "n", "N", ",", "þ", "ÿ", "é", "\n", "\r", `"`, "'", `\`, "null"}), 0, 3)
 		for range 2 {
 			row := make([]record.Value, 2)
@@ -49,7 +49,7 @@ func TestWhatIsWrittenWithoutAWarningReadsBack(t *testing.T) {
 			_ = writer.Write(row)
 		}
 		_ = writer.Close()
-		if len(tally.Warnings()) > 0 {
+		if len(losses.Warnings()) > 0 {
 			return
 		}
 		got, err := read(file.String(), o, twoStrings)

@@ -130,7 +130,7 @@ func (c *dayCache) append(dst []byte, day int64) []byte {
 		return binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint64(dst, entry.head), entry.tail)
 	}
 	start := len(dst)
-	dst = record.Moment{Wall: day * record.SecondsPerDay}.Append(dst, record.Date)
+	dst = record.DateTime{Wall: day * record.SecondsPerDay}.Append(dst, record.Date)
 	if day >= firstDay && day <= lastDay {
 		entry.day = int32(day)
 		entry.head = binary.LittleEndian.Uint64(dst[start:])

@@ -30,13 +30,13 @@ var (
 )
 
 // ToString returns what turns a column's values into the strings that a text file would hold.
-func ToString(column record.Column, zone *time.Location, tally *record.Tally) record.Converter {
-	return ToField(column, Options{True: "true", False: "false", TimeFractions: true}, zone, tally)
+func ToString(column record.Column, zone *time.Location, losses *record.LossCounter) record.Converter {
+	return ToField(column, Options{True: "true", False: "false", TimeFractions: true}, zone, losses)
 }
 
 // ToField is ToString under a file's own options. It neither encloses nor escapes.
-func ToField(column record.Column, o Options, zone *time.Location, tally *record.Tally) record.Converter {
-	printValue := newPrinter(column, o, zone, tally)
+func ToField(column record.Column, o Options, zone *time.Location, losses *record.LossCounter) record.Converter {
+	printValue := newPrinter(column, o, zone, losses)
 	printed := []byte(nil)
 	return func(v *record.Value) error {
 		if printValue != nil {
@@ -48,10 +48,10 @@ func ToField(column record.Column, o Options, zone *time.Location, tally *record
 }
 
 // newPrinter returns nil for a column whose bytes are its text.
-func newPrinter(column record.Column, o Options, zone *time.Location, tally *record.Tally) printer {
+func newPrinter(column record.Column, o Options, zone *time.Location, losses *record.LossCounter) printer {
 	switch t := column.Type; {
 	case t == record.Boolean && o.True != "":
-		return booleanPrinter(o, tally.Counter(column.Name, record.WideBoolean))
+		return booleanPrinter(o, losses.Counter(column.Name, record.WideBoolean))
 	case t == record.String:
 		return nil
 	case t == record.Binary && o.Style == Hive:
@@ -65,13 +65,13 @@ func newPrinter(column record.Column, o Options, zone *time.Location, tally *rec
 	case t == record.Binary:
 		return printBinary
 	case t == record.Time && !o.TimeFractions:
-		return timePrinter(tally.Counter(column.Name, lostTimeFraction))
+		return timePrinter(losses.Counter(column.Name, lostTimeFraction))
 	case t == record.Date:
 		return printDate
 	case t == record.Timestamp:
 		return printTimestamp
 	case t == record.Instant:
-		return instantPrinter(zone, tally.Counter(column.Name, repeatedHour))
+		return instantPrinter(zone, losses.Counter(column.Name, repeatedHour))
 	default:
 		return printPlain
 	}
@@ -146,7 +146,7 @@ func printDate(dst []byte, v *record.Value) []byte {
 	if v.Form == record.FormBytes {
 		return append(dst, v.Bytes...)
 	}
-	return record.Moment{Wall: v.Int * record.SecondsPerDay}.Append(dst, record.Date)
+	return record.DateTime{Wall: v.Int * record.SecondsPerDay}.Append(dst, record.Date)
 }
 
 // printTimestamp leaves alone what is not on the calendar, such as infinity.
@@ -154,7 +154,7 @@ func printTimestamp(dst []byte, v *record.Value) []byte {
 	if v.Form == record.FormBytes && len(v.Bytes) == len("2024-02-29 23:59:59") {
 		return append(append(dst, v.Bytes...), ".0"...)
 	}
-	if moment, ok := v.Moment(record.Timestamp); ok {
+	if moment, ok := v.DateTime(record.Timestamp); ok {
 		return moment.AppendJava(dst)
 	}
 	return append(dst, v.Bytes...)
@@ -162,7 +162,7 @@ func printTimestamp(dst []byte, v *record.Value) []byte {
 
 func instantPrinter(zone *time.Location, repeated *int64) printer {
 	return func(dst []byte, v *record.Value) []byte {
-		moment, ok := v.Moment(record.Instant)
+		moment, ok := v.DateTime(record.Instant)
 		if !ok {
 			return append(dst, v.Bytes...)
 		}
@@ -170,6 +170,6 @@ func instantPrinter(zone *time.Location, repeated *int64) printer {
 		if record.IsRepeated(t) {
 			*repeated++
 		}
-		return record.MomentOf(t).AppendJava(dst)
+		return record.DateTimeOf(t).AppendJava(dst)
 	}
 }

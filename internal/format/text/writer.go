@@ -63,8 +63,8 @@ type field struct {
 }
 
 // NewWriter prepares each column's conversion. Instants are written on zone's clock.
-func NewWriter(out io.Writer, columns []record.Column, o Options, zone *time.Location, tally *record.Tally) *Writer {
-	w := newCarefulWriter(out, columns, o, zone, tally)
+func NewWriter(out io.Writer, columns []record.Column, o Options, zone *time.Location, losses *record.LossCounter) *Writer {
+	w := newCarefulWriter(out, columns, o, zone, losses)
 	w.shortcut = newShortcut(w.fields, columns, o)
 	if w.shortcut != nil {
 		for i, column := range columns {
@@ -74,12 +74,12 @@ func NewWriter(out io.Writer, columns []record.Column, o Options, zone *time.Loc
 	return w
 }
 
-func newCarefulWriter(out io.Writer, columns []record.Column, o Options, zone *time.Location, tally *record.Tally) *Writer {
+func newCarefulWriter(out io.Writer, columns []record.Column, o Options, zone *time.Location, losses *record.LossCounter) *Writer {
 	w := &Writer{out: out, fields: make([]field, len(columns))}
-	w.huge = rowsize.Counter{Loss: rowsize.InText, Names: record.Names(columns), Tally: tally}
+	w.huge = rowsize.Counter{Loss: rowsize.InText, Names: record.Names(columns), LossCounter: losses}
 	w.marked = new(int64)
 	if len(columns) > 0 {
-		w.marked = tally.Counter(columns[0].Name, startedWithMark)
+		w.marked = losses.Counter(columns[0].Name, startedWithMark)
 	}
 	if o.ReplaceHiveDelimiters {
 		w.hive = strings.NewReplacer("\n", o.HiveReplacement, "\r", o.HiveReplacement, "\x01", o.HiveReplacement)
@@ -92,12 +92,12 @@ func newCarefulWriter(out io.Writer, columns []record.Column, o Options, zone *t
 	others := newQuoter(o, false)
 	for i, column := range columns {
 		f := field{
-			print:      newPrinter(column, o, zone, tally),
+			print:      newPrinter(column, o, zone, losses),
 			quoter:     others,
 			null:       o.NullNonString,
 			end:        o.Field,
-			ambiguous:  tally.Counter(column.Name, ambiguity),
-			lookedNull: tally.Counter(column.Name, lookedNull),
+			ambiguous:  losses.Counter(column.Name, ambiguity),
+			lookedNull: losses.Counter(column.Name, lookedNull),
 		}
 		if column.Type == record.String {
 			f.null = o.NullString

@@ -19,17 +19,17 @@ var defaults = Options{Field: ",", Line: "\n", NullString: "null", NullNonString
 
 func write(o Options, columns []record.Column, shortcut bool, rows ...[]record.Value) (text string, warnings []string) {
 	var out bytes.Buffer
-	var tally record.Tally
-	w := NewWriter(&out, columns, o, time.UTC, &tally)
+	var losses record.LossCounter
+	w := NewWriter(&out, columns, o, time.UTC, &losses)
 	if !shortcut {
-		w = newCarefulWriter(&out, columns, o, time.UTC, &tally)
+		w = newCarefulWriter(&out, columns, o, time.UTC, &losses)
 	}
 	for _, row := range rows {
 		_ = w.Write(row)
 	}
 	_ = w.Close()
 	var messages []string
-	for _, w := range tally.Warnings() {
+	for _, w := range losses.Warnings() {
 		messages = append(messages, w.Message)
 	}
 	return out.String(), messages

@@ -13,7 +13,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"sqoop/internal/kerberos"
+	"sqoop/internal/hadoop/kerberos"
 )
 
 // amender is a namenode's socket. It adds to the library's requests what that can't ask for:

@@ -13,7 +13,7 @@ import (
 
 	gohdfs "github.com/colinmarc/hdfs/v2"
 
-	"sqoop/internal/kerberos"
+	"sqoop/internal/hadoop/kerberos"
 	"sqoop/internal/storage"
 )
 

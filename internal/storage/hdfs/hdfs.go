@@ -12,7 +12,7 @@ import (
 
 	gohdfs "github.com/colinmarc/hdfs/v2"
 
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/storage"
 )
 

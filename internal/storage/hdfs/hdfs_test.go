@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/hdfs"
 	"sqoop/internal/testenv"

@@ -12,8 +12,8 @@ import (
 
 	gohdfs "github.com/colinmarc/hdfs/v2"
 
-	"sqoop/internal/kerberos"
-	"sqoop/internal/writable"
+	"sqoop/internal/hadoop/kerberos"
+	"sqoop/internal/hadoop/writable"
 )
 
 const keyTokenKind = "kms-dt"

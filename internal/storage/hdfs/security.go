@@ -10,8 +10,8 @@ import (
 
 	gohdfs "github.com/colinmarc/hdfs/v2"
 
-	"sqoop/internal/hadoopconf"
-	"sqoop/internal/kerberos"
+	"sqoop/internal/hadoop/hadoopconf"
+	"sqoop/internal/hadoop/kerberos"
 	"sqoop/internal/storage"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/storage"
 )
 

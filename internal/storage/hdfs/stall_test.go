@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/storage"
 	"sqoop/internal/testenv"
 )

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"sqoop/internal/hadoopconf"
-	"sqoop/internal/kerberos"
+	"sqoop/internal/hadoop/hadoopconf"
+	"sqoop/internal/hadoop/kerberos"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/hdfs"
 	"sqoop/internal/storage/local"

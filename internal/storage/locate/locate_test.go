@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/storage/locate"
 	"sqoop/internal/testenv"
 )

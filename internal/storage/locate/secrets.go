@@ -11,7 +11,7 @@ import (
 	"regexp"
 	"strings"
 
-	"sqoop/internal/jceks"
+	"sqoop/internal/hadoop/jceks"
 	"sqoop/internal/textfile"
 )
 

@@ -17,7 +17,7 @@ import (
 	"github.com/minio/minio-go/v7/pkg/encrypt"
 	"gopkg.in/ini.v1"
 
-	"sqoop/internal/hadoopconf"
+	"sqoop/internal/hadoop/hadoopconf"
 )
 
 // properties are the fs.s3a.* ones, of which a bucket's own win.

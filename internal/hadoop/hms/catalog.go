@@ -1,0 +1,109 @@
+// Package hms reads and changes Hive's tables, through the metastore or through HiveServer2.
+package hms
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"sqoop/internal/logline"
+)
+
+// Catalog is one connection, used by one goroutine. Each change may be repeated.
+type Catalog interface {
+	// DatabaseLocation is the directory in which a new table gets its own.
+	DatabaseLocation(ctx context.Context, database string) (string, error)
+	// Table returns nil for one that does not exist.
+	Table(ctx context.Context, name Name) (*Table, error)
+	// Create leaves a table that exists as it is.
+	Create(ctx context.Context, table *Table) error
+	Drop(ctx context.Context, name Name) error
+	// Partition returns nil for one that does not exist.
+	Partition(ctx context.Context, table *Table, values []string) (*Storage, error)
+	AddPartition(ctx context.Context, table *Table, values []string) (*Storage, error)
+	// ForgetStatistics keeps Hive from answering with old counts, for the table or, given values, for a partition.
+	ForgetStatistics(ctx context.Context, table *Table, values []string) error
+	// SetParameters removes those of a table's parameters that are given an empty value.
+	SetParameters(ctx context.Context, name Name, parameters map[string]string) error
+	// SetLocation moves no files.
+	SetLocation(ctx context.Context, name Name, location string) error
+	// Rename can't be repeated. Hive moves the directory too, if it has named it after a table that owns its files.
+	Rename(ctx context.Context, from, to Name) error
+	// Tables lists those whose names start with a prefix of letters, digits and _.
+	Tables(ctx context.Context, database, prefix string) ([]string, error)
+	// IsAfterHive1 reports whether the server is known to be of Hive 2 or later. A table must have been looked up.
+	IsAfterHive1(ctx context.Context) bool
+	SetLog(log logline.Logger)
+	Close()
+}
+
+// Lister is a Catalog that can list partitions, as the metastore can.
+type Lister interface {
+	// Partitions returns those whose keys have the given values.
+	Partitions(ctx context.Context, table *Table, values map[string]string) ([]Partition, error)
+}
+
+// Partition is one of a table's.
+type Partition struct {
+	Storage
+	Values []string
+}
+
+// withPrefix is needed since some servers take the _ of a pattern for any character.
+func withPrefix(tables []string, prefix string) []string {
+	return slices.DeleteFunc(tables, func(table string) bool { return !strings.HasPrefix(table, prefix) })
+}
+
+// ErrUnreachable marks a server that could not be talked to, so that another may be tried.
+var ErrUnreachable = errors.New("cannot reach")
+
+// Name is a table's, in lower case.
+type Name struct{ Database, Table string }
+
+func (n Name) String() string { return n.Database + "." + n.Table }
+
+// Column has a type as Hive prints it, such as decimal(10,2).
+type Column struct{ Name, Type string }
+
+// Table is a table's definition.
+type Table struct {
+	Name
+	Storage
+	PartitionKeys []Column
+	Parameters    map[string]string
+	IsExternal    bool
+	IsView        bool
+	// Stanza, if set, is the HiveQL that says how a new table is stored. Only HiveServer2 can follow it.
+	Stanza string
+}
+
+// Storage says where and how a table or a partition keeps its rows.
+type Storage struct {
+	Columns  []Column
+	Location string
+	Format
+	SerDeParameters map[string]string
+	// IsArranged is set if each row belongs in a certain file or directory, by buckets or by skewed values.
+	IsArranged bool
+}
+
+// Format is the Java classes that read and write a kind of file.
+type Format struct{ SerDe, Input, Output string }
+
+const hivePackage = "org.apache.hadoop.hive."
+
+// The formats that can be named without HiveServer2.
+var (
+	Text = Format{hivePackage + "serde2.lazy.LazySimpleSerDe", "org.apache.hadoop.mapred.TextInputFormat", hivePackage + "ql.io.HiveIgnoreKeyTextOutputFormat"}
+	Avro = Format{hivePackage + "serde2.avro.AvroSerDe", hivePackage + "ql.io.avro.AvroContainerInputFormat", hivePackage + "ql.io.avro.AvroContainerOutputFormat"}
+
+	Parquet = Format{hivePackage + "ql.io.parquet.serde.ParquetHiveSerDe",
+		hivePackage + "ql.io.parquet.MapredParquetInputFormat", hivePackage + "ql.io.parquet.MapredParquetOutputFormat"}
+)
+
+// Reads reports whether the two read files alike.
+func (f Format) Reads(other Format) bool { return f.SerDe == other.SerDe && f.Input == other.Input }
+
+// ShortName is the class of the format's SerDe, without its package.
+func (f Format) ShortName() string { return f.SerDe[strings.LastIndexByte(f.SerDe, '.')+1:] }

@@ -1,0 +1,333 @@
+package hms
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/apache/thrift/lib/go/thrift"
+	hms "github.com/beltran/gohive/hive_metastore"
+
+	"sqoop/internal/hadoop/hadoopconf"
+	"sqoop/internal/hadoop/kerberos"
+)
+
+// MetastoreURIs returns the configured addresses, under Hive's name for them or the standalone metastore's.
+func MetastoreURIs(conf hadoopconf.Conf) []string {
+	if uris := conf.List("hive.metastore.uris"); len(uris) > 0 {
+		return uris
+	}
+	return conf.List("metastore.thrift.uris")
+}
+
+type metastore struct {
+	*wire
+	client *hms.ThriftHiveMetastoreClient
+	user   string
+	// isOld is set once the server has shown that it is older than Hive 2.3.
+	isOld bool
+}
+
+// OpenMetastore tries each address in turn.
+func OpenMetastore(ctx context.Context, conf hadoopconf.Conf, user string) (Catalog, error) {
+	isKerberised, saslErr := conf.Bool("hive.metastore.sasl.enabled", false)
+	isFramed, framedErr := conf.Bool("hive.metastore.thrift.framed.transport.enabled", false)
+	isCompact, compactErr := conf.Bool("hive.metastore.thrift.compact.protocol.enabled", false)
+	isEncrypted, tlsErr := conf.Bool("hive.metastore.use.SSL", false)
+	patience, patienceErr := readPatience(conf)
+	if err := errors.Join(saslErr, framedErr, compactErr, tlsErr, patienceErr); err != nil {
+		return nil, err
+	}
+	if isEncrypted {
+		return nil, errors.New("a metastore with hive.metastore.use.SSL is not supported; use --hs2-url")
+	}
+	var failures []error
+	for _, uri := range MetastoreURIs(conf) {
+		parsed, err := url.Parse(uri)
+		if err != nil || parsed.Scheme != "thrift" || parsed.Hostname() == "" {
+			return nil, fmt.Errorf("hive.metastore.uris holds %q; write each address like thrift://HOST:9083", uri)
+		}
+		if parsed.Port() == "" {
+			parsed.Host = net.JoinHostPort(parsed.Hostname(), "9083")
+		}
+		w, err := dial(ctx, "the Hive metastore", parsed.Host)
+		if err == nil {
+			m := &metastore{wire: w, client: hms.NewThriftHiveMetastoreClient(w), user: user}
+			if isKerberised {
+				err = m.logIn(ctx, conf, parsed.Host)
+				w.speak(false, isCompact)
+			} else {
+				w.speak(isFramed, isCompact)
+				_, err = m.client.SetUgi(ctx, user, []string{}) // the directories that it makes then belong to this user
+			}
+			if err == nil {
+				w.patience = patience
+				return m, nil
+			}
+			w.Close()
+		}
+		failures = append(failures, err)
+	}
+	return nil, errors.Join(failures...)
+}
+
+func (m *metastore) logIn(ctx context.Context, conf hadoopconf.Conf, address string) error {
+	if token, err := hiveToken(conf, false); err != nil {
+		return err
+	} else if token != nil {
+		return m.login(ctx, withToken(token))
+	}
+	identity, err := kerberos.Configured(conf)
+	if err != nil {
+		return err
+	}
+	way, err := withKerberos(identity, conf.String("hive.metastore.kerberos.principal", "hive-metastore/_HOST"), address)
+	if err != nil {
+		return err
+	}
+	return m.login(ctx, way)
+}
+
+// refusal gives the message of one of the metastore's exceptions, which print as Go structs.
+func refusal(err error) error {
+	var exception interface{ GetMessage() string }
+	if errors.As(err, &exception) {
+		return fmt.Errorf("the Hive metastore refused: %s", exception.GetMessage())
+	}
+	return err
+}
+
+func isMissing(err error) bool {
+	_, ok := errors.AsType[*hms.NoSuchObjectException](err)
+	return ok
+}
+
+func (m *metastore) DatabaseLocation(ctx context.Context, database string) (string, error) {
+	found, err := m.client.GetDatabase(ctx, database)
+	if isMissing(err) {
+		return "", errNoDatabase(database)
+	}
+	if err != nil {
+		return "", refusal(err)
+	}
+	return found.LocationUri, nil
+}
+
+func errNoDatabase(name string) error {
+	return fmt.Errorf("the Hive database %s does not exist; create it, or check its name", name)
+}
+
+// table uses the call that Hive 2.3 added, or else the one that Hive 4.0.1 removed.
+func (m *metastore) table(ctx context.Context, name Name) (*hms.Table, error) {
+	result, err := m.client.GetTableReq(ctx, &hms.GetTableRequest{DbName: name.Database, TblName: name.Table, ID: -1,
+		Capabilities: &hms.ClientCapabilities{Values: []hms.ClientCapability{hms.ClientCapability_INSERT_ONLY_TABLES}}})
+	if unknown, ok := errors.AsType[thrift.TApplicationException](err); ok && unknown.TypeId() == thrift.UNKNOWN_METHOD {
+		m.isOld = true
+		return m.client.GetTable(ctx, name.Database, name.Table)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return result.Table, nil
+}
+
+func (m *metastore) Table(ctx context.Context, name Name) (*Table, error) {
+	found, err := m.table(ctx, name)
+	if isMissing(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, refusal(err)
+	}
+	return &Table{
+		Name:          name,
+		Storage:       *storageOf(found.Sd),
+		PartitionKeys: columnsOf(found.PartitionKeys),
+		Parameters:    found.Parameters,
+		IsExternal:    found.TableType == "EXTERNAL_TABLE",
+		IsView:        found.TableType == "VIRTUAL_VIEW" || found.TableType == "MATERIALIZED_VIEW",
+	}, nil
+}
+
+func columnsOf(fields []*hms.FieldSchema) (columns []Column) {
+	for _, f := range fields {
+		columns = append(columns, Column{f.Name, f.Type})
+	}
+	return columns
+}
+
+func fieldsOf(columns []Column) []*hms.FieldSchema {
+	fields := make([]*hms.FieldSchema, len(columns))
+	for i, c := range columns {
+		fields[i] = &hms.FieldSchema{Name: c.Name, Type: c.Type}
+	}
+	return fields
+}
+
+func storageOf(sd *hms.StorageDescriptor) *Storage {
+	if sd == nil || sd.SerdeInfo == nil {
+		return &Storage{}
+	}
+	return &Storage{
+		Columns:         columnsOf(sd.Cols),
+		Location:        sd.Location,
+		Format:          Format{sd.SerdeInfo.SerializationLib, sd.InputFormat, sd.OutputFormat},
+		SerDeParameters: sd.SerdeInfo.Parameters,
+		IsArranged:      sd.NumBuckets > 0 || sd.GetStoredAsSubDirectories(),
+	}
+}
+
+func (m *metastore) Create(ctx context.Context, t *Table) error {
+	created := hms.NewTable()
+	created.DbName = t.Database
+	created.TableName = t.Table
+	created.Owner = m.user
+	created.TableType = "MANAGED_TABLE"
+	created.PartitionKeys = fieldsOf(t.PartitionKeys)
+	created.Parameters = maps.Clone(t.Parameters)
+	if t.IsExternal {
+		created.TableType = "EXTERNAL_TABLE"
+		created.Parameters["EXTERNAL"] = "TRUE"
+	}
+	created.Sd = &hms.StorageDescriptor{
+		Cols:         fieldsOf(t.Columns),
+		Location:     t.Location,
+		InputFormat:  t.Input,
+		OutputFormat: t.Output,
+		NumBuckets:   -1,
+		SerdeInfo:    &hms.SerDeInfo{SerializationLib: t.SerDe, Parameters: t.SerDeParameters},
+	}
+	if t.IsExternal && t.Location == "" {
+		// Hive 4 takes the empty location that Thrift sends for a path.
+		parent, err := m.DatabaseLocation(ctx, t.Database)
+		if err != nil {
+			return err
+		}
+		created.Sd.Location = strings.TrimSuffix(parent, "/") + "/" + t.Table
+	}
+	err := m.client.CreateTable(ctx, created)
+	if err != nil {
+		// Two runs that create it at once can make the metastore fail in several ways.
+		if found, _ := m.table(ctx, t.Name); found != nil {
+			return nil
+		}
+	}
+	return refusal(err)
+}
+
+func (m *metastore) Drop(ctx context.Context, name Name) error {
+	if err := m.client.DropTable(ctx, name.Database, name.Table, true); !isMissing(err) {
+		return refusal(err)
+	}
+	return nil
+}
+
+func (m *metastore) Partition(ctx context.Context, t *Table, values []string) (*Storage, error) {
+	found, err := m.client.GetPartition(ctx, t.Database, t.Table, values)
+	if isMissing(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, refusal(err)
+	}
+	return storageOf(found.Sd), nil
+}
+
+func (m *metastore) Partitions(ctx context.Context, t *Table, values map[string]string) (partitions []Partition, err error) {
+	pattern := make([]string, len(t.PartitionKeys)) // an empty value matches any
+	for i, key := range t.PartitionKeys {
+		pattern[i] = values[key.Name]
+	}
+	found, err := m.client.GetPartitionsPs(ctx, t.Database, t.Table, pattern, -1)
+	for _, one := range found {
+		if slices.EqualFunc(pattern, one.Values, func(want, got string) bool { return want == "" || want == got }) {
+			partitions = append(partitions, Partition{*storageOf(one.Sd), one.Values})
+		}
+	}
+	slices.SortFunc(partitions, func(a, b Partition) int { return slices.Compare(a.Values, b.Values) })
+	return partitions, refusal(err)
+}
+
+func (m *metastore) AddPartition(ctx context.Context, t *Table, values []string) (*Storage, error) {
+	parent, err := m.table(ctx, t.Name)
+	if err != nil {
+		return nil, refusal(err)
+	}
+	partition := hms.NewPartition()
+	partition.DbName = t.Database
+	partition.TableName = t.Table
+	partition.Values = values
+	partition.Sd = parent.Sd
+	partition.Sd.Location = "" // the metastore makes one, with the values escaped
+	added, err := m.client.AddPartition(ctx, partition)
+	if err == nil {
+		return storageOf(added.Sd), nil
+	}
+	// Two runs that add it at once can make the metastore fail in several ways.
+	if found, _ := m.Partition(ctx, t, values); found != nil {
+		return found, nil
+	}
+	return nil, refusal(err)
+}
+
+// statistic matches Hive's, Spark's and Impala's. The metastore counts the files and their size again by itself.
+var statistic = regexp.MustCompile(`^(COLUMN_STATS_ACCURATE|numRows|rawDataSize|numFiles|totalSize|transient_lastDdlTime|spark\.sql\.statistics\..*)$`)
+
+func (m *metastore) ForgetStatistics(ctx context.Context, t *Table, values []string) error {
+	isStatistic := func(key, _ string) bool { return statistic.MatchString(key) }
+	if values == nil {
+		return m.alterTable(ctx, t.Name, func(table *hms.Table) { maps.DeleteFunc(table.Parameters, isStatistic) })
+	}
+	partition, err := m.client.GetPartition(ctx, t.Database, t.Table, slices.Clone(values))
+	if err == nil {
+		maps.DeleteFunc(partition.Parameters, isStatistic)
+		err = m.client.AlterPartition(ctx, t.Database, t.Table, partition)
+	}
+	return refusal(err)
+}
+
+func (m *metastore) SetParameters(ctx context.Context, name Name, parameters map[string]string) error {
+	return m.alterTable(ctx, name, func(table *hms.Table) {
+		for key, value := range parameters {
+			if value == "" {
+				delete(table.Parameters, key)
+			} else {
+				table.Parameters[key] = value
+			}
+		}
+	})
+}
+
+func (m *metastore) SetLocation(ctx context.Context, name Name, location string) error {
+	return m.alterTable(ctx, name, func(table *hms.Table) { table.Sd.Location = location })
+}
+
+func (m *metastore) Rename(ctx context.Context, from, to Name) error {
+	return m.alterTable(ctx, from, func(table *hms.Table) { table.TableName = to.Table })
+}
+
+func (m *metastore) alterTable(ctx context.Context, name Name, change func(*hms.Table)) error {
+	table, err := m.table(ctx, name)
+	if err != nil {
+		return refusal(err)
+	}
+	if table.Parameters == nil {
+		table.Parameters = map[string]string{}
+	}
+	change(table)
+	return refusal(m.client.AlterTable(ctx, name.Database, name.Table, table))
+}
+
+func (m *metastore) Tables(ctx context.Context, database, prefix string) ([]string, error) {
+	tables, err := m.client.GetTables(ctx, database, prefix+"*")
+	return withPrefix(tables, prefix), refusal(err)
+}
+
+// IsAfterHive1 goes by the calls that the metastore knows, since it tells no version.
+func (m *metastore) IsAfterHive1(context.Context) bool { return !m.isOld }

@@ -1,0 +1,214 @@
+package hms
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	hs2 "github.com/beltran/gohive/hiveserver"
+)
+
+// Hive's numbers for its errors.
+const noTable, noPartition, noDatabase, reservedValue = 10001, 10006, 10072, 10111
+
+func hasCode(err error, code int32) bool {
+	refused, ok := errors.AsType[*statementError](err)
+	return ok && refused.code == code
+}
+
+func (s *Server) exec(ctx context.Context, statement string) error {
+	_, err := s.Run(ctx, statement, nil)
+	return err
+}
+
+func (s *Server) DatabaseLocation(ctx context.Context, database string) (string, error) {
+	rows, err := s.Run(ctx, "DESCRIBE DATABASE "+Quote(database), nil)
+	switch {
+	case hasCode(err, noDatabase):
+		return "", errNoDatabase(database)
+	case err != nil:
+		return "", err
+	case len(rows) == 0 || len(rows[0]) < 3:
+		return "", errors.New("HiveServer2 did not tell the database's location")
+	}
+	return rows[0][2], nil
+}
+
+func (s *Server) Table(ctx context.Context, name Name) (*Table, error) {
+	rows, err := s.Run(ctx, "DESCRIBE FORMATTED "+name.SQL(), nil)
+	if hasCode(err, noTable) || hasCode(err, noDatabase) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	table := parseDescription(rows)
+	table.Name = name
+	return table, nil
+}
+
+func (s *Server) Create(ctx context.Context, t *Table) error {
+	err := s.exec(ctx, t.DDL(false))
+	if err != nil {
+		// IF NOT EXISTS does not cover two runs that create it at once.
+		if found, _ := s.Table(ctx, t.Name); found != nil {
+			return nil
+		}
+	}
+	return err
+}
+
+func (s *Server) Drop(ctx context.Context, name Name) error {
+	return s.exec(ctx, "DROP TABLE IF EXISTS "+name.SQL())
+}
+
+func (s *Server) Partition(ctx context.Context, t *Table, values []string) (*Storage, error) {
+	rows, err := s.Run(ctx, "DESCRIBE FORMATTED "+t.SQL()+t.PartitionClause(values), nil)
+	if hasCode(err, noPartition) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &parseDescription(rows).Storage, nil
+}
+
+func (s *Server) AddPartition(ctx context.Context, t *Table, values []string) (*Storage, error) {
+	addErr := s.exec(ctx, "ALTER TABLE "+t.SQL()+" ADD IF NOT EXISTS"+t.PartitionClause(values))
+	if hasCode(addErr, reservedValue) {
+		return nil, errors.New("HiveServer2 can't add the partition for NULL keys; use the metastore in place of --hs2-url, or give those rows a key")
+	}
+	found, err := s.Partition(ctx, t, values)
+	if found == nil && err == nil {
+		err = cmp.Or(addErr, errors.New("HiveServer2 does not show the partition"))
+	}
+	return found, err
+}
+
+// ForgetStatistics sets them by hand, after which Hive no longer takes them for accurate.
+func (s *Server) ForgetStatistics(ctx context.Context, t *Table, values []string) error {
+	return s.exec(ctx, "ALTER TABLE "+t.SQL()+t.PartitionClause(values)+" UPDATE STATISTICS SET ('numRows' = '-1', 'rawDataSize' = '-1')")
+}
+
+func (s *Server) SetParameters(ctx context.Context, name Name, parameters map[string]string) error {
+	set := map[string]string{}
+	var removed []string
+	for _, key := range slices.Sorted(maps.Keys(parameters)) {
+		if parameters[key] == "" {
+			removed = append(removed, Literal(key))
+		} else {
+			set[key] = parameters[key]
+		}
+	}
+	if len(set) > 0 {
+		if err := s.exec(ctx, "ALTER TABLE "+name.SQL()+" SET TBLPROPERTIES "+propertyList(set)); err != nil {
+			return err
+		}
+	}
+	if len(removed) == 0 {
+		return nil
+	}
+	return s.exec(ctx, "ALTER TABLE "+name.SQL()+" UNSET TBLPROPERTIES IF EXISTS ("+strings.Join(removed, ", ")+")")
+}
+
+func (s *Server) SetLocation(ctx context.Context, name Name, location string) error {
+	return s.exec(ctx, "ALTER TABLE "+name.SQL()+" SET LOCATION "+Literal(location))
+}
+
+func (s *Server) Rename(ctx context.Context, from, to Name) error {
+	return s.exec(ctx, "ALTER TABLE "+from.SQL()+" RENAME TO "+to.SQL())
+}
+
+// Tables filters them all here, since Hive 4 changed the syntax of patterns.
+func (s *Server) Tables(ctx context.Context, database, prefix string) ([]string, error) {
+	rows, err := s.Run(ctx, "SHOW TABLES IN "+Quote(database), nil)
+	var tables []string
+	for _, row := range rows {
+		tables = append(tables, row[0])
+	}
+	return withPrefix(tables, prefix), err
+}
+
+func (s *Server) IsAfterHive1(ctx context.Context) bool {
+	info, err := s.client.GetInfo(ctx, &hs2.TGetInfoReq{SessionHandle: s.session, InfoType: hs2.TGetInfoType_CLI_DBMS_VER})
+	if checked(info, err) != nil || info.InfoValue == nil {
+		return false
+	}
+	major, _, _ := strings.Cut(info.InfoValue.GetStringValue(), ".")
+	number, _ := strconv.Atoi(major)
+	return number >= 2
+}
+
+// parseDescription reads DESCRIBE FORMATTED, whose sections are the same from Hive 2 on.
+func parseDescription(rows [][]string) *Table {
+	t := &Table{Parameters: map[string]string{}, Storage: Storage{SerDeParameters: map[string]string{}}}
+	columns := &t.Columns
+	parameters := map[string]string(nil)
+	for _, row := range rows {
+		if len(row) < 3 {
+			continue
+		}
+		label := strings.TrimSpace(row[0])
+		value := strings.TrimRight(row[1], " ")
+		switch {
+		case label == "# Partition Information":
+			columns = &t.PartitionKeys
+		case label == "# col_name":
+		case strings.HasPrefix(label, "# ") && value == "":
+			columns = nil
+			parameters = nil
+		case columns != nil && label != "":
+			*columns = append(*columns, Column{label, value})
+		case label == "" && parameters != nil && value != "":
+			parameters[value] = unpadded(value, row[2])
+		case label == "Table Parameters:":
+			parameters = t.Parameters
+		case label == "Storage Desc Params:":
+			parameters = t.SerDeParameters
+		default:
+			t.setDetail(label, value)
+		}
+	}
+	return t
+}
+
+func (t *Table) setDetail(label, value string) {
+	switch label {
+	case "Location:":
+		t.Location = value
+	case "Table Type:":
+		t.IsExternal = value == "EXTERNAL_TABLE"
+		t.IsView = strings.HasSuffix(value, "_VIEW")
+	case "SerDe Library:":
+		t.SerDe = value
+	case "InputFormat:":
+		t.Input = value
+	case "OutputFormat:":
+		t.Output = value
+	case "Num Buckets:":
+		t.IsArranged = t.IsArranged || value != "-1" && value != "0"
+	case "Stored As SubDirectories:":
+		t.IsArranged = t.IsArranged || value == "Yes"
+	}
+}
+
+var javaEscape = regexp.MustCompile(`\\(u[0-9A-Fa-f]{4}|.)`)
+
+// unpadded undoes the padding and Java's escapes. A delimiter can't be empty, so one that is was a space.
+func unpadded(key, value string) string {
+	value = strings.TrimRight(value, " ")
+	if value == "" && (key == "field.delim" || key == "serialization.format") {
+		return " "
+	}
+	return javaEscape.ReplaceAllStringFunc(value, func(escape string) string {
+		if plain, err := strconv.Unquote(`"` + escape + `"`); err == nil {
+			return plain
+		}
+		return escape[1:]
+	})
+}

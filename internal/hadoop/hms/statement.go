@@ -1,0 +1,150 @@
+package hms
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	hs2 "github.com/beltran/gohive/hiveserver"
+)
+
+// statementError is a statement's failure, as opposed to the connection's.
+type statementError struct {
+	code    int32
+	message string
+}
+
+func (e *statementError) Error() string {
+	message, _, _ := strings.Cut(e.message, "\n\tat ") // a stack trace may follow
+	return fmt.Sprintf("HiveServer2 refused: %.600s", strings.TrimPrefix(message, "Error while compiling statement: FAILED: "))
+}
+
+func checked(response interface{ GetStatus() *hs2.TStatus }, err error) error {
+	if err != nil {
+		return err
+	}
+	if status := response.GetStatus(); status.StatusCode == hs2.TStatusCode_ERROR_STATUS || status.StatusCode == hs2.TStatusCode_INVALID_HANDLE_STATUS {
+		return &statementError{status.GetErrorCode(), status.GetErrorMessage()}
+	}
+	return nil
+}
+
+// Result is a statement that has finished, and may have rows to fetch.
+type Result struct {
+	server    *Server
+	operation *hs2.TOperationHandle
+	// lasting outlives the caller's context for a while, to cancel and close with.
+	lasting context.Context
+	release func()
+}
+
+// Start runs a statement. If ctx ends, the statement is cancelled.
+func (s *Server) Start(ctx context.Context, statement string, settings map[string]string) (*Result, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(connectTimeout, cancel) })
+	r := &Result{server: s, lasting: lasting, release: func() { stop(); cancel() }}
+	started, err := s.client.ExecuteStatement(lasting, &hs2.TExecuteStatementReq{
+		SessionHandle: s.session,
+		Statement:     statement,
+		ConfOverlay:   settings,
+		RunAsync:      true,
+	})
+	if err := checked(started, err); err != nil {
+		r.release()
+		return nil, err
+	}
+	r.operation = started.OperationHandle
+	if err := r.await(ctx); err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Result) await(ctx context.Context) error {
+	started := time.Now()
+	told := started
+	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
+		status, err := r.server.client.GetOperationStatus(r.lasting, &hs2.TGetOperationStatusReq{OperationHandle: r.operation})
+		if err := checked(status, err); err != nil {
+			return err
+		}
+		switch state := status.GetOperationState(); {
+		case state == hs2.TOperationState_FINISHED_STATE:
+			r.operation.HasResultSet = r.operation.HasResultSet || status.GetHasResultSet()
+			return nil
+		case state != hs2.TOperationState_RUNNING_STATE && state != hs2.TOperationState_PENDING_STATE && state != hs2.TOperationState_INITIALIZED_STATE:
+			return &statementError{status.GetErrorCode(), cmp.Or(status.GetErrorMessage(), state.String())}
+		case ctx.Err() != nil:
+			_, _ = r.server.client.CancelOperation(r.lasting, &hs2.TCancelOperationReq{OperationHandle: r.operation})
+			return context.Cause(ctx)
+		}
+		// A statement may take any time, as long as the server answers for it.
+		if time.Since(told) > r.server.patience.interval {
+			told = time.Now()
+			r.server.log.Infof("HiveServer2 says that the statement is still under way after %v. It may be waiting for a lock or a queue.", told.Sub(started).Round(time.Second))
+		}
+		time.Sleep(pause)
+	}
+}
+
+// Fetch returns the next rows' columns of strings, with nil for NULL, and no rows after the last.
+func (r *Result) Fetch() (rows [][]*string, err error) {
+	if !r.operation.HasResultSet {
+		return nil, nil
+	}
+	batch, err := r.server.client.FetchResults(r.lasting, &hs2.TFetchResultsReq{OperationHandle: r.operation, MaxRows: 5000})
+	if err := checked(batch, err); err != nil || batch.Results == nil {
+		return nil, err
+	}
+	for _, column := range batch.Results.Columns {
+		if column.StringVal == nil {
+			continue
+		}
+		for i := range column.StringVal.Values {
+			value := &column.StringVal.Values[i]
+			nulls := column.StringVal.Nulls
+			if i/8 < len(nulls) && nulls[i/8]>>(i%8)&1 == 1 {
+				value = nil
+			}
+			if i == len(rows) {
+				rows = append(rows, nil)
+			}
+			rows[i] = append(rows[i], value)
+		}
+	}
+	return rows, nil
+}
+
+// Close frees the result. If that fails, the session's end does it.
+func (r *Result) Close() {
+	defer r.release()
+	_, _ = r.server.client.CloseOperation(r.lasting, &hs2.TCloseOperationReq{OperationHandle: r.operation})
+}
+
+// Run returns all of a small result, with NULL as an empty string.
+func (s *Server) Run(ctx context.Context, statement string, settings map[string]string) (rows [][]string, err error) {
+	result, err := s.Start(ctx, statement, settings)
+	if err != nil {
+		return nil, err
+	}
+	defer result.Close()
+	for {
+		batch, err := result.Fetch()
+		if len(batch) == 0 {
+			return rows, err
+		}
+		for _, values := range batch {
+			row := make([]string, len(values))
+			for i, value := range values {
+				row[i] = *cmp.Or(value, new(""))
+			}
+			rows = append(rows, row)
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package yarn
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	gohdfs "github.com/colinmarc/hdfs/v2"
+
+	"sqoop/internal/hadoop/hadoopconf"
+	"sqoop/internal/storage"
+	"sqoop/internal/storage/locate"
+	"sqoop/internal/wire"
+)
+
+// TaskCommand is the argument with which the nodes run the binary.
+const TaskCommand = "yarn-task"
+
+// envelope is our entry in the job's credentials, which only its own containers can read.
+type envelope struct {
+	Version   int
+	Dir, User string
+	// Conf and Env say how to reach the file systems and the database.
+	Conf     hadoopconf.Conf
+	Env      map[string]string
+	Patience time.Duration
+	AtOnce   int
+	Secret   []byte
+}
+
+// envelopeVersion changes with the meaning of anything that a task receives or returns.
+const envelopeAlias, envelopeVersion = "sqoop.task", 1
+
+// Task is one attempt at a share of a Job.
+type Task struct {
+	Index int
+	// Attempt is its id, and Retries the number of earlier ones.
+	Attempt      string
+	Retries      int
+	Plan, Secret []byte
+	Locator      *locate.Locator
+
+	envelope envelope
+	dir      jobDir
+
+	// state is each part's, and noted what the client can see of it.
+	mu, noting   sync.Mutex
+	state, noted map[int]note
+	shownRows    int64
+}
+
+// RetryableError marks a failure after which the task is to be tried again, once Pause is over.
+type RetryableError struct {
+	Err   error
+	Pause time.Duration
+}
+
+func (p *RetryableError) Error() string { return p.Err.Error() }
+func (p *RetryableError) Unwrap() error { return p.Err }
+
+// Serve runs this process's task, over Streaming's standard streams.
+func Serve(ctx context.Context, work func(context.Context, *Task) (result []byte, err error)) error {
+	t, err := receive()
+	if err != nil {
+		return fmt.Errorf("%s is only for the tasks that --engine yarn starts: %w", TaskCommand, err)
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	t.Locator = locate.New(ctx, t.envelope.Conf, t.envelope.User)
+	defer t.Locator.Close()
+	go t.showLife(ctx, cancel)
+	if t.dir.Location, err = t.Locator.Locate(t.envelope.Dir); err != nil {
+		return err
+	}
+	result, err := t.perform(ctx, cancel, work)
+	if err == nil {
+		_, err = fmt.Printf("%d\t%s\n", t.Index, base64.StdEncoding.EncodeToString(result))
+		return err
+	}
+	if ctx.Err() != nil { // which is not the task's own failure
+		return context.Cause(ctx)
+	}
+	t.explain(ctx, err)
+	return err
+}
+
+func receive() (*Task, error) {
+	t := &Task{Attempt: os.Getenv("mapreduce_task_attempt_id"), state: map[int]note{}, noted: map[int]note{}}
+	credentials, err := gohdfs.LoadCredentialsFile(os.Getenv("HADOOP_TOKEN_FILE_LOCATION"))
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := base64.StdEncoding.AppendDecode(nil, credentials.SecretKeys[envelopeAlias])
+	if err == nil {
+		t.envelope, err = wire.Unpack[envelope](encoded)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the job's credentials lack our entry: %w", err)
+	}
+	for name, value := range t.envelope.Env {
+		if err := os.Setenv(name, value); err != nil {
+			return nil, err
+		}
+	}
+	t.Secret = t.envelope.Secret
+	t.Retries, _ = strconv.Atoi(t.Attempt[strings.LastIndexByte(t.Attempt, '_')+1:])
+	// The line's offset comes first.
+	line, err := io.ReadAll(os.Stdin)
+	if err == nil {
+		_, err = fmt.Sscanf(string(line), "%d\t%d", new(int), &t.Index)
+	}
+	return t, err
+}
+
+func (t *Task) perform(ctx context.Context, cancel context.CancelCauseFunc, work func(context.Context, *Task) ([]byte, error)) (result []byte, err error) {
+	if t.envelope.Version != envelopeVersion {
+		return nil, errors.New("the tasks' binary is of another version than the client; correct sqoop.yarn.binary")
+	}
+	if t.Plan, err = storage.ReadFile(ctx, t.dir.FS, t.dir.Join(planFile).Path); err != nil {
+		return nil, &RetryableError{Err: err}
+	}
+	if err := t.checkClient(); err != nil {
+		return nil, err
+	}
+	quit := make(chan struct{})
+	go t.keepNoting(quit, cancel)
+	result, err = work(ctx, t)
+	close(quit)
+	t.writeNotes()
+	return result, cmp.Or(err, t.showRows())
+}
