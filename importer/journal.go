@@ -18,7 +18,7 @@ import (
 // retryWindow tells a retry of a job that is not incremental from its next regular run.
 const retryWindow = 30 * time.Minute
 
-// memo is a stored format, which docs/job-store.md describes.
+// memo is a stored format, which docs/internals/stored-formats.md describes.
 type memo struct {
 	Done    outcome  `json:"done"`
 	Pending *pending `json:"pending,omitempty"`

@@ -1,4 +1,4 @@
-// Package jobstore keeps saved jobs in a bbolt file, or in a database that hosts share. docs/job-store.md describes both.
+// Package jobstore keeps saved jobs in a bbolt file, or in a database that hosts share. docs/internals/stored-formats.md describes both.
 package jobstore
 
 import (

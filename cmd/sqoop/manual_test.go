@@ -86,7 +86,7 @@ func TestGeneratedFlagReference(t *testing.T) {
 	for _, title := range titles {
 		page += sections[title]
 	}
-	wantGenerated(t, "flags.md", page)
+	wantGenerated(t, "reference/flags.md", page)
 }
 
 func TestGeneratedFlagStatus(t *testing.T) {
@@ -117,7 +117,7 @@ func TestGeneratedWarnings(t *testing.T) {
 		}
 		page += fmt.Sprintf("| `%s` | %s | %s |\n", kind.Name, fails, kind.Meaning)
 	}
-	wantGenerated(t, "warnings.md", page)
+	wantGenerated(t, "reference/warnings.md", page)
 }
 
 func TestEachToolHasHelpAndAManPage(t *testing.T) {

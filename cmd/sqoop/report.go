@@ -16,7 +16,7 @@ import (
 
 const reportVersion = 1
 
-// report is what a run has to tell --report and a job's history. docs/tools.md describes its JSON.
+// report is what a run has to tell --report and a job's history. docs/reference/tools.md describes its JSON.
 type report struct {
 	Version int       `json:"version"`
 	Tool    string    `json:"tool"`

@@ -9,7 +9,7 @@ import (
 	"sqoop/internal/testenv"
 )
 
-// readReport has the names that docs/tools.md promises.
+// readReport has the names that docs/reference/tools.md promises.
 type readReport struct {
 	Version                                      int
 	Tool, Job, Outcome, Error, Target, LastValue string

@@ -1,5 +1,5 @@
 // Package commit stages a run's files and publishes them in a target directory, all or nothing.
-// docs/committing.md describes the protocols and what they leave on disk.
+// docs/internals/committing.md describes the protocols and what they leave on disk.
 package commit
 
 import (
