@@ -14,6 +14,7 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/db/engines"
+	"sqoop/internal/env"
 	"sqoop/internal/format/text"
 	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/logline"
@@ -130,7 +131,7 @@ func (r *run) readProperties() (err error) {
 }
 
 func (r *run) execute(ctx context.Context) (Result, error) {
-	locator := locate.New(ctx, r.Properties, r.HadoopUser)
+	locator := locate.New(ctx, hadoopconf.Client{Conf: r.Properties, User: r.HadoopUser, Env: env.OrProcess(r.Environ)})
 	defer locator.Close()
 	inputs, closeInputs, err := r.findInputs(ctx, locator)
 	if err != nil {

@@ -89,6 +89,7 @@ func (r *run) findInputs(ctx context.Context, locator *locate.Locator) (inputs [
 		Config:     *r.Hive,
 		Properties: r.Properties,
 		User:       locator.User(),
+		Env:        locator.Client().Env,
 		Log:        r.log,
 	})
 	if err != nil {

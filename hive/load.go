@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"sqoop/internal/env"
 	"sqoop/internal/format"
 	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/hadoop/hms"
@@ -25,6 +26,7 @@ type Request struct {
 	Merges, IsJournaled bool
 	Properties          hadoopconf.Conf
 	User                string
+	Env                 env.Env
 	Log                 logline.Logger
 }
 
@@ -93,7 +95,7 @@ func (l *Load) connect(ctx context.Context) error {
 		}
 		return errors.New("it is not known where Hive is; " + whatToSet)
 	}
-	metastore, err := hms.OpenMetastore(ctx, l.Properties, l.User)
+	metastore, err := hms.OpenMetastore(ctx, hadoopconf.Client{Conf: l.Properties, User: l.User, Env: l.Env})
 	switch {
 	case errors.Is(err, hms.ErrUnreachable):
 		return fmt.Errorf("%w; %s", errors.Join(serverErr, err), whatToSet)
@@ -115,6 +117,7 @@ func (l *Load) connectToServer(ctx context.Context) error {
 		Keytab:      l.ServerKeytab,
 		DefaultUser: l.User,
 		Properties:  l.Properties,
+		Env:         l.Env,
 		Log:         l.Log,
 	})
 	if err != nil {

@@ -12,6 +12,8 @@ import (
 
 	"sqoop/hive"
 	"sqoop/internal/db"
+	"sqoop/internal/env"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/logline"
 	"sqoop/internal/record"
 	"sqoop/internal/storage/locate"
@@ -163,7 +165,7 @@ func (a *allTables) importSmall(ctx context.Context, tables []*TableResult) {
 	var workers sync.WaitGroup
 	for range min(a.Mappers, len(tables)) {
 		workers.Go(func() {
-			locator := locate.New(ctx, a.Properties, a.HadoopUser)
+			locator := locate.New(ctx, hadoopconf.Client{Conf: a.Properties, User: a.HadoopUser, Env: env.OrProcess(a.Environ)})
 			reader := &reader{readers: a.shared}
 			defer locator.Close()
 			defer reader.close()
@@ -184,7 +186,7 @@ func (a *allTables) importSmall(ctx context.Context, tables []*TableResult) {
 
 // importLarge gives each table all connections.
 func (a *allTables) importLarge(ctx context.Context, tables []*TableResult) {
-	locator := locate.New(ctx, a.Properties, a.HadoopUser)
+	locator := locate.New(ctx, hadoopconf.Client{Conf: a.Properties, User: a.HadoopUser, Env: env.OrProcess(a.Environ)})
 	defer locator.Close()
 	for _, table := range tables {
 		r := *a.run

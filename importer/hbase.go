@@ -62,7 +62,7 @@ func (r *run) openFamily(ctx context.Context, user string) (_ sink, err error) {
 		return nil, err
 	}
 	f.layout.Properties = hadoopconf.Conf(r.Properties).Only(hbase.Properties)
-	if f.client, err = hbase.New(r.Properties, user, r.log.As(hbaseSource)); err != nil {
+	if f.client, err = hbase.New(hadoopconf.Client{Conf: r.Properties, User: user}, r.log.As(hbaseSource)); err != nil {
 		return nil, err
 	}
 	if f.client.IsSecured() && r.YARN != nil {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"sqoop/internal/db"
+	"sqoop/internal/env"
 	"sqoop/internal/format"
 	"sqoop/internal/format/field"
 	"sqoop/internal/hadoop/hadoopconf"
@@ -29,7 +30,7 @@ func Run(ctx context.Context, config Config) (Result, error) {
 		return Result{}, err
 	}
 	defer r.source.Close()
-	locator := locate.New(ctx, r.Properties, r.HadoopUser)
+	locator := locate.New(ctx, hadoopconf.Client{Conf: r.Properties, User: r.HadoopUser, Env: env.OrProcess(r.Environ)})
 	defer locator.Close()
 	return r.execute(ctx, locator, &readers{})
 }

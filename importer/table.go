@@ -8,6 +8,8 @@ import (
 	"sqoop/hive"
 	"sqoop/internal/commit"
 	"sqoop/internal/dryrun"
+	"sqoop/internal/env"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
 	"sqoop/internal/warning"
@@ -31,7 +33,7 @@ func CreateHiveTable(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	locator := locate.New(ctx, r.Properties, r.HadoopUser)
+	locator := locate.New(ctx, hadoopconf.Client{Conf: r.Properties, User: r.HadoopUser, Env: env.OrProcess(r.Environ)})
 	defer locator.Close()
 	t := &table{run: r, locator: locator}
 	if err := t.open(ctx); err != nil {
@@ -70,7 +72,7 @@ const hiveSource = "hive.HiveImport"
 
 // checkTable refuses a job that could never run, if Hive can be asked. Its table may be made later.
 func (r *run) checkTable(ctx context.Context) error {
-	locator := locate.New(ctx, r.Properties, r.HadoopUser)
+	locator := locate.New(ctx, hadoopconf.Client{Conf: r.Properties, User: r.HadoopUser, Env: env.OrProcess(r.Environ)})
 	defer locator.Close()
 	t := &table{run: r, locator: locator}
 	err := t.open(ctx)

@@ -10,6 +10,7 @@ import (
 	"sqoop/internal/commit"
 	"sqoop/internal/db"
 	"sqoop/internal/format"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/hadoop/hbase"
 	"sqoop/internal/hadoop/yarn"
 	"sqoop/internal/logline"
@@ -137,7 +138,7 @@ func (o *order) carryOut(ctx context.Context, task *yarn.Task, log logline.Logge
 
 func (o *order) openOutlet(task *yarn.Task, log logline.Logger) (_ outlet, handOver func() commit.Handover, err error) {
 	if o.Cells != nil {
-		client, err := hbase.New(o.Cells.Properties, o.Cells.User, log)
+		client, err := hbase.New(hadoopconf.Client{Conf: o.Cells.Properties, User: o.Cells.User}, log)
 		return cellOutlet{client}, func() commit.Handover { return commit.Handover{} }, err
 	}
 	root, err := task.Locator.Locate(o.RemoteStaging.Root)

@@ -15,6 +15,7 @@ import (
 	"sqoop/internal/commit"
 	"sqoop/internal/compare"
 	"sqoop/internal/db"
+	"sqoop/internal/env"
 	"sqoop/internal/format"
 	"sqoop/internal/format/codec"
 	"sqoop/internal/format/field"
@@ -48,7 +49,7 @@ func Verify(ctx context.Context, config Config, key []string) (Verification, err
 		return Verification{}, err
 	}
 	defer r.source.Close()
-	locator := locate.New(ctx, r.Properties, r.HadoopUser)
+	locator := locate.New(ctx, hadoopconf.Client{Conf: r.Properties, User: r.HadoopUser, Env: env.OrProcess(r.Environ)})
 	readers := &readers{}
 	defer locator.Close()
 	defer readers.close()

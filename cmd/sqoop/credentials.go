@@ -51,7 +51,7 @@ func (in *invocation) readPasswordFile(ctx context.Context) (string, error) {
 	if !strings.HasSuffix(in.conf.String(loaderKey, ".FilePasswordLoader"), ".FilePasswordLoader") {
 		return "", fmt.Errorf("%s is not supported: the password file must be plain text", loaderKey)
 	}
-	locator := locate.New(ctx, in.conf, hadoopUser())
+	locator := locate.New(ctx, in.hadoopClient())
 	defer locator.Close()
 	at, err := locator.Locate(in.Value("password-file"))
 	if err != nil {
@@ -77,7 +77,7 @@ func (in *invocation) readPasswordFile(ctx context.Context) (string, error) {
 }
 
 func (in *invocation) lookUpPassword(ctx context.Context) (string, error) {
-	locator := locate.New(ctx, in.conf, hadoopUser())
+	locator := locate.New(ctx, in.hadoopClient())
 	defer locator.Close()
 	alias := in.Value("password-alias")
 	providers := in.conf.String(locate.ProviderKey, "")

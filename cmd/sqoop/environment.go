@@ -126,6 +126,10 @@ func homeDir() (string, error) {
 
 func hadoopUser() string { return os.Getenv("HADOOP_USER_NAME") }
 
+func (in *invocation) hadoopClient() hadoopconf.Client {
+	return hadoopconf.Client{Conf: in.conf, User: hadoopUser(), Env: os.Environ()}
+}
+
 // posixZone is a zone without summer time, such as CST-8, whose sign is the opposite of the usual one.
 var posixZone = regexp.MustCompile(`^(?:[A-Za-z]{3,}|<[^>]+>)([+-]?)(\d\d?(?::\d\d)?)$`)
 

@@ -183,7 +183,7 @@ func TestDropAndCreateInTheOldMetastore(t *testing.T) {
 	w := newWarehouse(t, testenv.SQLite)
 	w.SQL(threeRows)
 	uri := testenv.Need(t, "OLD_METASTORE_URI")
-	old, err := hms.OpenMetastore(t.Context(), hadoopconf.Conf{"hive.metastore.uris": uri}, "test")
+	old, err := hms.OpenMetastore(t.Context(), hadoopconf.Client{Conf: hadoopconf.Conf{"hive.metastore.uris": uri}, User: "test"})
 	testenv.Must(t, err)
 	defer old.Close()
 	name := hms.Name{Database: "default", Table: w.database()}

@@ -70,7 +70,7 @@ func TestTheOldMetastoreAndSpark(t *testing.T) {
 	t.Parallel()
 	w, uri := newWarehouse(t, testenv.Postgres), testenv.Need(t, "OLD_METASTORE_URI")
 	w.SQL(allTypes + hardStrings + `ALTER TABLE t RENAME "Odd Name" TO name; UPDATE t SET instant = '2024-07-01 05:30:00Z', day = '2000-02-28' WHERE id = 1`)
-	old, err := hms.OpenMetastore(t.Context(), hadoopconf.Conf{"hive.metastore.uris": uri}, "test")
+	old, err := hms.OpenMetastore(t.Context(), hadoopconf.Client{Conf: hadoopconf.Conf{"hive.metastore.uris": uri}, User: "test"})
 	testenv.Must(t, err)
 	defer old.Close()
 	arguments, want := []string{uri}, [][]string(nil)

@@ -51,7 +51,7 @@ func runMerge(ctx context.Context, in *invocation) error {
 	if err := cmp.Or(checkMerge(ctx, in), recordErr, codecErr, zoneErr, in.checkWarnings()); err != nil {
 		return err
 	}
-	locator := locate.New(ctx, in.conf, hadoopUser())
+	locator := locate.New(ctx, in.hadoopClient())
 	defer locator.Close()
 	result, err := in.mergeInto(ctx, locator, job)
 	if errors.Is(err, commit.ErrExists) {

@@ -26,7 +26,11 @@ var listDatabasesTool = tool{
 	examples:   "  sqoop list-databases --connect jdbc:mysql://db/ --username etl -P",
 	run: func(ctx context.Context, in *invocation) error {
 		return in.withConnection(ctx, false, func(conn db.Conn) error {
-			names, err := conn.Databases(ctx)
+			catalog, err := db.Need[db.Catalog](conn, "list its databases")
+			if err != nil {
+				return err
+			}
+			names, err := catalog.Databases(ctx)
 			for _, name := range names {
 				fmt.Println(name)
 			}
@@ -44,7 +48,11 @@ var listTablesTool = tool{
 	examples:   "  sqoop list-tables --connect jdbc:postgresql://db/shop --username etl -P -- --schema sales",
 	run: func(ctx context.Context, in *invocation) error {
 		return in.withConnection(ctx, false, func(conn db.Conn) error {
-			tables, err := conn.Tables(ctx)
+			catalog, err := db.Need[db.Catalog](conn, "list its tables")
+			if err != nil {
+				return err
+			}
+			tables, err := catalog.Tables(ctx)
 			for _, table := range tables {
 				fmt.Println(table.Name)
 			}
@@ -85,21 +93,21 @@ func (in *invocation) withConnection(ctx context.Context, writes bool, use func(
 		return err
 	}
 	options := db.Options{
-		User:          in.Value("username"),
-		ConnectorArgs: in.Rest,
-		Writes:        writes,
-		Label:         in.flags.Name,
-		Zone:          in.localZone(),
-		Log:           in.log.As("manager.SqlManager"),
-		Properties:    in.conf,
+		Login:      db.Login{URL: in.Value("connect"), URLParams: params, User: in.Value("username"), ConnectorArgs: in.Rest},
+		Env:        os.Environ(),
+		Writes:     writes,
+		Label:      in.flags.Name,
+		Zone:       in.localZone(),
+		Log:        in.log.As("manager.SqlManager"),
+		Properties: in.conf,
 	}
 	if in.job != nil {
 		options.Label += ": " + in.job.Name
 	}
-	if options.URL, err = db.ParseURL(in.Value("connect"), params); err != nil {
+	if _, err := options.Login.ParseURL(); err != nil {
 		return err
 	}
-	if options.Password, err = in.password(ctx); err != nil {
+	if options.Login.Password, err = in.password(ctx); err != nil {
 		return err
 	}
 	source, err := engines.Open(options)
@@ -128,7 +136,11 @@ func runEval(ctx context.Context, in *invocation) error {
 			return err
 		}
 		table := &resultTable{out: bufio.NewWriter(os.Stdout), log: in.log.As("tool.EvalSqlTool")}
-		if err := conn.Execute(ctx, in.Value("query"), table); err != nil {
+		executor, err := db.Need[db.Executor](conn, "run a statement")
+		if err != nil {
+			return err
+		}
+		if err := executor.Execute(ctx, in.Value("query"), table); err != nil {
 			_ = table.out.Flush()
 			if errors.Is(err, logline.ErrStrict) {
 				return err

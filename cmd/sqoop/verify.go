@@ -128,7 +128,7 @@ func (in *invocation) compareFiles(ctx context.Context) (result compare.Result, 
 	if err != nil {
 		return result, err
 	}
-	locator := locate.New(ctx, in.conf, hadoopUser())
+	locator := locate.New(ctx, in.hadoopClient())
 	defer locator.Close()
 	var files [2][]compare.File
 	var specs [2]format.Spec

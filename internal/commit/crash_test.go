@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"sqoop/internal/env"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
 	"sqoop/internal/testenv"
@@ -74,7 +76,7 @@ func TestMain(m *testing.M) {
 		testenv.RunWithoutLeaks(m)
 		return
 	}
-	dir, err := locate.New(context.Background(), nil, "").Locate(uri)
+	dir, err := locate.New(context.Background(), hadoopconf.Client{Env: env.OrProcess(nil)}).Locate(uri)
 	if err == nil {
 		err = s.run(hooked(dir, testenv.KillAt(step)))
 	}

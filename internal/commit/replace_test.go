@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"sqoop/internal/env"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
 	"sqoop/internal/testenv"
@@ -100,7 +102,7 @@ func TestASignalDoesNotCutACommitOff(t *testing.T) {
 		testenv.Must(t, publish(Options{Target: dir.Join("out")}, "old"))
 		ctx, signal := context.WithCancel(t.Context())
 		defer signal()
-		locator := locate.New(ctx, nil, "")
+		locator := locate.New(ctx, hadoopconf.Client{Env: env.OrProcess(nil)})
 		defer locator.Close()
 		out, err := locator.Locate(dir.Join("out").String())
 		testenv.Must(t, err)

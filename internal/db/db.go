@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"sqoop/internal/env"
 	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/logline"
 	"sqoop/internal/record"
@@ -16,6 +17,9 @@ const ConnectTimeout = 30 * time.Second
 
 // Options say how to reach a database.
 type Options struct {
+	Login Login
+	// Env is the environment of a JDBC driver's Java.
+	Env env.Env
 	URL URL
 	// User and Password win over those in the URL.
 	User, Password string

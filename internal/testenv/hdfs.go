@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"testing"
 
+	"sqoop/internal/env"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
 )
@@ -85,7 +87,7 @@ func newDir(t testing.TB, url string) storage.Location {
 // Locate opens a URI's file system for the length of a test.
 func Locate(t testing.TB, uri string) storage.Location {
 	t.Helper()
-	locator := locate.New(t.Context(), nil, "")
+	locator := locate.New(t.Context(), hadoopconf.Client{Env: env.OrProcess(nil)})
 	t.Cleanup(locator.Close)
 	at, err := locator.Locate(uri)
 	Must(t, err)

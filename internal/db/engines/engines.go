@@ -18,6 +18,13 @@ func IsNative(url db.URL) bool { return native[url.Scheme] != nil }
 
 // Open checks the options and contacts nothing.
 func Open(options db.Options) (db.Database, error) {
+	if login := options.Login; login.URL != "" {
+		url, err := login.ParseURL()
+		if err != nil {
+			return nil, err
+		}
+		options.URL, options.User, options.Password, options.ConnectorArgs = url, login.User, login.Password, login.ConnectorArgs
+	}
 	isForced, err := options.Properties.Bool(jdbc.ForceKey, false)
 	if err != nil {
 		return nil, err

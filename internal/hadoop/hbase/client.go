@@ -32,6 +32,7 @@ var Properties = regexp.MustCompile(`^(hbase\.(zookeeper|client|rpc|security\.au
 
 // Client is a cluster that has been described but not yet contacted. Several goroutines may use it.
 type Client struct {
+	site   hadoopconf.Client
 	conf   hadoopconf.Conf
 	user   string
 	log    logline.Logger
@@ -41,13 +42,14 @@ type Client struct {
 	pause, timeout       time.Duration
 }
 
-// New takes the name by which a cluster without Kerberos knows us.
-func New(conf hadoopconf.Conf, user string, log logline.Logger) (*Client, error) {
+// New reads the settings, and contacts nothing.
+func New(site hadoopconf.Client, log logline.Logger) (*Client, error) {
+	conf := site.Conf
 	// Like HBase, a configuration that names no quorum means this machine.
 	if !slices.ContainsFunc(slices.Collect(maps.Keys(conf)), func(key string) bool { return strings.HasPrefix(key, "hbase.") }) {
 		return nil, errors.New("no hbase-site.xml was found; set HBASE_CONF_DIR, or give -D hbase.zookeeper.quorum=HOST")
 	}
-	c := &Client{conf: conf, user: user, log: log}
+	c := &Client{site: site, conf: conf, user: site.User, log: log}
 	for _, host := range strings.Fields(strings.ReplaceAll(conf.String("hbase.zookeeper.quorum", "127.0.0.1"), ",", " ")) {
 		if _, _, err := net.SplitHostPort(host); err != nil {
 			host = net.JoinHostPort(host, conf.String("hbase.zookeeper.property.clientPort", "2181"))

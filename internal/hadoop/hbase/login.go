@@ -40,7 +40,7 @@ func (c *Client) logIn(to *conn, service string) error {
 }
 
 func (c *Client) greet(service string) (*kerberos.Context, []byte, error) {
-	identity, err := kerberos.Configured(c.conf)
+	identity, err := kerberos.Configured(c.site)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -35,7 +35,9 @@ type metastore struct {
 }
 
 // OpenMetastore tries each address in turn.
-func OpenMetastore(ctx context.Context, conf hadoopconf.Conf, user string) (Catalog, error) {
+func OpenMetastore(ctx context.Context, site hadoopconf.Client) (Catalog, error) {
+	conf := site.Conf
+	user := site.User
 	isKerberised, saslErr := conf.Bool("hive.metastore.sasl.enabled", false)
 	isFramed, framedErr := conf.Bool("hive.metastore.thrift.framed.transport.enabled", false)
 	isCompact, compactErr := conf.Bool("hive.metastore.thrift.compact.protocol.enabled", false)
@@ -60,7 +62,7 @@ func OpenMetastore(ctx context.Context, conf hadoopconf.Conf, user string) (Cata
 		if err == nil {
 			m := &metastore{wire: w, client: hms.NewThriftHiveMetastoreClient(w), user: user}
 			if isKerberised {
-				err = m.logIn(ctx, conf, parsed.Host)
+				err = m.logIn(ctx, site, parsed.Host)
 				w.speak(false, isCompact)
 			} else {
 				w.speak(isFramed, isCompact)
@@ -77,17 +79,17 @@ func OpenMetastore(ctx context.Context, conf hadoopconf.Conf, user string) (Cata
 	return nil, errors.Join(failures...)
 }
 
-func (m *metastore) logIn(ctx context.Context, conf hadoopconf.Conf, address string) error {
-	if token, err := hiveToken(conf, false); err != nil {
+func (m *metastore) logIn(ctx context.Context, site hadoopconf.Client, address string) error {
+	if token, err := hiveToken(site, false); err != nil {
 		return err
 	} else if token != nil {
 		return m.login(ctx, withToken(token))
 	}
-	identity, err := kerberos.Configured(conf)
+	identity, err := kerberos.Configured(site)
 	if err != nil {
 		return err
 	}
-	way, err := withKerberos(identity, conf.String("hive.metastore.kerberos.principal", "hive-metastore/_HOST"), address)
+	way, err := withKerberos(identity, site.Conf.String("hive.metastore.kerberos.principal", "hive-metastore/_HOST"), address)
 	if err != nil {
 		return err
 	}

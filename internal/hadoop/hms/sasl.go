@@ -54,8 +54,8 @@ func withKerberos(identity *kerberos.Identity, principal, address string) (m mec
 }
 
 // hiveToken returns the job's delegation token for HiveServer2 or for the metastore, or nil.
-func hiveToken(conf hadoopconf.Conf, isForServer bool) (*kerberos.Token, error) {
-	tokens, err := kerberos.Tokens(conf, "HIVE_DELEGATION_TOKEN")
+func hiveToken(site hadoopconf.Client, isForServer bool) (*kerberos.Token, error) {
+	tokens, err := kerberos.Tokens(site, "HIVE_DELEGATION_TOKEN")
 	i := slices.IndexFunc(tokens, func(t *kerberos.Token) bool { return t.Service == "hiveserver2ClientToken" == isForServer })
 	if i < 0 {
 		return nil, err

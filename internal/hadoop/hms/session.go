@@ -11,6 +11,7 @@ import (
 
 	hs2 "github.com/beltran/gohive/hiveserver"
 
+	"sqoop/internal/env"
 	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/hadoop/kerberos"
 	"sqoop/internal/logline"
@@ -78,6 +79,7 @@ type Server struct {
 type Account struct {
 	User, Password, Keytab, DefaultUser string
 	Properties                          hadoopconf.Conf
+	Env                                 env.Env
 	// Log is told of long waits.
 	Log logline.Logger
 }
@@ -88,7 +90,8 @@ func (a Account) mechanism(u ServerURL, address string) (m mechanism, err error)
 	if u.principal == "" && !u.wantsToken && a.Keytab == "" {
 		return withPassword(a.user(u), cmp.Or(a.Password, u.password, "anonymous")), nil
 	}
-	token, err := hiveToken(a.Properties, true)
+	site := hadoopconf.Client{Conf: a.Properties, Env: a.Env}
+	token, err := hiveToken(site, true)
 	principal := cmp.Or(u.principal, a.Properties.String("hive.server2.authentication.kerberos.principal", ""))
 	identity := (*kerberos.Identity)(nil)
 	switch {
@@ -98,9 +101,9 @@ func (a Account) mechanism(u ServerURL, address string) (m mechanism, err error)
 	case principal == "":
 		err = errors.New("HiveServer2's Kerberos principal is not known, and the job has no token for it; add ;principal=hive/_HOST@REALM to --hs2-url")
 	case a.Keytab != "":
-		identity, err = kerberos.For(a.User, a.Keytab)
+		identity, err = kerberos.For(a.User, a.Keytab, a.Env)
 	default:
-		identity, err = kerberos.Configured(a.Properties)
+		identity, err = kerberos.Configured(site)
 	}
 	if err != nil {
 		return m, err

@@ -19,6 +19,7 @@ import (
 	"github.com/jcmturner/gokrb5/v8/messages"
 	"github.com/jcmturner/gokrb5/v8/types"
 
+	"sqoop/internal/env"
 	"sqoop/internal/hadoop/hadoopconf"
 )
 
@@ -53,12 +54,12 @@ type Identity struct {
 var identities sync.Map
 
 // Configured returns the identity that the properties name.
-func Configured(conf hadoopconf.Conf) (*Identity, error) {
-	return For(conf.String(PrincipalKey, ""), conf.String(KeytabKey, ""))
+func Configured(site hadoopconf.Client) (*Identity, error) {
+	return For(site.Conf.String(PrincipalKey, ""), site.Conf.String(KeytabKey, ""), site.Env)
 }
 
 // For reads a keytab or, without one, the ticket cache. It does not contact the KDC.
-func For(principal, keytabPath string) (*Identity, error) {
+func For(principal, keytabPath string, _ env.Env) (*Identity, error) {
 	load, _ := identities.LoadOrStore([2]string{principal, keytabPath}, sync.OnceValues(func() (*Identity, error) {
 		return newIdentity(principal, strings.TrimPrefix(keytabPath, "file://"))
 	}))

@@ -3,7 +3,6 @@ package kerberos
 import (
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -18,11 +17,11 @@ type Token = gohdfs.Token
 const tokenVariable = "HADOOP_TOKEN_FILE_LOCATION"
 
 // Tokens returns this process's of one kind. There are none if a keytab was given, which wins.
-func Tokens(conf hadoopconf.Conf, kind string) (tokens []*Token, err error) {
-	if os.Getenv(tokenVariable) == "" || conf.String(KeytabKey, "") != "" {
+func Tokens(site hadoopconf.Client, kind string) (tokens []*Token, err error) {
+	if site.Env.Get(tokenVariable) == "" || site.Conf.String(KeytabKey, "") != "" {
 		return nil, nil
 	}
-	for path := range strings.SplitSeq(os.Getenv(tokenVariable), ",") {
+	for path := range strings.SplitSeq(site.Env.Get(tokenVariable), ",") {
 		file, err := gohdfs.LoadCredentialsFile(strings.TrimSpace(path))
 		if err != nil {
 			return nil, fmt.Errorf("cannot read $%s: %w; it must be as YARN writes it, or 'hadoop dtutil … -format java'", tokenVariable, err)
@@ -37,18 +36,18 @@ func Tokens(conf hadoopconf.Conf, kind string) (tokens []*Token, err error) {
 }
 
 // User returns the short name under which a secured cluster knows us, or "" if that is not known.
-func User(conf hadoopconf.Conf) string {
-	if !IsRequired(conf) {
+func User(site hadoopconf.Client) string {
+	if !IsRequired(site.Conf) {
 		return ""
 	}
-	if tokens, _ := Tokens(conf, gohdfs.HDFSDelegationTokenKind); len(tokens) > 0 {
+	if tokens, _ := Tokens(site, gohdfs.HDFSDelegationTokenKind); len(tokens) > 0 {
 		// An identifier starts with a version, and the owner's length and name.
 		if id := tokens[0].Identifier; len(id) > 2 && int(id[1]) <= min(len(id)-2, 127) {
 			owner := string(id[2 : 2+int(id[1])])
 			return owner[:strings.IndexAny(owner+"@", "/@")]
 		}
 	}
-	if identity, err := Configured(conf); err == nil {
+	if identity, err := Configured(site); err == nil {
 		return identity.ShortName()
 	}
 	return ""

@@ -17,6 +17,7 @@ import (
 	"syscall"
 	"time"
 
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/hadoop/kerberos"
 	"sqoop/internal/secret"
 	"sqoop/internal/warning"
@@ -111,7 +112,7 @@ func (c *Cluster) command(ctx context.Context, line []string) *exec.Cmd {
 	// The job's id is known only from the log.
 	command.Env = append(slices.DeleteFunc(os.Environ(), secret.IsOwnVariable), "HADOOP_ROOT_LOGGER=INFO,console")
 	if keytab := c.Conf.String(kerberos.KeytabKey, ""); keytab != "" && kerberos.IsRequired(c.Conf) {
-		if identity, err := kerberos.Configured(c.Conf); err == nil {
+		if identity, err := kerberos.Configured(hadoopconf.Client{Conf: c.Conf, Env: c.Env}); err == nil {
 			command.Env = append(command.Env, "KRB5KEYTAB="+strings.TrimPrefix(keytab, "file://"), "KRB5PRINCIPAL="+identity.String())
 		}
 	} else if c.User != "" {

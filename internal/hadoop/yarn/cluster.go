@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"sqoop/internal/env"
 	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/hadoop/kerberos"
 	"sqoop/internal/logline"
@@ -36,6 +37,8 @@ type Options struct {
 	Conf hadoopconf.Conf
 	// User is the name on HDFS, where there is no Kerberos.
 	User string
+	// Env is that of Hadoop's commands.
+	Env env.Env
 	// BinDirs are searched for Hadoop's commands, before PATH.
 	BinDirs []string
 	// Binary is the local program that the tasks run.
@@ -75,7 +78,7 @@ func Open(ctx context.Context, options Options) (*Cluster, error) {
 	}
 	private["fs.permissions.umask-mode"] = "077"
 	// A job must be cleared after the run was cancelled, however long its kill takes.
-	c.locator = locate.New(context.WithoutCancel(ctx), private, c.User)
+	c.locator = locate.New(context.WithoutCancel(ctx), hadoopconf.Client{Conf: private, User: c.User, Env: c.Env})
 	if c.home, err = c.locator.Locate(c.Conf.String(dirKey, ".sqoop-yarn")); err == nil && !plainURI.MatchString(c.home.String()) {
 		err = fmt.Errorf("--engine yarn needs a directory on HDFS with a plain name, and has %s; set HADOOP_CONF_DIR, or %s", c.home, dirKey)
 	}

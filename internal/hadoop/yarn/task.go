@@ -74,7 +74,7 @@ func Serve(ctx context.Context, work func(context.Context, *Task) (result []byte
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	t.Locator = locate.New(ctx, t.envelope.Conf, t.envelope.User)
+	t.Locator = locate.New(ctx, hadoopconf.Client{Conf: t.envelope.Conf, User: t.envelope.User, Env: os.Environ()})
 	defer t.Locator.Close()
 	go t.showLife(ctx, cancel)
 	if t.dir.Location, err = t.Locator.Locate(t.envelope.Dir); err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"slices"
 	"strings"
 
@@ -38,16 +39,16 @@ func readSecurity(conf hadoopconf.Conf, s settings) (sec security, err error) {
 	if err != nil || !kerberos.IsRequired(conf) {
 		return sec, err
 	}
-	tokens, err := kerberos.Tokens(conf, gohdfs.HDFSDelegationTokenKind)
+	tokens, err := kerberos.Tokens(hadoopconf.Client{Conf: conf, Env: os.Environ()}, gohdfs.HDFSDelegationTokenKind)
 	if err != nil {
 		return sec, err
 	}
 	if i := slices.IndexFunc(tokens, s.isServiceOf); i >= 0 {
 		sec.token = tokens[i]
-		sec.keyTokens, err = kerberos.Tokens(conf, keyTokenKind)
+		sec.keyTokens, err = kerberos.Tokens(hadoopconf.Client{Conf: conf, Env: os.Environ()}, keyTokenKind)
 		return sec, err
 	}
-	if sec.identity, err = kerberos.Configured(conf); err != nil && len(tokens) > 0 {
+	if sec.identity, err = kerberos.Configured(hadoopconf.Client{Conf: conf, Env: os.Environ()}); err != nil && len(tokens) > 0 {
 		return sec, fmt.Errorf("the job has a delegation token for %s, and none for %s; list it in mapreduce.job.hdfs-servers, or give --keytab", tokens[0].Service, s.authority)
 	}
 	const key = "dfs.namenode.kerberos.principal"

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"sqoop/internal/env"
 	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/hadoop/kerberos"
 	"sqoop/internal/storage"
@@ -30,6 +31,7 @@ var CleanupGrace = 10 * time.Second
 type Locator struct {
 	conf   hadoopconf.Conf
 	user   string
+	env    env.Env
 	ctx    context.Context
 	cancel context.CancelFunc
 	// open holds the file systems by their URIs, and mountRoots the locations that a view's links lead to.
@@ -39,12 +41,14 @@ type Locator struct {
 	views, opening map[string]bool
 }
 
-// New returns a Locator that acts on HDFS as hadoopUser, or as the process's user if that is empty. Kerberos wins over both.
-func New(ctx context.Context, conf hadoopconf.Conf, hadoopUser string) *Locator {
+// New returns a Locator that acts on HDFS as the client's User, or as the process's user if that is empty. Kerberos wins over both.
+func New(ctx context.Context, site hadoopconf.Client) *Locator {
+	conf := site.Conf
+	hadoopUser := site.User
 	if current, err := user.Current(); err == nil {
 		hadoopUser = cmp.Or(hadoopUser, current.Username)
 	}
-	l := &Locator{conf: conf, user: cmp.Or(kerberos.User(conf), hadoopUser), open: map[string]storage.FS{}, mountRoots: map[string]bool{},
+	l := &Locator{conf: conf, user: cmp.Or(kerberos.User(site), hadoopUser), env: site.Env, open: map[string]storage.FS{}, mountRoots: map[string]bool{},
 		views: map[string]bool{}, opening: map[string]bool{}}
 	l.ctx, l.cancel = storage.WithGrace(ctx, CleanupGrace)
 	return l
@@ -52,6 +56,11 @@ func New(ctx context.Context, conf hadoopconf.Conf, hadoopUser string) *Locator 
 
 // User is the name that is used on HDFS.
 func (l *Locator) User() string { return l.user }
+
+// Client reaches the cluster's other services as the same user.
+func (l *Locator) Client() hadoopconf.Client {
+	return hadoopconf.Client{Conf: l.conf, User: l.user, Env: l.env}
+}
 
 // uriPattern follows Hadoop's Path, in which %, ? and # are ordinary characters.
 var uriPattern = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+.-]*):(?://([^/]*))?(/.*)?$`)

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"sqoop/internal/env"
 	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/storage/locate"
 	"sqoop/internal/testenv"
@@ -24,13 +25,13 @@ func TestPathsResolveAsInHadoop(t *testing.T) {
 		{"hdfs://localhost:1", "file:/no/dir", "file:///no/dir"},
 		{"", "hdfs://localhost:2/a//b", "hdfs://localhost:2/a/b"},
 	} {
-		locator := locate.New(t.Context(), hadoopconf.Conf{"fs.defaultFS": c.defaultFS}, "etl")
+		locator := locate.New(t.Context(), hadoopconf.Client{Conf: hadoopconf.Conf{"fs.defaultFS": c.defaultFS}, User: "etl"})
 		if at, err := locator.Locate(c.given); err != nil || at.String() != c.want {
 			t.Errorf("%+v: got %v, %v", c, at.Path, err)
 		}
 		locator.Close()
 	}
-	locator := locate.New(t.Context(), nil, "etl")
+	locator := locate.New(t.Context(), hadoopconf.Client{User: "etl", Env: env.OrProcess(nil)})
 	defer locator.Close()
 	for given, want := range map[string]string{"hdfs:///a": "HADOOP_CONF_DIR", "gs://b/a": "gs://", "file://tmp/a": "three slashes"} {
 		_, err := locator.Locate(given)
@@ -43,7 +44,7 @@ func TestPreciousDirectoriesAreNotReplaceable(t *testing.T) {
 	t.Setenv("HOME", home)
 	t.Chdir(work)
 	testenv.Must(t, os.Symlink(home, "link"))
-	locator := locate.New(t.Context(), nil, "etl")
+	locator := locate.New(t.Context(), hadoopconf.Client{User: "etl", Env: env.OrProcess(nil)})
 	defer locator.Close()
 	for given, replaceable := range map[string]bool{
 		"/": false, ".": false, "..": false, home: false, "link": false, "out/..": false, "out": true, home + "/out": true, home + "2": true,

@@ -1,0 +1,118 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"sqoop/internal/record"
+)
+
+// Each interface in this file is an ability that a Conn may have. An engine implements only those that it has.
+// Where the work can go on without an ability, a function of the method's name says how. Otherwise, Need asks for it.
+
+// Need returns one of a connection's abilities, or an error that names the purpose for which it is missing.
+func Need[Ability any](conn Conn, purpose string) (Ability, error) {
+	ability, isThere := conn.(Ability)
+	if !isThere {
+		return ability, fmt.Errorf("this database can't %s: %w", purpose, errors.ErrUnsupported)
+	}
+	return ability, nil
+}
+
+// Catalog lists what a server holds.
+type Catalog interface {
+	// Tables lists those of the connection's schema that Sqoop lists, sorted by name.
+	Tables(ctx context.Context) ([]Listed, error)
+	// Databases lists the server's, sorted by name.
+	Databases(ctx context.Context) ([]string, error)
+}
+
+// Executor runs any statement that a user gives.
+type Executor interface {
+	// Execute runs a statement and commits it. It needs Options.Writes, and is the connection's last use.
+	Execute(ctx context.Context, sql string, results Results) error
+}
+
+// Snapshotter lets several statements, or several connections, see the database at one moment.
+type Snapshotter interface {
+	// OpenSnapshot opens one for other connections. This connection must stay open and unused until it is closed.
+	// It returns a *NoSnapshotError if the server can't give one, and the connection stays usable then.
+	OpenSnapshot(ctx context.Context, request SnapshotRequest) (Snapshot, error)
+	// BeginRepeatableRead makes this connection's next statements see a table at one moment, which is that of its
+	// snapshot if it has one. It releases the tables that were read before, and refuses as OpenSnapshot does.
+	BeginRepeatableRead(ctx context.Context, table *Table) error
+}
+
+// OpenSnapshot returns a *NoSnapshotError for an engine that has no snapshots.
+func OpenSnapshot(ctx context.Context, conn Conn, request SnapshotRequest) (Snapshot, error) {
+	if snapshotter, isThere := conn.(Snapshotter); isThere {
+		return snapshotter.OpenSnapshot(ctx, request)
+	}
+	return nil, errNoSnapshots
+}
+
+// BeginRepeatableRead returns a *NoSnapshotError for an engine that has no snapshots.
+func BeginRepeatableRead(ctx context.Context, conn Conn, table *Table) error {
+	if snapshotter, isThere := conn.(Snapshotter); isThere {
+		return snapshotter.BeginRepeatableRead(ctx, table)
+	}
+	return errNoSnapshots
+}
+
+var errNoSnapshots = &NoSnapshotError{Reason: "this database has none", PerStatement: true}
+
+// CutFilter is for a server that compares some values of a split column unreliably.
+type CutFilter interface {
+	// SafeCuts returns the cuts without those values, in their order.
+	SafeCuts(ctx context.Context, key record.Column, cuts []string) ([]string, error)
+}
+
+// SafeCuts keeps all cuts unless the engine knows better.
+func SafeCuts(ctx context.Context, conn Conn, key record.Column, cuts []string) ([]string, error) {
+	if filter, isThere := conn.(CutFilter); isThere {
+		return filter.SafeCuts(ctx, key, cuts)
+	}
+	return cuts, nil
+}
+
+// WriterWatcher tells an incremental import how far it can safely read.
+type WriterWatcher interface {
+	// Now reads the server's clock.
+	Now(ctx context.Context) (time.Time, error)
+	// Offsets returns, for a moment, the offset of each zone in which the server may stamp a column that has none.
+	// The session's zone comes first, and the zones are the same in every call.
+	Offsets(ctx context.Context, at time.Time) ([]time.Duration, error)
+	// WaitForWriters returns once the rows of a range that are being written have been committed or rolled back.
+	WaitForWriters(ctx context.Context, request WaitRequest) (OldestOpenWrite, error)
+}
+
+// IDCounter is for a server that draws ids from a counter which a client can read.
+type IDCounter interface {
+	// LastID returns, as SQL, the last value that the server drew for a table's column, or "" if that is not known.
+	LastID(ctx context.Context, table *Table, column string) (string, error)
+}
+
+// LastID returns "" for an engine that has no such counter.
+func LastID(ctx context.Context, conn Conn, table *Table, column string) (string, error) {
+	if counter, isThere := conn.(IDCounter); isThere {
+		return counter.LastID(ctx, table, column)
+	}
+	return "", nil
+}
+
+// BulkLoader writes an export's rows.
+type BulkLoader interface {
+	// FindTarget finds the table to write to or, if its name is empty, the procedure.
+	FindTarget(ctx context.Context, table, procedure string) (*Target, error)
+	// BeginLoad needs Options.Writes. The connection serves only the Loader from then on.
+	BeginLoad(ctx context.Context, request LoadRequest) (Loader, error)
+}
+
+// AdvisoryLocker has locks that belong to no table.
+type AdvisoryLocker interface {
+	// TryAdvisoryLock takes a lock in this database, whose name is 64 hex digits, unless another session has it.
+	// The lock lasts until the connection closes, or has been silent for idleTimeout.
+	TryAdvisoryLock(ctx context.Context, name string, idleTimeout time.Duration) (bool, error)
+}
