@@ -10,8 +10,8 @@ import (
 	"sqoop/internal/record"
 )
 
-// settleCalendars makes an Avro or Parquet file's dates and instants Gregorian, whatever calendar its writer had.
-func (r *Reader) settleCalendars() error {
+// rebaseCalendars makes an Avro or Parquet file's dates and instants Gregorian, whatever calendar its writer had.
+func (r *Reader) rebaseCalendars() error {
 	local := cmp.Or(r.Zone, time.UTC)
 	type rebase struct {
 		place   int

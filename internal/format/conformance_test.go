@@ -42,7 +42,7 @@ var (
 
 // variants lists each format with each codec that it has.
 func variants() (specs []format.Spec) {
-	for _, kind := range []format.Kind{format.Text, format.Avro, format.Parquet, format.Sequence} {
+	for _, kind := range format.Kinds() {
 		for _, c := range allCodecs {
 			if used, err := kind.Codec(c); err == nil && used == c {
 				specs = append(specs, format.Spec{Kind: kind, Codec: c, Schema: field.Schema{Class: "t", Table: "t"}, Zone: time.UTC, Text: safeText})
@@ -279,7 +279,11 @@ func TestAFileCutShortIsAnErrorThatNamesIt(t *testing.T) {
 			}
 		}
 		// A line of text may also end before its last field or its newline.
-		if limit := map[bool]int{true: 3 * len(rows)}[isUnmarked(spec)]; unnoticed > limit {
+		limit := 0
+		if isUnmarked(spec) {
+			limit = 3 * len(rows)
+		}
+		if unnoticed > limit {
 			t.Errorf("%d cuts went unnoticed", unnoticed)
 		}
 	})

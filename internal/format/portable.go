@@ -8,7 +8,7 @@ import (
 	"sqoop/internal/wire"
 )
 
-// portableSpec is a Spec for another process. The literals have no keys, so that a new field can't be forgotten.
+// portableSpec is a Spec for another process. It leaves out how to read others' files, since that process only writes.
 type portableSpec struct {
 	Kind          Kind
 	Codec         codec.Codec
@@ -19,12 +19,25 @@ type portableSpec struct {
 }
 
 func (s Spec) GobEncode() ([]byte, error) {
-	return wire.Pack(portableSpec{s.Kind, s.Codec, s.Schema, record.NewPortableZone(s.Zone), s.Text, s.RowGroupBytes})
+	return wire.Pack(portableSpec{
+		Kind:          s.Kind,
+		Codec:         s.Codec,
+		Schema:        s.Schema,
+		Zone:          record.NewPortableZone(s.Zone),
+		Text:          s.Text,
+		RowGroupBytes: s.RowGroupBytes,
+	})
 }
 
-// GobDecode leaves out how to read others' files, since the other process only writes.
 func (s *Spec) GobDecode(encoded []byte) error {
 	p, err := wire.Unpack[portableSpec](encoded)
-	*s = Spec{p.Kind, p.Codec, p.Schema, p.Zone.Load(), p.Text, p.RowGroupBytes, nil, false}
+	*s = Spec{
+		Kind:          p.Kind,
+		Codec:         p.Codec,
+		Schema:        p.Schema,
+		Zone:          p.Zone.Load(),
+		Text:          p.Text,
+		RowGroupBytes: p.RowGroupBytes,
+	}
 	return err
 }

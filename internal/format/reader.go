@@ -8,10 +8,7 @@ import (
 	"path"
 	"strings"
 
-	"sqoop/internal/format/avro"
 	"sqoop/internal/format/codec"
-	"sqoop/internal/format/parquet"
-	"sqoop/internal/format/sequence"
 	"sqoop/internal/format/text"
 	"sqoop/internal/record"
 )
@@ -49,45 +46,61 @@ var ErrNeedsColumns = errors.New("its columns are not known")
 // columns, the delimiters and the zone.
 func Open(in Input, assumed Spec) (*Reader, error) {
 	r := &Reader{Spec: assumed, name: in.Name, next: func() ([]record.Value, error) { return nil, ErrNeedsColumns }}
-	head, err := codec.ReadBlock(nil, in.File, min(in.Size, headSize))
-	if err == nil {
-		r.Kind, err = detect(in, head)
-	}
-	if err == nil {
-		err = r.open(in, head)
-	}
-	if err != nil {
+	if err := r.open(in); err != nil {
 		return nil, r.Explain(codec.Unexpected(err))
 	}
 	return r, nil
 }
 
-// NewReader reads what NewWriter wrote, as it arrives. Parquet, which ends in its schema, can't be read so.
+func (r *Reader) open(in Input) error {
+	head, err := codec.ReadBlock(nil, in.File, min(in.Size, headSize))
+	if err != nil {
+		return err
+	}
+	found, err := detect(in, head)
+	if err != nil {
+		return err
+	}
+	r.Kind = found.kind
+	if !found.traits.IsStreamable {
+		return found.openFile(r, io.NewSectionReader(in.File, 0, in.Size))
+	}
+	if found.isCompressedWhole {
+		r.Codec = codec.OfFile(in.Name, head)
+	}
+	return found.openStream(r, io.MultiReader(bytes.NewReader(head), in.File))
+}
+
+// NewReader reads what NewWriter wrote, as it arrives. The format must be streamable; see [Spec.Streamable].
 func (s Spec) NewReader(name string, stream io.Reader) (*Reader, error) {
 	r := &Reader{Spec: s, name: name}
-	if err := r.openStream(stream); err != nil {
+	e, _ := s.Kind.entry()
+	if !e.traits.IsStreamable {
+		return nil, r.Explain(fmt.Errorf("the format %q can't be read as it arrives", s.Kind))
+	}
+	if err := e.openStream(r, stream); err != nil {
 		return nil, r.Explain(codec.Unexpected(err))
 	}
 	return r, nil
 }
 
-// detect believes an extension only where nothing is left of the structure, since that file must not pass for text.
-func detect(in Input, head []byte) (Kind, error) {
-	switch extension := strings.ToLower(path.Ext(in.Name)); {
-	case parquet.IsFile(head):
-		return Parquet, nil
-	case avro.IsFile(head):
-		return Avro, nil
-	case sequence.IsFile(head):
-		return Sequence, nil
-	case isORC(in, head):
-		return "", errors.New("it is an ORC file, which is not supported")
-	case extension == ".parquet":
-		return Parquet, nil
-	case extension == ".avro":
-		return Avro, nil
+// detect goes by a file's first bytes. If those are damaged it goes by the extension, so that the file can't pass for text.
+func detect(in Input, head []byte) (entry, error) {
+	for _, e := range table {
+		if e.hasMagic != nil && e.hasMagic(head) {
+			return e, nil
+		}
 	}
-	return Text, nil
+	if isORC(in, head) {
+		return entry{}, errors.New("it is an ORC file, which is not supported")
+	}
+	extension := strings.ToLower(path.Ext(in.Name))
+	for _, e := range table {
+		if e.extension != "" && e.extension == extension {
+			return e, nil
+		}
+	}
+	return Text.entry()
 }
 
 // isORC also looks for the magic at the end of the postscript, which the byte with its length follows.
@@ -99,71 +112,6 @@ func isORC(in Input, head []byte) bool {
 	}
 	n, _ := in.File.ReadAt(tail[:], in.Size-int64(len(tail)))
 	return bytes.HasPrefix(tail[:n], []byte(postscriptMagic))
-}
-
-func (r *Reader) open(in Input, head []byte) error {
-	if r.Kind != Parquet {
-		r.Codec = codec.OfFile(in.Name, head)
-		return r.openStream(io.MultiReader(bytes.NewReader(head), in.File))
-	}
-	file, err := parquet.NewReader(io.NewSectionReader(in.File, 0, in.Size))
-	if err != nil {
-		return err
-	}
-	r.Schema = file.Schema
-	r.Codec = file.Codec
-	r.next = file.Next
-	avro.AddNotes(&r.Schema, file.AvroSchema)
-	return r.settleCalendars()
-}
-
-func (r *Reader) openStream(stream io.Reader) error {
-	switch columns := r.Columns(); r.Kind {
-	case Avro:
-		file, err := avro.NewReader(stream)
-		if err != nil {
-			return err
-		}
-		r.Schema = file.Schema
-		r.Codec = file.Codec
-		r.next = file.Next
-		return r.settleCalendars()
-	case Sequence:
-		return r.openSequence(stream, columns)
-	default:
-		stream, err := r.Codec.NewReader(stream)
-		if err != nil {
-			return err
-		}
-		r.Scanner = text.NewScanner(stream, r.Text)
-		if len(columns) > 0 {
-			r.next = r.Scanner.Rows(text.NewParser(columns, r.Text, r.Zone))
-		}
-	}
-	return nil
-}
-
-func (r *Reader) openSequence(stream io.Reader, columns []record.Column) error {
-	file, err := sequence.NewReader(stream)
-	if err != nil {
-		return err
-	}
-	r.IsUnlabelled = file.Calendar.IsUnknown
-	switch r.Class, r.Codec = file.Class, file.Codec; {
-	case len(columns) == 0:
-	case file.HoldsText():
-		parser := text.NewParser(columns, r.Text, r.Zone)
-		r.next = func() ([]record.Value, error) {
-			line, err := file.NextText()
-			if err != nil {
-				return nil, err
-			}
-			return parser.Parse(line)
-		}
-	default:
-		r.next = r.sequenceRecords(file)
-	}
-	return nil
 }
 
 // Next returns a row that is valid until the next call, or io.EOF after the last.

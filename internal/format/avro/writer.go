@@ -43,6 +43,7 @@ type Writer struct {
 	encoders  []record.Converter
 	wires     []wire
 	datum     []byte
+	size      int64
 	huge      rowsize.Counter
 }
 
@@ -86,7 +87,8 @@ func (w *Writer) Write(row []record.Value) error {
 		if err := w.encoders[i](v); err != nil {
 			return err
 		}
-		switch datum = append(datum, valueBranch); wire {
+		datum = append(datum, valueBranch)
+		switch wire {
 		case wireLong:
 			datum = binary.AppendVarint(datum, v.Int)
 		case wireBytes:
@@ -100,12 +102,16 @@ func (w *Writer) Write(row []record.Value) error {
 		}
 	}
 	w.datum = datum
+	w.size += int64(len(datum))
 	if len(datum) > rowsize.BlockLimit {
 		w.huge.Count(row)
 	}
 	_, err := w.container.Write(datum)
 	return err
 }
+
+// Size is the number of bytes of the rows so far, before compression.
+func (w *Writer) Size() int64 { return w.size }
 
 // Close writes the last block. It leaves the underlying writer open.
 func (w *Writer) Close() error { return w.container.Close() }

@@ -25,7 +25,7 @@ func Encoders(fields []Field, zone *time.Location, losses *record.LossCounter) [
 		case f.Type == record.Time:
 			encoders[i] = timeEncoder(f.Source)
 		case f.Type.IsDated():
-			encoders[i] = momentEncoder(f.Source)
+			encoders[i] = dateTimeEncoder(f.Source)
 		case f.Type == record.Decimal:
 			encoders[i] = (&decimalEncoder{Field: f}).encode
 		default:
@@ -77,11 +77,15 @@ func PlainEncoder(f Field, losses *record.LossCounter) record.Converter {
 
 func integerEncoder(f Field) record.Converter {
 	isNarrow := f.Type == record.Int
+	javaType := "long"
+	if isNarrow {
+		javaType = "int"
+	}
 	return func(v *record.Value) error {
 		n, err := v.Int64()
 		if err != nil || isNarrow && int64(int32(n)) != n {
 			return f.Source.Errorf("%s is too large for a Java %s; add --exact-types, or --map-column-java %s=String",
-				v.Quoted(), map[bool]string{true: "int", false: "long"}[isNarrow], f.Source.Name)
+				v.Quoted(), javaType, f.Source.Name)
 		}
 		v.SetInt(n)
 		return nil
@@ -104,7 +108,7 @@ func timeEncoder(source record.Column) record.Converter {
 	}
 }
 
-func momentEncoder(source record.Column) record.Converter {
+func dateTimeEncoder(source record.Column) record.Converter {
 	const lastSecond = (1<<63 - 1) / 1_000_000
 	return func(v *record.Value) error {
 		if v.Form == record.FormInt {

@@ -38,7 +38,7 @@ func (s Schema) ShownZone(local *time.Location) (*time.Location, error) {
 }
 
 // Adapter returns what turns the values of a file's field into those of the field to of s, so that Hive shows the
-// same time for both. It is nil where the values stay as they are. tally counts the times that the zone of s skipped.
+// same time for both. It is nil where the values stay as they are. losses counts the times that the zone of s skipped.
 func (s Schema) Adapter(to Field, file Schema, from Field, local *time.Location, losses *record.LossCounter) (record.Converter, error) {
 	isSame := from.Type == to.Type && (from.Type == record.Timestamp || file.HiveZone == s.HiveZone)
 	if isSame || !file.IsHiveTimestamp(from) || to.Type != record.Timestamp && to.Type != record.Instant {

@@ -99,7 +99,10 @@ func unitOf(u format.TimeUnit) time.Duration {
 }
 
 func interpretInteger(c *record.Column, isWide bool, logical format.LogicalTypeValue, d *field.Decoder) decoder {
-	plainType := map[bool]record.Type{false: record.Int, true: record.BigInt}[isWide]
+	plainType := record.Int
+	if isWide {
+		plainType = record.BigInt
+	}
 	switch logical := logical.(type) {
 	case *format.DecimalType:
 		return func(v *record.Value, plain []byte) error {
@@ -119,7 +122,10 @@ func interpretInteger(c *record.Column, isWide bool, logical format.LogicalTypeV
 		}
 		return func(v *record.Value, plain []byte) error { return d.Time(v, integer(plain), unit) }
 	case *format.TimestampType:
-		t := map[bool]record.Type{false: record.Timestamp, true: record.Instant}[logical.IsAdjustedToUTC]
+		t := record.Timestamp
+		if logical.IsAdjustedToUTC {
+			t = record.Instant
+		}
 		unit := unitOf(logical.Unit)
 		c.Type = t
 		if unit == 0 {
@@ -128,7 +134,10 @@ func interpretInteger(c *record.Column, isWide bool, logical format.LogicalTypeV
 		return func(v *record.Value, plain []byte) error { return d.Timestamp(v, t, integer(plain), unit) }
 	case *format.IntType:
 		if !logical.IsSigned && logical.BitWidth >= 32 {
-			c.Type = map[bool]record.Type{false: record.BigInt, true: record.UnsignedBigInt}[isWide]
+			c.Type = record.BigInt
+			if isWide {
+				c.Type = record.UnsignedBigInt
+			}
 			return func(v *record.Value, plain []byte) error {
 				d.Unsigned(v, uint64(integer(plain))&(1<<(8*len(plain))-1))
 				return nil

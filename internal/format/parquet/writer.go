@@ -50,6 +50,8 @@ type Writer struct {
 
 	batchRows, batchBytes int
 	groupRows, offset     int64
+	// pagedBytes is the sum of batchBytes over the earlier batches.
+	pagedBytes int64
 }
 
 // NewWriter starts a file.
@@ -133,8 +135,8 @@ func (w *Writer) Write(row []record.Value) error {
 			c.plain = append(c.plain, v.Bytes...)
 		}
 	}
-	w.batchRows = w.batchRows + 1
-	w.batchBytes = w.batchBytes + size
+	w.batchRows++
+	w.batchBytes += size
 	if w.batchRows < batchRows && w.batchBytes < batchBytes {
 		return nil
 	}
@@ -143,6 +145,9 @@ func (w *Writer) Write(row []record.Value) error {
 	}
 	return w.flush(false)
 }
+
+// Size estimates the bytes of the rows so far, before encoding and compression: eight for each value, and those of its string.
+func (w *Writer) Size() int64 { return w.pagedBytes + int64(w.batchBytes) }
 
 func (w *Writer) flush(isLast bool) error {
 	var held int64
@@ -154,7 +159,8 @@ func (w *Writer) flush(isLast bool) error {
 			held += c.meta.TotalCompressedSize + int64(len(c.dictionary.plain))
 		}
 	}
-	w.groupRows = w.groupRows + int64(w.batchRows)
+	w.groupRows += int64(w.batchRows)
+	w.pagedBytes += int64(w.batchBytes)
 	w.batchRows = 0
 	w.batchBytes = 0
 	// Readers work through a row group on one core, so rows that compress to nothing must not all land in one.
@@ -181,7 +187,7 @@ func (w *Writer) writeRowGroup() error {
 		w.write(pages...)
 	}
 	w.footer.RowGroups = append(w.footer.RowGroups, group)
-	w.footer.NumRows = w.footer.NumRows + w.groupRows
+	w.footer.NumRows += w.groupRows
 	w.groupRows = 0
 	return w.out.Flush()
 }

@@ -37,6 +37,8 @@ type Writer struct {
 	huge       rowsize.Counter
 	// rows is the next key.
 	rows, blockRows int64
+	// size counts the bytes of the records that have been flushed, before compression.
+	size int64
 	// pending is a block's records or, with a codec, their values. The other three then hold the rest of the records.
 	pending, keyLengths, keys, valueLengths []byte
 	compressed, block                       []byte
@@ -81,14 +83,15 @@ func (w *Writer) Write(row []record.Value) (err error) {
 		}
 	}
 	if isCompressed {
-		w.keyLengths, w.keys = append(w.keyLengths, keySize), binary.BigEndian.AppendUint64(w.keys, uint64(w.rows))
+		w.keyLengths = append(w.keyLengths, keySize)
+		w.keys = binary.BigEndian.AppendUint64(w.keys, uint64(w.rows))
 		w.valueLengths = writable.AppendVarint(w.valueLengths, int64(len(pending)-start))
 	} else {
 		binary.BigEndian.PutUint32(pending[start:], uint32(len(pending)-start-8)) // in front of the key's length
 	}
 	w.pending = pending
-	w.rows = w.rows + 1
-	w.blockRows = w.blockRows + 1
+	w.rows++
+	w.blockRows++
 	if len(pending) < blockSize {
 		return nil
 	}
@@ -96,6 +99,11 @@ func (w *Writer) Write(row []record.Value) (err error) {
 		w.huge.Count(row)
 	}
 	return w.flush()
+}
+
+// Size is the number of bytes of the records so far, before compression.
+func (w *Writer) Size() int64 {
+	return w.size + int64(len(w.pending)+len(w.keyLengths)+len(w.keys)+len(w.valueLengths))
 }
 
 func (w *Writer) flush() (err error) {
@@ -121,6 +129,7 @@ func (w *Writer) flush() (err error) {
 			return err
 		}
 	}
+	w.size = w.Size()
 	w.pending = w.pending[:0]
 	w.keyLengths = w.keyLengths[:0]
 	w.keys = w.keys[:0]

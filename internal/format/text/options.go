@@ -21,25 +21,31 @@ const (
 	Hive Style = "hive"
 )
 
-// Options describe a text file, and are stored in jars under these names.
-// Each delimiter is one character, and Quote and Escape may be empty.
+// Options describe a text file. Their JSON is stored in jars, so the tags must not change.
 type Options struct {
-	Style                      Style
-	Field, Line, Quote, Escape string
+	Style Style `json:"Style"`
+	// Each delimiter is one character. Quote and Escape may be empty.
+	Field  string `json:"Field"`
+	Line   string `json:"Line"`
+	Quote  string `json:"Quote"`
+	Escape string `json:"Escape"`
 	// QuoteAll encloses every field, and not only those that hold a delimiter.
-	QuoteAll                  bool
-	NullString, NullNonString string
+	QuoteAll bool `json:"QuoteAll"`
+	// NullString is NULL's text in a column of strings, and NullNonString in any other.
+	NullString    string `json:"NullString"`
+	NullNonString string `json:"NullNonString"`
 	// ReplaceHiveDelimiters puts HiveReplacement in place of each \n, \r and \001 in a string.
-	ReplaceHiveDelimiters bool
-	HiveReplacement       string
+	ReplaceHiveDelimiters bool   `json:"ReplaceHiveDelimiters"`
+	HiveReplacement       string `json:"HiveReplacement"`
 	// NamesLineEnds writes \n and \r as the escape and that letter, in the style Hive.
-	NamesLineEnds bool `json:",omitempty"`
+	NamesLineEnds bool `json:"NamesLineEnds,omitempty"`
 	// True and False are a boolean's text. If they are empty, its number is written.
-	True, False string
+	True  string `json:"True"`
+	False string `json:"False"`
 	// ScientificDecimals prints small decimals as Java's BigDecimal.toString does.
-	ScientificDecimals bool
+	ScientificDecimals bool `json:"ScientificDecimals"`
 	// TimeFractions keeps the fraction of a second that Sqoop drops from a Time.
-	TimeFractions bool
+	TimeFractions bool `json:"TimeFractions"`
 }
 
 // Validate refuses delimiters that no reader could tell apart.

@@ -1,0 +1,234 @@
+package format
+
+import (
+	"fmt"
+	"io"
+	"math"
+
+	"sqoop/internal/format/avro"
+	"sqoop/internal/format/codec"
+	"sqoop/internal/format/field"
+	"sqoop/internal/format/parquet"
+	"sqoop/internal/format/sequence"
+	"sqoop/internal/record"
+)
+
+// Kind names a format. Its text appears in messages, and is stored in jobs.
+type Kind string
+
+const (
+	Text     Kind = "text"
+	Avro     Kind = "Avro"
+	Parquet  Kind = "Parquet"
+	Sequence Kind = "SequenceFile"
+)
+
+// Traits are what other packages need to know of a format. Code branches on a trait and not on the Kind,
+// so that it says why it branches, and stays right when a format is added.
+type Traits struct {
+	// Name is the format's value in importer.Config, and Flag chooses it on the command line.
+	Name string
+	Flag string
+
+	// IsDelimited is set if a row is a line of characters, whose fields have places but neither names nor types.
+	// Spec.Text applies only to such a format, and its Reader has a Scanner.
+	IsDelimited bool
+	// HasSchema is set if a file names and types its own fields.
+	HasSchema bool
+	// NeedsRecordClass is set if the fields have types that a file does not tell, since they are those of a Java class.
+	NeedsRecordClass bool
+	// HasFixedFields is set if old and new files can be read together only while their fields are exactly the same.
+	HasFixedFields bool
+	// IsStreamable is set if a file can be read while it is written.
+	IsStreamable bool
+
+	// StoresWallTimesAsMillis is set if a date, a time or a timestamp is always an instant on the local clock,
+	// so that the stored value depends on the local zone.
+	StoresWallTimesAsMillis bool
+	// StoresInstantsAsWallTimes is set if an instant is written as the local clock shows it, which depends on the zone too.
+	StoresInstantsAsWallTimes bool
+	// HasLongsForTimes is set if the field of a date or a time is a long of milliseconds, unless its type is to be exact.
+	HasLongsForTimes bool
+
+	// Hive is empty for a format that Hive can't read.
+	Hive HiveStorage
+}
+
+// HiveStorage is how a Hive table declares a format.
+type HiveStorage struct {
+	// Keywords are the words that may follow STORED AS, in lower case.
+	Keywords []string
+	// SerDe, Input and Output are Java classes.
+	SerDe  string
+	Input  string
+	Output string
+}
+
+// entry is all that is particular to one format.
+type entry struct {
+	kind   Kind
+	traits Traits
+
+	// extension ends a file's name. A file that is compressed as a whole takes its codec's instead.
+	extension         string
+	isCompressedWhole bool
+	// hasMagic reports whether a file's first bytes are this format's. It is nil for a format that has no such bytes.
+	hasMagic func(head []byte) bool
+
+	codecs   codecRules
+	decimals decimalRules
+
+	// fields names and types the columns as the format stores them.
+	fields func(columns []record.Column, rules func(index int) field.Rules) ([]field.Field, error)
+	// newWriter starts a file.
+	newWriter func(s Spec, out io.Writer, losses *record.LossCounter) (Writer, error)
+	// openStream reads the header and prepares r for the rows. A format that is not streamable has openFile instead.
+	openStream func(r *Reader, stream io.Reader) error
+	openFile   func(r *Reader, file *io.SectionReader) error
+	// companion makes the file that Sqoop leaves in --outdir. It is nil for a format that has none.
+	companion func(s Spec) (name string, content []byte, err error)
+}
+
+const hivePackage = "org.apache.hadoop.hive."
+
+// table lists the formats. If a command has the flags of several, the first of those wins, as in Sqoop.
+var table = []entry{
+	{
+		kind: Parquet,
+		traits: Traits{
+			Name:             "parquet",
+			Flag:             "--as-parquetfile",
+			HasSchema:        true,
+			HasLongsForTimes: true,
+			Hive: HiveStorage{
+				Keywords: []string{"parquet", "parquetfile"},
+				SerDe:    hivePackage + "ql.io.parquet.serde.ParquetHiveSerDe",
+				Input:    hivePackage + "ql.io.parquet.MapredParquetInputFormat",
+				Output:   hivePackage + "ql.io.parquet.MapredParquetOutputFormat",
+			},
+		},
+		extension: ".parquet",
+		hasMagic:  parquet.IsFile,
+		codecs: codecRules{
+			property:          "parquet.compression",
+			fallback:          "snappy",
+			compressesUnasked: true,
+			synonyms:          map[codec.Codec]codec.Codec{codec.Deflate: codec.Gzip},
+			holds:             parquet.Holds,
+			refusal:           "a Parquet file can't be compressed with %s; use snappy, gzip, zstd or lz4",
+		},
+		decimals: decimalRules{
+			property: "sqoop.parquet.logical_types.decimal.enable",
+			digits:   field.WidestDecimal,
+		},
+		fields:    portableFields,
+		newWriter: newParquetWriter,
+		openFile:  openParquet,
+	},
+	{
+		kind: Avro,
+		traits: Traits{
+			Name:             "avro",
+			Flag:             "--as-avrodatafile",
+			HasSchema:        true,
+			IsStreamable:     true,
+			HasLongsForTimes: true,
+			Hive: HiveStorage{
+				Keywords: []string{"avro"},
+				SerDe:    hivePackage + "serde2.avro.AvroSerDe",
+				Input:    hivePackage + "ql.io.avro.AvroContainerInputFormat",
+				Output:   hivePackage + "ql.io.avro.AvroContainerOutputFormat",
+			},
+		},
+		extension: ".avro",
+		hasMagic:  avro.IsFile,
+		codecs: codecRules{
+			property: "avro.output.codec",
+			fallback: "deflate",
+			synonyms: map[codec.Codec]codec.Codec{codec.Gzip: codec.Deflate},
+			holds:    avro.Holds,
+			refusal:  "an Avro file can't be compressed with %s; use deflate, snappy, zstd or bzip2",
+		},
+		decimals: decimalRules{
+			property: "sqoop.avro.logical_types.decimal.enable",
+			digits:   math.MaxInt, // Avro itself has no limit, and Sqoop sets none.
+		},
+		fields:     portableFields,
+		newWriter:  newAvroWriter,
+		openStream: openAvro,
+		companion:  avroCompanion,
+	},
+	{
+		kind: Text,
+		traits: Traits{
+			Name:                      "text",
+			Flag:                      "--as-textfile",
+			IsDelimited:               true,
+			IsStreamable:              true,
+			StoresInstantsAsWallTimes: true,
+			Hive: HiveStorage{
+				Keywords: []string{"textfile"},
+				SerDe:    hivePackage + "serde2.lazy.LazySimpleSerDe",
+				Input:    "org.apache.hadoop.mapred.TextInputFormat",
+				Output:   hivePackage + "ql.io.HiveIgnoreKeyTextOutputFormat",
+			},
+		},
+		isCompressedWhole: true,
+		codecs:            hadoopCodecs,
+		fields:            textFields,
+		newWriter:         newTextWriter,
+		openStream:        openText,
+	},
+	{
+		kind: Sequence,
+		traits: Traits{
+			Name:                    "sequence",
+			Flag:                    "--as-sequencefile",
+			NeedsRecordClass:        true,
+			HasFixedFields:          true,
+			IsStreamable:            true,
+			StoresWallTimesAsMillis: true,
+		},
+		hasMagic:   sequence.IsFile,
+		codecs:     hadoopCodecs,
+		fields:     javaFields,
+		newWriter:  newSequenceWriter,
+		openStream: openSequence,
+		companion:  sequenceCompanion,
+	},
+}
+
+// Kinds lists the formats, in the order in which their flags override each other.
+func Kinds() []Kind {
+	kinds := make([]Kind, len(table))
+	for i, e := range table {
+		kinds[i] = e.kind
+	}
+	return kinds
+}
+
+// KindNamed returns the format that has the Name, or "".
+func KindNamed(name string) Kind {
+	for _, e := range table {
+		if e.traits.Name == name {
+			return e.kind
+		}
+	}
+	return ""
+}
+
+// Traits returns none for a Kind that names no format.
+func (k Kind) Traits() Traits {
+	e, _ := k.entry()
+	return e.traits
+}
+
+// entry returns an empty entry beside its error.
+func (k Kind) entry() (entry, error) {
+	for _, e := range table {
+		if e.kind == k {
+			return e, nil
+		}
+	}
+	return entry{}, fmt.Errorf("%q is not a file format", k)
+}
