@@ -1,13 +1,11 @@
 package record
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path"
 	"regexp"
 	"strconv"
-	"strings"
 	"time"
 	_ "time/tzdata" // a static binary can't count on the machine's zone files
 )
@@ -45,20 +43,29 @@ type PortableZone struct {
 	Offset int
 }
 
-// NewPortableZone reads the rules from where Go does.
+// NewPortableZone reads the zone's rules from where Go does.
 func NewPortableZone(zone *time.Location) PortableZone {
 	p := PortableZone{Name: zone.String()}
-	file := path.Join("/usr/share/zoneinfo", zone.String())
 	if zone == time.Local {
-		p.Name = "the client's zone" // which nobody will take for their own
-		file = cmp.Or(strings.TrimPrefix(os.Getenv("TZ"), ":"), "/etc/localtime")
-		if !path.IsAbs(file) {
-			file = path.Join("/usr/share/zoneinfo", file)
-		}
+		p.Name = "the client's zone" // The other machine would take "Local" for its own.
 	}
-	p.Rules, _ = os.ReadFile(file) // a fixed zone has none
+	p.Rules, _ = os.ReadFile(rulesFile(zone)) // A fixed zone has none.
 	_, p.Offset = time.Now().In(zone).Zone()
 	return p
+}
+
+// rulesFile finds a zone's file from its name alone. Go names time.Local after the place that it was loaded from:
+// "Local" for /etc/localtime, and otherwise the path or the name that TZ gave.
+func rulesFile(zone *time.Location) string {
+	name := zone.String()
+	switch {
+	case zone == time.Local && name == "Local":
+		return "/etc/localtime"
+	case zone == time.Local && path.IsAbs(name):
+		return name
+	default:
+		return path.Join("/usr/share/zoneinfo", name)
+	}
 }
 
 // Load makes the zone again.

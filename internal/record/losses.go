@@ -29,24 +29,24 @@ type count struct {
 }
 
 // Counter returns the number for a row loop to increment. A nil LossCounter gives one that nobody reads.
-func (t *LossCounter) Counter(column string, loss Loss) *int64 {
-	if t == nil {
+func (l *LossCounter) Counter(column string, loss Loss) *int64 {
+	if l == nil {
 		return new(int64)
 	}
-	t.counts = append(t.counts, &count{loss: loss, column: column})
-	return &t.counts[len(t.counts)-1].n
+	l.counts = append(l.counts, &count{loss: loss, column: column})
+	return &l.counts[len(l.counts)-1].n
 }
 
 // Note counts a loss whose column is not known. Its What is a whole clause, which the first example follows.
-func (t *LossCounter) Note(loss Loss, example string) {
-	t.counts = append(t.counts, &count{loss: loss, n: 1, example: example})
+func (l *LossCounter) Note(loss Loss, example string) {
+	l.counts = append(l.counts, &count{loss: loss, n: 1, example: example})
 }
 
 // Add takes over the losses that other counted.
-func (t *LossCounter) Add(other *LossCounter) {
+func (l *LossCounter) Add(other *LossCounter) {
 	for _, c := range other.counts {
 		if c.n > 0 {
-			t.counts = append(t.counts, c)
+			l.counts = append(l.counts, c)
 		}
 	}
 }
@@ -59,30 +59,30 @@ type portableCount struct {
 	Example string
 }
 
-func (t LossCounter) GobEncode() ([]byte, error) {
-	counts := make([]portableCount, len(t.counts))
-	for i, c := range t.counts {
+func (l LossCounter) GobEncode() ([]byte, error) {
+	counts := make([]portableCount, len(l.counts))
+	for i, c := range l.counts {
 		counts[i] = portableCount{Loss: c.loss, Column: c.column, N: c.n, Example: c.example}
 	}
 	return wire.Pack(counts)
 }
 
-func (t *LossCounter) GobDecode(encoded []byte) error {
+func (l *LossCounter) GobDecode(encoded []byte) error {
 	counts, err := wire.Unpack[[]portableCount](encoded)
 	for _, c := range counts {
-		t.counts = append(t.counts, &count{loss: c.Loss, column: c.Column, n: c.N, example: c.Example})
+		l.counts = append(l.counts, &count{loss: c.Loss, column: c.Column, n: c.N, example: c.Example})
 	}
 	return err
 }
 
 // Warnings returns one sentence for each kind of loss that occurred.
-func (t *LossCounter) Warnings() []warning.Warning {
+func (l *LossCounter) Warnings() []warning.Warning {
 	var order []Loss
 	examples := map[Loss]string{}
 	totals := map[Loss]int64{}
 	columns := map[Loss][]string{}
 	seen := map[count]bool{}
-	for _, c := range t.counts {
+	for _, c := range l.counts {
 		if c.n == 0 {
 			continue
 		}
@@ -98,10 +98,11 @@ func (t *LossCounter) Warnings() []warning.Warning {
 	}
 	warnings := make([]warning.Warning, len(order))
 	for i, loss := range order {
-		message := fmt.Sprintf("%d %s in %s %s %s; %s.", totals[loss], plural("value", totals[loss]),
+		total := totals[loss]
+		message := fmt.Sprintf("%d %s in %s %s %s; %s.", total, plural("value", total),
 			plural("column", int64(len(columns[loss]))), strings.Join(columns[loss], ", "), loss.What, loss.Remedy)
 		if example := examples[loss]; example != "" {
-			message = fmt.Sprintf("%s (%s; at least %d %s); %s.", loss.What, example, totals[loss], plural("time", totals[loss]), loss.Remedy)
+			message = fmt.Sprintf("%s (%s; at least %d %s); %s.", loss.What, example, total, plural("time", total), loss.Remedy)
 		}
 		warnings[i] = warning.Warning{Kind: loss.Kind, Message: message}
 	}

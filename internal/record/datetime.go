@@ -24,7 +24,7 @@ func DateTimeOf(t time.Time) DateTime {
 	return DateTime{Wall: t.Unix() + int64(offset), Nanos: t.Nanosecond(), Offset: offset, Zoned: true}
 }
 
-// In returns the moment's instant. One without an offset is taken to be on the zone's clock.
+// In returns the instant that the DateTime stands for. One without an offset is taken to be on the zone's clock.
 // As in Java, a time that the clock skipped or showed twice takes the later of its two possible instants.
 func (m DateTime) In(zone *time.Location) time.Time {
 	if m.Zoned || zone == time.UTC {
@@ -151,7 +151,7 @@ func twoDigits(text []byte) int {
 	return int(text[0]-'0')*10 + int(text[1]-'0')
 }
 
-// Append prints the moment as a value of the given type, in the form that ParseDateTime reads.
+// Append prints the DateTime as a value of the given type, in the form that ParseDateTime reads.
 func (m DateTime) Append(dst []byte, as Type) []byte {
 	days, seconds := FloorDivide(m.Wall, SecondsPerDay)
 	year, month, day := civilDate(days)
@@ -186,7 +186,7 @@ func (m DateTime) AppendJava(dst []byte) []byte {
 	return dst
 }
 
-// Clock is the moment's time of day.
+// Clock is the time of day.
 func (m DateTime) Clock() time.Duration {
 	_, seconds := FloorDivide(m.Wall, SecondsPerDay)
 	return time.Duration(seconds)*time.Second + time.Duration(m.Nanos)
