@@ -26,28 +26,28 @@ func DateTimeOf(t time.Time) DateTime {
 
 // In returns the instant that the DateTime stands for. One without an offset is taken to be on the zone's clock.
 // As in Java, a time that the clock skipped or showed twice takes the later of its two possible instants.
-func (m DateTime) In(zone *time.Location) time.Time {
-	if m.Zoned || zone == time.UTC {
-		return time.Unix(m.Wall-int64(m.Offset), int64(m.Nanos)).In(zone)
+func (dt DateTime) In(zone *time.Location) time.Time {
+	if dt.Zoned || zone == time.UTC {
+		return time.Unix(dt.Wall-int64(dt.Offset), int64(dt.Nanos)).In(zone)
 	}
 	offsetAt := func(unix int64) int64 {
 		_, offset := time.Unix(unix, 0).In(zone).Zone()
 		return int64(offset)
 	}
-	offset := offsetAt(m.Wall + SecondsPerDay)
-	if offsetAt(m.Wall-offset) != offset {
-		offset = offsetAt(m.Wall - offset)
+	offset := offsetAt(dt.Wall + SecondsPerDay)
+	if offsetAt(dt.Wall-offset) != offset {
+		offset = offsetAt(dt.Wall - offset)
 	}
-	return time.Unix(m.Wall-offset, int64(m.Nanos)).In(zone)
+	return time.Unix(dt.Wall-offset, int64(dt.Nanos)).In(zone)
 }
 
 // ParseDateTime reads 2024-02-29, optionally followed by a time of day, an offset and PostgreSQL's " BC".
 // It refuses days that don't exist, such as MySQL's 2024-00-00.
-func ParseDateTime(text []byte) (m DateTime, ok bool) {
+func ParseDateTime(text []byte) (dt DateTime, ok bool) {
 	text, beforeChrist := bytes.CutSuffix(text, []byte(" BC"))
 	year, text := leadingNumber(text, 4, 7)
 	if year < 0 || len(text) < 6 || text[0] != '-' || text[3] != '-' {
-		return m, false
+		return dt, false
 	}
 	if beforeChrist {
 		year = 1 - year
@@ -55,27 +55,27 @@ func ParseDateTime(text []byte) (m DateTime, ok bool) {
 	month := twoDigits(text[1:])
 	day := twoDigits(text[4:])
 	if month < 1 || month > 12 || day < 1 || day > daysIn(year, month) {
-		return m, false
+		return dt, false
 	}
-	m.Wall = daysSinceEpoch(year, month, day) * SecondsPerDay
+	dt.Wall = daysSinceEpoch(year, month, day) * SecondsPerDay
 	text = text[6:]
 	if len(text) == 0 {
-		return m, true
+		return dt, true
 	}
 	if text[0] != ' ' && text[0] != 'T' {
-		return m, false
+		return dt, false
 	}
 	clock, text, ok := parseClock(text[1:])
 	if !ok || clock >= 24*time.Hour {
-		return m, false
+		return dt, false
 	}
-	m.Wall = m.Wall + int64(clock/time.Second)
-	m.Nanos = int(clock % time.Second)
-	m.Zoned = len(text) > 0
-	if m.Zoned {
-		m.Offset, ok = parseOffset(text)
+	dt.Wall += int64(clock / time.Second)
+	dt.Nanos = int(clock % time.Second)
+	dt.Zoned = len(text) > 0
+	if dt.Zoned {
+		dt.Offset, ok = parseOffset(text)
 	}
-	return m, ok
+	return dt, ok
 }
 
 // ParseTime reads a Time as its distance from midnight.
@@ -152,8 +152,8 @@ func twoDigits(text []byte) int {
 }
 
 // Append prints the DateTime as a value of the given type, in the form that ParseDateTime reads.
-func (m DateTime) Append(dst []byte, as Type) []byte {
-	days, seconds := FloorDivide(m.Wall, SecondsPerDay)
+func (dt DateTime) Append(dst []byte, as Type) []byte {
+	days, seconds := FloorDivide(dt.Wall, SecondsPerDay)
 	year, month, day := civilDate(days)
 	shown := max(year, 1-year)
 	if shown > 9999 {
@@ -166,10 +166,10 @@ func (m DateTime) Append(dst []byte, as Type) []byte {
 	dd := digitPairs[day]
 	dst = append(dst, century[0], century[1], rest[0], rest[1], '-', mm[0], mm[1], '-', dd[0], dd[1])
 	if as != Date {
-		dst = appendClock(append(dst, ' '), int(seconds), m.Nanos)
+		dst = appendClock(append(dst, ' '), int(seconds), dt.Nanos)
 	}
 	if as == Instant {
-		dst = appendOffset(dst, m.Offset)
+		dst = appendOffset(dst, dt.Offset)
 	}
 	if year < 1 {
 		dst = append(dst, " BC"...)
@@ -178,18 +178,18 @@ func (m DateTime) Append(dst []byte, as Type) []byte {
 }
 
 // AppendJava prints a Timestamp as java.sql.Timestamp does, with at least one digit after the seconds.
-func (m DateTime) AppendJava(dst []byte) []byte {
-	dst = m.Append(dst, Timestamp)
-	if isBC := dst[len(dst)-1] == 'C'; m.Nanos == 0 && !isBC {
+func (dt DateTime) AppendJava(dst []byte) []byte {
+	dst = dt.Append(dst, Timestamp)
+	if isBC := dst[len(dst)-1] == 'C'; dt.Nanos == 0 && !isBC {
 		return append(dst, ".0"...)
 	}
 	return dst
 }
 
 // Clock is the time of day.
-func (m DateTime) Clock() time.Duration {
-	_, seconds := FloorDivide(m.Wall, SecondsPerDay)
-	return time.Duration(seconds)*time.Second + time.Duration(m.Nanos)
+func (dt DateTime) Clock() time.Duration {
+	_, seconds := FloorDivide(dt.Wall, SecondsPerDay)
+	return time.Duration(seconds)*time.Second + time.Duration(dt.Nanos)
 }
 
 // AppendTime prints a Time, with as many digits after the seconds as it needs.

@@ -1,9 +1,32 @@
 package record
 
 import (
+	"os"
+	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 )
+
+// Go loads time.Local once, so each value of TZ needs a process of its own.
+func TestTheLocalZoneKeepsItsRulesHoweverItIsNamed(t *testing.T) {
+	const berlin = "/usr/share/zoneinfo/Europe/Berlin"
+	rules, err := os.ReadFile(berlin)
+	if err != nil {
+		t.Skip("this machine has no zone files")
+	}
+	copied := filepath.Join(t.TempDir(), "copy")
+	if err := os.WriteFile(copied, rules, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"Europe/Berlin", ":" + berlin, copied, ""} {
+		command := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestAZoneKeepsItsRulesOnAnotherMachine$")
+		command.Env = append(os.Environ(), "TZ="+name)
+		if output, err := command.CombinedOutput(); err != nil {
+			t.Errorf("TZ=%s: %v: %s", name, err, output)
+		}
+	}
+}
 
 func TestAZoneKeepsItsRulesOnAnotherMachine(t *testing.T) {
 	berlin, _ := LoadZone("Europe/Berlin")

@@ -15,7 +15,11 @@ func Holds(wide, narrow record.Column) bool {
 			narrow.Precision = integerDigits[from]
 			narrow.Scale = 0
 		}
-		return wide.Precision == 0 || narrow.Precision > 0 && wide.Scale >= narrow.Scale && wide.Precision-wide.Scale >= narrow.Precision-narrow.Scale
+		if wide.Precision == 0 {
+			return true // It declares no limit.
+		}
+		holdsWholePart := wide.Precision-wide.Scale >= narrow.Precision-narrow.Scale
+		return narrow.Precision > 0 && wide.Scale >= narrow.Scale && holdsWholePart
 	case from == to:
 		return true
 	case from.IsInteger() && to.IsInteger():

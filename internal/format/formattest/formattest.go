@@ -80,8 +80,8 @@ func valueText(t record.Type, v *record.Value) string {
 	fraction := func(nanos int) string {
 		return strings.TrimSuffix(strings.TrimSuffix(fmt.Sprintf(".%09d", nanos), ".000000000"), "000")
 	}
-	moment, isMoment := v.DateTime(t)
-	utc := time.Unix(moment.Wall-int64(moment.Offset), 0).UTC()
+	dateTime, isDateTime := v.DateTime(t)
+	utc := time.Unix(dateTime.Wall-int64(dateTime.Offset), 0).UTC()
 	clock, isClock := record.ParseTime(v.Bytes)
 	switch {
 	case v.IsNull():
@@ -93,12 +93,12 @@ func valueText(t record.Type, v *record.Value) string {
 		return strings.TrimPrefix(strings.ToLower(fmt.Sprintf("%.17g", f)), "+")
 	case t == record.Binary:
 		return fmt.Sprintf("0x%x", v.Bytes)
-	case t == record.Date && isMoment:
+	case t == record.Date && isDateTime:
 		return utc.Format(time.DateOnly)
-	case t == record.Timestamp && isMoment:
-		return utc.Format(time.DateTime) + fraction(moment.Nanos)
-	case t == record.Instant && isMoment:
-		return utc.Format(time.DateTime) + fraction(moment.Nanos) + "+00:00"
+	case t == record.Timestamp && isDateTime:
+		return utc.Format(time.DateTime) + fraction(dateTime.Nanos)
+	case t == record.Instant && isDateTime:
+		return utc.Format(time.DateTime) + fraction(dateTime.Nanos) + "+00:00"
 	case t == record.Time && isClock:
 		return string(record.AppendTime(nil, clock.Truncate(time.Second))) + fraction(int(clock.Abs()%time.Second))
 	}

@@ -89,8 +89,8 @@ func (p *Parser) convert(v *record.Value, t record.Type, scratch *[]byte) bool {
 	case record.Binary:
 		return p.convertBinary(v, scratch)
 	case record.Instant:
-		if moment, ok := record.ParseDateTime(v.Bytes); ok && !moment.Zoned {
-			*scratch = record.DateTimeOf(moment.In(p.zone)).Append((*scratch)[:0], t)
+		if dateTime, ok := record.ParseDateTime(v.Bytes); ok && !dateTime.Zoned {
+			*scratch = record.DateTimeOf(dateTime.In(p.zone)).Append((*scratch)[:0], t)
 			v.SetBytes(*scratch)
 		}
 	}

@@ -154,19 +154,19 @@ func printTimestamp(dst []byte, v *record.Value) []byte {
 	if v.Form == record.FormBytes && len(v.Bytes) == len("2024-02-29 23:59:59") {
 		return append(append(dst, v.Bytes...), ".0"...)
 	}
-	if moment, ok := v.DateTime(record.Timestamp); ok {
-		return moment.AppendJava(dst)
+	if dateTime, ok := v.DateTime(record.Timestamp); ok {
+		return dateTime.AppendJava(dst)
 	}
 	return append(dst, v.Bytes...)
 }
 
 func instantPrinter(zone *time.Location, repeated *int64) printer {
 	return func(dst []byte, v *record.Value) []byte {
-		moment, ok := v.DateTime(record.Instant)
+		dateTime, ok := v.DateTime(record.Instant)
 		if !ok {
 			return append(dst, v.Bytes...)
 		}
-		t := moment.In(zone)
+		t := dateTime.In(zone)
 		if record.IsRepeated(t) {
 			*repeated++
 		}
