@@ -24,15 +24,28 @@ type column struct {
 }
 
 // notedTypes are the constants of java.sql.Types behind Sqoop's strings and longs.
-var notedTypes = map[string]record.Type{"2": record.Decimal, "3": record.Decimal, "91": record.Date, "92": record.Time, "93": record.Timestamp}
+var notedTypes = map[string]record.Type{
+	"2":  record.Decimal,
+	"3":  record.Decimal,
+	"91": record.Date,
+	"92": record.Time,
+	"93": record.Timestamp,
+}
 
-func agree(expected, actual format.Spec) (columns []column) {
+func areDelimited(expected, actual format.Spec) bool {
+	return expected.Kind.Traits().IsDelimited && actual.Kind.Traits().IsDelimited
+}
+
+// commonColumns chooses the columns to compare, and for each the form that both sides can be brought into.
+func commonColumns(expected, actual format.Spec) (columns []column) {
 	named := expected.Fields
-	if len(named) == 0 || actual.Kind == format.Text && expected.Kind != format.Text && len(actual.Fields) > 0 { // text has its columns by their places
+	// Text has its columns by their places, so its order must be the one that counts.
+	isOnlyActualDelimited := actual.Kind.Traits().IsDelimited && !expected.Kind.Traits().IsDelimited
+	if len(named) == 0 || isOnlyActualDelimited && len(actual.Fields) > 0 {
 		named = actual.Fields
 	}
 	for _, f := range named {
-		c := column{Column: f.Source, isLiteral: expected.Kind == format.Text && actual.Kind == format.Text}
+		c := column{Column: f.Source, isLiteral: areDelimited(expected, actual)}
 		c.isWall = f.Source.Type == record.Timestamp
 		c.isPadded = f.IsPadded
 		hasLong := false
@@ -47,10 +60,11 @@ func agree(expected, actual format.Spec) (columns []column) {
 			if noted, ok := notedTypes[spec.Fields[i].JDBCType]; ok && (stored == record.BigInt) == noted.IsTemporal() {
 				origin = noted
 			}
-			if spec.Kind != format.Text {
+			if !spec.Kind.Traits().IsDelimited {
 				c.Type = origin
 			}
-			hasLong, hasTime = hasLong || stored == record.BigInt, hasTime || origin.IsTemporal()
+			hasLong = hasLong || stored == record.BigInt
+			hasTime = hasTime || origin.IsTemporal()
 			c.isInstant = c.isInstant || stored == record.Instant
 			c.isDecimal = c.isDecimal || origin == record.Decimal
 			c.isNarrow = c.isNarrow || stored == record.Float
@@ -61,9 +75,9 @@ func agree(expected, actual format.Spec) (columns []column) {
 	return columns
 }
 
-func (c *Comparison) textColumns() []record.Column {
-	plain := make([]record.Column, len(c.columns))
-	for i, column := range c.columns {
+func textColumns(columns []column) []record.Column {
+	plain := make([]record.Column, len(columns))
+	for i, column := range columns {
 		plain[i] = column.Column
 	}
 	return plain

@@ -79,16 +79,19 @@ type Comparison struct {
 
 // New compares the columns of expected, or if it has none those of actual, or else text field by field.
 func New(expected, actual format.Spec, key []string) (*Comparison, error) {
-	c := &Comparison{columns: agree(expected, actual), seed: maphash.MakeSeed()}
-	c.isVerbatim = expected.Kind == format.Text && actual.Kind == format.Text && len(expected.Fields) == len(actual.Fields) &&
+	c := &Comparison{columns: commonColumns(expected, actual), seed: maphash.MakeSeed()}
+	c.isVerbatim = areDelimited(expected, actual) && len(expected.Fields) == len(actual.Fields) &&
 		expected.Text.Style != text.CSV && expected.Text.Quote+expected.Text.Escape == ""
-	named := c.textColumns()
+	named := textColumns(c.columns)
 	for _, name := range key {
 		i := record.Find(named, name)
 		if len(named) == 0 {
 			return nil, errors.New("text files don't name their columns, so the key needs --columns or --jar-file")
-		} else if names := record.Names(named); i < 0 {
-			return nil, fmt.Errorf("the key names %s, which is not a column%s; the columns are %.300s", name, suggest.Hint(name, names), strings.Join(names, ", "))
+		}
+		if i < 0 {
+			names := record.Names(named)
+			return nil, fmt.Errorf("the key names %s, which is not a column%s; the columns are %.300s",
+				name, suggest.Hint(name, names), strings.Join(names, ", "))
 		}
 		c.keys = append(c.keys, i)
 	}
@@ -156,7 +159,7 @@ func (c *Comparison) Add(ctx context.Context, side Side, r *format.Reader) error
 func (c *Comparison) add(ctx context.Context, side Side, r *format.Reader, file File) error {
 	c.mu.Lock()
 	if len(c.idle) == 0 {
-		c.idle = append(c.idle, &hasher{Comparison: c, out: c.spill.NewWriter()})
+		c.idle = append(c.idle, c.newHasher())
 	}
 	h := c.idle[len(c.idle)-1]
 	c.idle = c.idle[:len(c.idle)-1]
@@ -197,10 +200,10 @@ func (c *Comparison) Conclude(ctx context.Context) (Result, error) {
 		}
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		result.Missing.add(j.Missing.Rows, j.Missing.Examples...)
-		result.Extra.add(j.Extra.Rows, j.Extra.Examples...)
-		result.Changed.add(j.Changed.Rows, j.Changed.Examples...)
-		result.Duplicated.add(j.Duplicated.Rows, j.Duplicated.Examples...)
+		result.Missing.add(j.found.Missing.Rows, j.found.Missing.Examples...)
+		result.Extra.add(j.found.Extra.Rows, j.found.Extra.Examples...)
+		result.Changed.add(j.found.Changed.Rows, j.found.Changed.Examples...)
+		result.Duplicated.add(j.found.Duplicated.Rows, j.found.Duplicated.Examples...)
 		return nil
 	})
 	return result, err

@@ -20,7 +20,12 @@ const entryHead, longestExample = 18, 60
 
 // hasher turns rows into entries, in one goroutine.
 type hasher struct {
-	*Comparison
+	// These are the Comparison's, which all its hashers share.
+	columns    []column
+	keys       []int
+	isVerbatim bool
+	seed       maphash.Seed
+
 	out  *spill.Writer
 	rows [Pending + 1]int64
 	// balances are the sums of the expected rows' hashes, less the actual rows'.
@@ -39,6 +44,16 @@ type binding struct {
 	normalise normaliser
 }
 
+func (c *Comparison) newHasher() *hasher {
+	return &hasher{
+		columns:    c.columns,
+		keys:       c.keys,
+		isVerbatim: c.isVerbatim,
+		seed:       c.seed,
+		out:        c.spill.NewWriter(),
+	}
+}
+
 func (h *hasher) read(ctx context.Context, side Side, r *format.Reader, file File) error {
 	const rowsPerCheck = 1 << 10
 	next := h.bind(r, file)
@@ -50,10 +65,10 @@ func (h *hasher) read(ctx context.Context, side Side, r *format.Reader, file Fil
 		if err == io.EOF { //nolint:errorlint // a wrapped one is no clean end
 			return nil
 		}
-		if err == nil {
-			err = h.enter(side, row)
-		}
 		if err != nil {
+			return err
+		}
+		if err := h.enter(side, row); err != nil {
 			return err
 		}
 	}
@@ -62,18 +77,19 @@ func (h *hasher) read(ctx context.Context, side Side, r *format.Reader, file Fil
 // bind returns what puts each row's normal form in h.row, and returns at least the values of its key.
 func (h *hasher) bind(r *format.Reader, file File) func() ([]record.Value, error) {
 	h.bindings = h.bindings[:0]
+	hasTypes := !r.Kind.Traits().IsDelimited
 	fields := slices.Concat(r.Fields, field.AsTheyAre(file.Keys))
 	for i, c := range h.columns {
 		b := binding{place: i, stored: c.Type}
 		// Text has only places, and so has the stream of the expected rows.
-		if r.Kind != format.Text && file.FS != nil {
+		if hasTypes && file.FS != nil {
 			b.place = field.Find(fields, c.Name)
 		}
-		if r.Kind != format.Text && b.place >= 0 {
+		if hasTypes && b.place >= 0 {
 			b.stored = fields[b.place].Type
 		}
 		b.normalise = c.normaliser(b.stored, r.Zone)
-		if r.Kind != format.Text && b.place >= 0 {
+		if hasTypes && b.place >= 0 {
 			b.normalise = c.asMeant(b.normalise, r, fields[b.place])
 		}
 		h.bindings = append(h.bindings, b)
@@ -81,7 +97,7 @@ func (h *hasher) bind(r *format.Reader, file File) func() ([]record.Value, error
 	switch {
 	case h.isVerbatim:
 		return h.lines(r)
-	case r.Kind == format.Text:
+	case !hasTypes:
 		return h.textRows(r, file)
 	}
 	return func() ([]record.Value, error) {
@@ -125,7 +141,7 @@ func (h *hasher) valuesOf(fields []text.Field) []record.Value {
 // textRows takes a line that does not fit the columns for a row of plain fields.
 func (h *hasher) textRows(r *format.Reader, file File) func() ([]record.Value, error) {
 	count := max(len(h.columns)-len(file.Keys), 0)
-	parser := text.NewParser(h.textColumns()[:count], r.Text, r.Zone)
+	parser := text.NewParser(textColumns(h.columns)[:count], r.Text, r.Zone)
 	isTyped := count > 0 && !h.columns[0].isLiteral
 	return func() ([]record.Value, error) {
 		if err := scan(r, count); err != nil {
@@ -178,7 +194,7 @@ func (h *hasher) lines(r *format.Reader) func() ([]record.Value, error) {
 			if i == floats[next] {
 				h.row = h.bindings[i].append(append(h.row, line[copied:at]...), row)
 				copied = at + len(row[i].Bytes)
-				next = next + 1
+				next++
 			}
 			at += len(row[i].Bytes) + len(r.Text.Field)
 		}
@@ -218,14 +234,17 @@ func (h *hasher) enter(side Side, row []record.Value) error {
 		keyHash = maphash.Bytes(h.seed, h.key)
 	}
 	bucket := int(keyHash % spill.Buckets)
-	switch h.rows[side]++; side {
+	h.rows[side]++
+	switch side {
 	case Expected:
 		h.balances[bucket] += rowHash
 	case Actual:
 		h.balances[bucket] -= rowHash
 	case Coming, Pending:
 	}
-	h.entry = append(binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(h.entry[:0], keyHash), rowHash), byte(side), 0)
+	h.entry = binary.LittleEndian.AppendUint64(h.entry[:0], keyHash)
+	h.entry = binary.LittleEndian.AppendUint64(h.entry, rowHash)
+	h.entry = append(h.entry, byte(side), 0)
 	h.entry = h.appendExample(h.entry, row)
 	h.entry[entryHead-1] = byte(len(h.entry) - entryHead)
 	return h.out.Add(bucket, h.entry)
@@ -252,8 +271,8 @@ func (h *hasher) appendExample(dst []byte, row []record.Value) []byte {
 		case v.IsNull():
 			dst = append(dst, "NULL"...)
 		case v.Form == record.FormInt && b.stored.IsDated():
-			moment, _ := v.DateTime(b.stored)
-			dst = moment.Append(dst, b.stored)
+			dateTime, _ := v.DateTime(b.stored)
+			dst = dateTime.Append(dst, b.stored)
 		case v.Form == record.FormBytes:
 			dst = append(dst, v.Bytes[:min(len(v.Bytes), longestExample+1)]...)
 		default:

@@ -19,9 +19,10 @@ const mostExamples = 5
 
 // judge pairs the rows of one bucket after another.
 type judge struct {
-	Result
-	rows map[[2]uint64]copies
-	keys map[uint64]verdict
+	// found has only the findings, and no counts of rows.
+	found Result
+	rows  map[[2]uint64]copies
+	keys  map[uint64]verdict
 }
 
 // copies counts identical rows on each side.
@@ -82,8 +83,8 @@ func (j *judge) weigh() {
 		if count[Expected] == 0 {
 			v.unknown += count[Actual]
 		} else {
-			v.lacking = v.lacking + max(count[Expected]-count[Actual], 0)
-			v.surplus = v.surplus + max(count[Actual]-count[Expected], 0)
+			v.lacking += max(count[Expected]-count[Actual], 0)
+			v.surplus += max(count[Actual]-count[Expected], 0)
 		}
 		v.isExpected = v.isExpected || count[Expected] > 0
 		v.isPending = v.isPending || count[Pending] > 0
@@ -103,15 +104,16 @@ func (j *judge) note(key uint64, text []byte) {
 	delete(j.keys, key)
 	example := string(text)
 	changed := min(v.lacking, v.unknown)
-	if example == "" || !utf8.ValidString(example) || strings.ContainsFunc(example, func(r rune) bool { return !strconv.IsGraphic(r) }) {
+	isInvisible := func(r rune) bool { return !strconv.IsGraphic(r) }
+	if example == "" || !utf8.ValidString(example) || strings.ContainsFunc(example, isInvisible) {
 		example = strconv.QuoteToGraphic(example)
 	}
-	j.Changed.add(changed, example)
-	j.Missing.add(v.lacking-changed, example)
+	j.found.Changed.add(changed, example)
+	j.found.Missing.add(v.lacking-changed, example)
 	if v.isExpected || v.isPending {
-		j.Duplicated.add(v.surplus+v.unknown-changed, example)
+		j.found.Duplicated.add(v.surplus+v.unknown-changed, example)
 	} else {
-		j.Extra.add(v.unknown, example)
+		j.found.Extra.add(v.unknown, example)
 	}
 }
 

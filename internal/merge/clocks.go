@@ -37,7 +37,7 @@ func clockOf(schema field.Schema) *clock {
 type group struct {
 	clock  clock
 	inputs []*input
-	layout layout
+	format rowFormat
 }
 
 // groupByClock keeps the inputs' order as far as it can.
@@ -89,7 +89,7 @@ func (m *merger) specOf(g *group) (spec format.Spec, err error) {
 		}
 		f.Source.Type = f.Type
 	}
-	spec.Zone, err = spec.ShownZone(m.Zone)
+	spec.Zone, err = spec.ShownZone(m.job.Zone)
 	return spec, err
 }
 
@@ -99,7 +99,7 @@ func (m *merger) wallKeys() (columns []int) {
 	for _, column := range slices.Concat(m.keys, m.identity) {
 		f := m.spec.Fields[column]
 		source := m.sourceOf(f)
-		if isTimestamp(f) && (source < 0 || m.Record.Columns[source].Type != record.Instant) && !slices.Contains(columns, column) {
+		if isTimestamp(f) && (source < 0 || m.job.Record.Columns[source].Type != record.Instant) && !slices.Contains(columns, column) {
 			columns = append(columns, column)
 		}
 	}
@@ -108,8 +108,10 @@ func (m *merger) wallKeys() (columns []int) {
 
 // sourceOf returns a field's index among the Record's columns, or -1.
 func (m *merger) sourceOf(f field.Field) int {
-	if i := record.Find(m.Record.Columns, f.Source.Name); i >= 0 {
+	if i := record.Find(m.job.Record.Columns, f.Source.Name); i >= 0 {
 		return i
 	}
-	return slices.IndexFunc(m.Record.Columns, func(c record.Column) bool { return strings.EqualFold(field.PortableName(c.Name), f.Name) })
+	return slices.IndexFunc(m.job.Record.Columns, func(c record.Column) bool {
+		return strings.EqualFold(field.PortableName(c.Name), f.Name)
+	})
 }

@@ -28,8 +28,8 @@ func (c *counts) add(other counts) {
 
 // findIdentity follows findKeys.
 func (m *merger) findIdentity() {
-	m.knowsIdentity = len(m.PrimaryKey) > 0
-	for _, name := range m.PrimaryKey {
+	m.knowsIdentity = len(m.job.PrimaryKey) > 0
+	for _, name := range m.job.PrimaryKey {
 		column := m.findColumn(name)
 		if column < 0 {
 			m.knowsIdentity = false
@@ -41,18 +41,20 @@ func (m *merger) findIdentity() {
 
 // collapseWarnings says nothing of rows that are known to be earlier versions of the one that is kept.
 func (m *merger) collapseWarnings(found counts) []warning.Warning {
-	key := strings.Join(m.Keys, ",")
+	key := strings.Join(m.job.Keys, ",")
 	var message string
 	switch repeated := found.repeatedOld + found.repeatedNew; {
 	case m.knowsIdentity && found.collapsed > 0:
 		message = fmt.Sprintf("The merge dropped %s, each for a row with the same --merge-key %s and another primary key. "+
-			"To keep all rows, import the table again with --merge-key %s.", countRows(found.collapsed), key, strings.Join(m.PrimaryKey, ","))
+			"To keep all rows, import the table again with --merge-key %s.",
+			countRows(found.collapsed), key, strings.Join(m.job.PrimaryKey, ","))
 	case !m.knowsIdentity && repeated > 0:
 		message = fmt.Sprintf("The merge dropped %s, each for a row of the same data set with the same --merge-key %s. "+
 			"Unless those are versions of one row, add the columns that tell them apart to --merge-key.", countRows(repeated), key)
 	case found.repeatedOld > 0 && mayBeCut(m.spec):
 		message = fmt.Sprintf("The merge dropped %s, each for an old row with the same --merge-key %s. That is right after --append. "+
-			"Otherwise a line break has cut a value, whose piece passed for a row; import the table again with --escaped-by or --hive-drop-import-delims.",
+			"Otherwise a line break has cut a value, whose piece passed for a row; "+
+			"import the table again with --escaped-by or --hive-drop-import-delims.",
 			countRows(found.repeatedOld), key)
 	default:
 		return nil

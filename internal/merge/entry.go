@@ -25,7 +25,8 @@ func readEntry(data []byte) (e entry, rest []byte) {
 	var numbers [5]int64
 	for i := range numbers {
 		n, size := binary.Varint(rest)
-		numbers[i], rest = n, rest[size:]
+		numbers[i] = n
+		rest = rest[size:]
 	}
 	e.rank = numbers[0]
 	e.row = numbers[1]

@@ -51,7 +51,8 @@ func NamedColumns(names []string) []record.Column {
 // SequenceFields are those that a SequenceFile of the record has.
 func (r Record) SequenceFields() ([]field.Field, error) {
 	if len(r.Columns) == 0 || r.Columns[0].SQLType == untyped {
-		return nil, fmt.Errorf("%w; give the --jar-file that codegen writes", cmp.Or(r.Unknown, errors.New("a SequenceFile does not tell its columns' types")))
+		cause := cmp.Or(r.Unknown, errors.New("a SequenceFile does not tell its columns' types"))
+		return nil, fmt.Errorf("%w; give the --jar-file that codegen writes", cause)
 	}
 	return format.Sequence.Fields(r.Columns, func(int) field.Rules { return field.Rules{Exact: r.ExactTypes} })
 }
@@ -65,17 +66,23 @@ func (r Record) Jar() ([]byte, error) {
 	}
 	var jar bytes.Buffer
 	archive := zip.NewWriter(&jar)
-	for _, file := range [][2]string{{"META-INF/MANIFEST.MF", "Manifest-Version: 1.0\r\n\r\n"}, {recordEntry, string(description)}} {
-		entry, err := archive.Create(file[0])
-		if err == nil {
-			_, err = io.WriteString(entry, file[1])
-		}
-		if err != nil {
-			return nil, err
-		}
+	if err := addEntry(archive, "META-INF/MANIFEST.MF", []byte("Manifest-Version: 1.0\r\n\r\n")); err != nil {
+		return nil, err
+	}
+	if err := addEntry(archive, recordEntry, description); err != nil {
+		return nil, err
 	}
 	err = archive.Close()
 	return jar.Bytes(), err
+}
+
+func addEntry(archive *zip.Writer, name string, content []byte) error {
+	entry, err := archive.Create(name)
+	if err != nil {
+		return err
+	}
+	_, err = entry.Write(content)
+	return err
 }
 
 // ReadJar reads what Jar wrote, from a local file.

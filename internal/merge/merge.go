@@ -93,10 +93,12 @@ type input struct {
 
 func (in *input) isReplaced(row int64) bool { return in.replaced[row/64]&(1<<(row%64)) != 0 }
 
-// layout is what differs between text, whose records are copied as they are, and the formats with types.
-type layout interface {
+// rowFormat is what differs between text, whose records are copied as they are, and the formats with types.
+type rowFormat interface {
+	// open returns a cursor that stands before the first row of the input's file.
 	open(file *format.Reader, in *input) (cursor, error)
-	newSink(out io.Writer, losses *record.LossCounter) (sink, error)
+	// newWriter starts a merged file, into which this format's cursors can copy.
+	newWriter(out io.Writer, losses *record.LossCounter) (fileWriter, error)
 }
 
 // cursor moves through one file's rows.
@@ -111,21 +113,25 @@ type cursor interface {
 	value(column int) *record.Value
 	// checksum stands for the whole row.
 	checksum() uint32
-	// copyTo takes a sink of the same layout.
-	copyTo(out sink) error
+	// copyTo writes the row. The writer must come from the same rowFormat.
+	copyTo(out fileWriter) error
 }
 
-type sink interface{ Close() error }
+// fileWriter writes one merged file.
+type fileWriter interface {
+	// Close completes the file, and leaves the underlying writer open.
+	Close() error
+}
 
 // merger is a Job whose files have been looked at.
 type merger struct {
-	Job
+	job    Job
 	inputs []*input
 	// spec describes the output, and for text and SequenceFiles the input too.
 	spec format.Spec
-	// layout reads the keys, and the groups' own copy the rows.
-	layout layout
-	groups []*group
+	// keyFormat reads the keys in the first pass. In the second, each group's own format copies its rows.
+	keyFormat rowFormat
+	groups    []*group
 	// isDated says which columns of text without types hold dates.
 	isDated map[int]bool
 	// hasUnknownCalendar keeps a SequenceFile's old days from being marked as ours.
@@ -135,7 +141,6 @@ type merger struct {
 	// identity holds the primary key's columns that are no keys. It says all of a row's identity if knowsIdentity is set.
 	identity      []int
 	knowsIdentity bool
-	losses        record.LossCounter
 }
 
 // Describe checks the files' headers, and returns what Run would write.
@@ -146,13 +151,13 @@ func Describe(ctx context.Context, job Job) (format.Spec, error) {
 
 func newMerger(ctx context.Context, job Job) (*merger, error) {
 	job.Zone = cmp.Or(job.Zone, time.UTC)
-	m := &merger{Job: job, isDated: map[int]bool{}}
+	m := &merger{job: job, isDated: map[int]bool{}}
 	for i, file := range slices.Concat(job.Old, job.New) {
 		if file.Size > 0 {
 			m.inputs = append(m.inputs, &input{DataFile: file, isNew: i >= len(job.Old)})
 		}
 	}
-	return m, m.chooseLayout(ctx)
+	return m, m.readHeaders(ctx)
 }
 
 // Run writes the merged files into the job's directory.
@@ -169,12 +174,13 @@ func Run(ctx context.Context, job Job) (Result, error) {
 	for _, in := range m.inputs {
 		result.Rows += in.rows
 	}
-	if m.LeavesUnique && found.replaced == 0 {
+	if m.job.LeavesUnique && found.replaced == 0 {
 		return result, nil
 	}
-	result.Files, err = m.copySurvivors(ctx, result.Rows)
+	var losses record.LossCounter
+	result.Files, err = m.copySurvivors(ctx, result.Rows, &losses)
 	result.Added = m.addedColumns()
-	result.Warnings = slices.Concat(m.collapseWarnings(found), m.suspectWarnings(), m.losses.Warnings())
+	result.Warnings = slices.Concat(m.collapseWarnings(found), m.suspectWarnings(), losses.Warnings())
 	return result, err
 }
 
@@ -182,7 +188,7 @@ func (m *merger) addedColumns() (names []string) {
 	for column, f := range m.spec.Fields {
 		isLacking := slices.ContainsFunc(m.inputs, func(in *input) bool { return !in.isNew && slices.Contains(in.lacking, column) })
 		if source := m.sourceOf(f); isLacking && source >= 0 {
-			names = append(names, m.Record.Columns[source].Name)
+			names = append(names, m.job.Record.Columns[source].Name)
 		}
 	}
 	return names
@@ -196,8 +202,8 @@ func (m *merger) withFile(ctx context.Context, in *input, use func(*format.Reade
 	defer file.Close()
 	assumed := m.spec
 	assumed.Zone = cmp.Or(assumed.Zone, time.UTC)
-	assumed.Text = m.Record.Text
-	assumed.InHiveTable = m.InHiveTable
+	assumed.Text = m.job.Record.Text
+	assumed.InHiveTable = m.job.InHiveTable
 	reader, err := format.Open(format.Input{Name: in.String(), Size: in.Size, File: file}, assumed)
 	if err != nil {
 		return err
@@ -206,36 +212,44 @@ func (m *merger) withFile(ctx context.Context, in *input, use func(*format.Reade
 }
 
 // eachRow numbers a file's rows from 0, and returns how many there were.
-func (m *merger) eachRow(ctx context.Context, in *input, l layout, each func(c cursor, row int64) error) (rows int64, err error) {
+func (m *merger) eachRow(ctx context.Context, in *input, as rowFormat, each func(c cursor, row int64) error) (rows int64, err error) {
 	const rowsPerCheck = 1 << 10
 	err = m.withFile(ctx, in, func(file *format.Reader) error {
-		c, err := l.open(file, in)
-		for ; err == nil; rows++ {
+		c, err := as.open(file, in)
+		if err != nil {
+			return err
+		}
+		for ; ; rows++ {
 			if rows%rowsPerCheck == 0 && ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			if err = c.next(); err == io.EOF { //nolint:errorlint // a wrapped one is no clean end
+			err := c.next()
+			if err == io.EOF { //nolint:errorlint // a wrapped one is no clean end
 				return nil
-			} else if err == nil {
-				err = each(c, rows)
+			}
+			if err != nil {
+				return err
+			}
+			if err := each(c, rows); err != nil {
+				return err
 			}
 		}
-		return err
 	})
 	return rows, err
 }
 
 var errChanged = errors.New("changed during the merge; run again")
 
-func (m *merger) copySurvivors(ctx context.Context, rows int64) ([]commit.File, error) {
-	out, err := m.newOutput(rows)
+// copySurvivors is the second pass. It writes the rows that are not replaced.
+func (m *merger) copySurvivors(ctx context.Context, rows int64, losses *record.LossCounter) ([]commit.File, error) {
+	out, err := m.newOutput(rows, losses)
 	if err != nil {
 		return nil, err
 	}
 	defer out.abort()
 	for _, g := range m.groups {
 		for _, in := range g.inputs {
-			read, err := m.eachRow(ctx, in, g.layout, func(c cursor, row int64) error {
+			read, err := m.eachRow(ctx, in, g.format, func(c cursor, row int64) error {
 				if row >= in.rows || in.isReplaced(row) {
 					return nil
 				}

@@ -5,31 +5,44 @@ import (
 	"fmt"
 
 	"sqoop/internal/commit"
+	"sqoop/internal/record"
 	"sqoop/internal/storage"
 )
 
 // maxParts is far above any number of reducers that a script asks for.
 const maxParts = 10_000
 
-// output fills one file after another, as many as Sqoop would have had reducers, and at least one for each group that has rows.
+// output fills one file after another: as many as Sqoop would have had reducers, and at least one for each group that has rows.
 type output struct {
-	*merger
-	parts, rowsPerPart, rowsInPart int64
+	dir storage.Location
+	// A file's name is baseName, its number and extension.
+	baseName, extension string
+	parts, rowsPerPart  int64
+	losses              *record.LossCounter
 
 	files []commit.File
-	file  *storage.CountedFile
-	sink  sink
-	// group is the one whose rows the file takes.
-	group *group
+	// These describe the open file. group is the one whose rows it takes.
+	file       *storage.CountedFile
+	writer     fileWriter
+	group      *group
+	rowsInPart int64
 }
 
-func (m *merger) newOutput(rows int64) (*output, error) {
-	parts, err := m.Properties.Size("mapreduce.job.reduces", 1)
+func (m *merger) newOutput(rows int64, losses *record.LossCounter) (*output, error) {
+	parts, err := m.job.Properties.Size("mapreduce.job.reduces", 1)
 	if err != nil {
 		return nil, err
 	}
 	parts = min(max(parts, 1), maxParts)
-	return &output{merger: m, parts: parts, rowsPerPart: (rows + parts - 1) / parts, group: m.groups[len(m.groups)-1]}, nil
+	return &output{
+		dir:         m.job.Dir,
+		baseName:    m.job.Properties.String("mapreduce.output.basename", "part"),
+		extension:   m.spec.Extension(),
+		parts:       parts,
+		rowsPerPart: (rows + parts - 1) / parts,
+		losses:      losses,
+		group:       m.groups[len(m.groups)-1],
+	}, nil
 }
 
 func (o *output) add(ctx context.Context, g *group, c cursor) error {
@@ -40,7 +53,7 @@ func (o *output) add(ctx context.Context, g *group, c cursor) error {
 		}
 	}
 	o.rowsInPart++
-	return c.copyTo(o.sink)
+	return c.copyTo(o.writer)
 }
 
 func (o *output) finish(ctx context.Context) error {
@@ -60,15 +73,15 @@ func (o *output) nextFile(ctx context.Context) error {
 }
 
 func (o *output) openFile(ctx context.Context) error {
-	name := fmt.Sprintf("%s-r-%05d%s", o.Properties.String("mapreduce.output.basename", "part"), len(o.files), o.spec.Extension())
-	file, err := o.Dir.FS.Create(ctx, o.Dir.Join(name).Path)
+	name := fmt.Sprintf("%s-r-%05d%s", o.baseName, len(o.files), o.extension)
+	file, err := o.dir.FS.Create(ctx, o.dir.Join(name).Path)
 	if err != nil {
 		return err
 	}
 	o.files = append(o.files, commit.File{Name: name})
 	o.file = &storage.CountedFile{File: file}
 	o.rowsInPart = 0
-	o.sink, err = o.group.layout.newSink(o.file, &o.losses)
+	o.writer, err = o.group.format.newWriter(o.file, o.losses)
 	return err
 }
 
@@ -76,7 +89,7 @@ func (o *output) closeFile() error {
 	if o.file == nil {
 		return nil
 	}
-	if err := o.sink.Close(); err != nil {
+	if err := o.writer.Close(); err != nil {
 		return err
 	}
 	o.files[len(o.files)-1].Size = o.file.Size

@@ -19,7 +19,7 @@ const cutRemedy = "an import with --escaped-by or --hive-drop-import-delims writ
 
 // checkNewRows follows the first pass.
 func (m *merger) checkNewRows() error {
-	if m.NewRows == 0 {
+	if m.job.NewRows == 0 {
 		return nil
 	}
 	var records, suspects int64
@@ -30,12 +30,12 @@ func (m *merger) checkNewRows() error {
 			in.suspects = suspectRows{} // if the count is right, they are whole
 		}
 	}
-	if records == m.NewRows {
+	if records == m.job.NewRows {
 		return nil
 	}
 	err := fmt.Errorf("the new rows read as %d records and not %d, because a value holds a bare line break or quote, "+
-		"and a piece of it would pass for another row; %s", records, m.NewRows, cutRemedy)
-	if records-suspects == m.NewRows {
+		"and a piece of it would pass for another row; %s", records, m.job.NewRows, cutRemedy)
+	if records-suspects == m.job.NewRows {
 		return UnmatchableError{err}
 	}
 	return err
@@ -89,7 +89,7 @@ func (m *merger) suspectWarnings() []warning.Warning {
 
 // mayBeCut reports whether a value can hold a bare line break. Today's flags don't tell, since the files may be older than those.
 func mayBeCut(spec format.Spec) bool {
-	return spec.Kind == format.Text && slices.ContainsFunc(spec.Columns(), isFreeText)
+	return spec.Kind.Traits().IsDelimited && slices.ContainsFunc(spec.Columns(), isFreeText)
 }
 
 func isFreeText(column record.Column) bool {
@@ -133,8 +133,8 @@ func witnessesOf(spec format.Spec, isDated map[int]bool) (witnesses []witness) {
 // noteDates learns from a file's first record, which is never a later piece, which columns without a type hold dates.
 // Numbers are not learnt so, since a code of letters and digits often starts as one.
 func (m *merger) noteDates(file *format.Reader) {
-	columns := m.Record.Columns
-	if file.Kind != format.Text || len(columns) == 0 || columns[0].SQLType != untyped {
+	columns := m.job.Record.Columns
+	if !file.Kind.Traits().IsDelimited || len(columns) == 0 || columns[0].SQLType != untyped {
 		return
 	}
 	if file.Scanner.Scan() != nil || file.Scanner.Count() != len(columns) {
@@ -149,13 +149,14 @@ func (m *merger) noteDates(file *format.Reader) {
 }
 
 func (c *textCursor) mayBePiece() bool {
-	if len(c.witnesses) == 0 {
+	witnesses := c.format.witnesses
+	if len(witnesses) == 0 {
 		return false
 	}
 	scanner := c.file.Scanner
 	extra := scanner.Count() - c.width
-	fields := scanner.Fields(min(c.witnesses[len(c.witnesses)-1].column+1, c.width) + extra)
-	for _, w := range c.witnesses {
+	fields := scanner.Fields(min(witnesses[len(witnesses)-1].column+1, c.width) + extra)
+	for _, w := range witnesses {
 		place := w.column
 		if w.followsText {
 			place += extra
@@ -164,7 +165,7 @@ func (c *textCursor) mayBePiece() bool {
 		if w.column >= c.width || !isPlaceKnown {
 			continue
 		}
-		if !looksLike(fields[place].Text, w.of) && !c.Text.IsNull(&fields[place], w.of) {
+		if !looksLike(fields[place].Text, w.of) && !c.format.spec.Text.IsNull(&fields[place], w.of) {
 			return true
 		}
 	}

@@ -16,8 +16,8 @@ import (
 	"sqoop/internal/suggest"
 )
 
-// chooseLayout reads each file's header, the newest first, and settles the format and the columns of the result.
-func (m *merger) chooseLayout(ctx context.Context) (err error) {
+// readHeaders reads each file's header, the newest first, and chooses the format and the columns of the result.
+func (m *merger) readHeaders(ctx context.Context) (err error) {
 	spec := format.Spec{Kind: format.Text}
 	var first *input
 	for _, in := range slices.Backward(m.inputs) {
@@ -32,11 +32,11 @@ func (m *merger) chooseLayout(ctx context.Context) (err error) {
 			case file.Kind != spec.Kind:
 				return fmt.Errorf("%s is %s, and %s is %s; only files of one format can be merged", in, file.Kind, first, spec.Kind)
 			}
-			if file.Kind == format.Sequence && file.Class == sequence.TextClass {
+			if file.Kind.Traits().NeedsRecordClass && file.Class == sequence.TextClass {
 				return fmt.Errorf("%s holds lines of text and not Sqoop's records, so it can't be merged", in)
 			}
 			m.hasUnknownCalendar = m.hasUnknownCalendar || file.IsUnlabelled
-			in.schema.Fields = underMergedNames(file.Fields, spec.Fields, m.ByPlace)
+			in.schema.Fields = underMergedNames(file.Schema, spec.Schema, m.job.ByPlace)
 			if err := widen(&spec.Schema, in.schema.Fields); err != nil {
 				return fmt.Errorf("%s does not fit %s: %w", in, first, err)
 			}
@@ -50,59 +50,61 @@ func (m *merger) chooseLayout(ctx context.Context) (err error) {
 		return err
 	}
 	if len(m.inputs) > 0 {
-		err = m.findKeys()
-	}
-	if err != nil {
-		return err
+		if err := m.findKeys(); err != nil {
+			return err
+		}
 	}
 	return m.formGroups()
 }
 
-// formGroups chooses the layouts for reading the keys, and for copying the rows.
+// formGroups chooses how the keys are read, and how the rows are copied.
 func (m *merger) formGroups() error {
-	switch m.spec.Kind {
-	case format.Text:
-		m.layout = newTextLayout(m.spec, m.keys, m.isDated)
-	case format.Sequence:
-		m.layout = typedLayout{Spec: m.spec}
-	default:
-		m.groups = m.groupByClock()
-		for _, g := range m.groups {
-			spec, err := m.specOf(g)
-			if err != nil {
-				return err
-			}
-			g.layout = typedLayout{Spec: spec}
-		}
-		keys := typedLayout{Spec: m.spec}
-		if len(m.groups) > 1 {
-			keys.walls = m.wallKeys()
-		}
-		m.layout = keys
-		return nil
+	traits := m.spec.Kind.Traits()
+	if traits.HasSchema {
+		return m.formClockGroups()
 	}
-	m.groups = []*group{{inputs: m.inputs, layout: m.layout}}
+	m.keyFormat = typedFormat{spec: m.spec}
+	if traits.IsDelimited {
+		m.keyFormat = newTextFormat(m.spec, m.keys, m.isDated)
+	}
+	m.groups = []*group{{inputs: m.inputs, format: m.keyFormat}}
+	return nil
+}
+
+// formClockGroups is for files with schemas, each of which may store its timestamps in another way.
+func (m *merger) formClockGroups() error {
+	m.groups = m.groupByClock()
+	for _, g := range m.groups {
+		spec, err := m.specOf(g)
+		if err != nil {
+			return err
+		}
+		g.format = typedFormat{spec: spec}
+	}
+	keyFormat := typedFormat{spec: m.spec}
+	if len(m.groups) > 1 {
+		keyFormat.walls = m.wallKeys()
+	}
+	m.keyFormat = keyFormat
 	return nil
 }
 
 // underMergedNames copies a file's fields, and gives each the name of the merged field that stands for the same column.
-// Hive and Spark ignore the case of names, so they would read only one of two fields that differ in nothing else.
-func underMergedNames(own, merged []field.Field, byPlace bool) []field.Field {
-	own = slices.Clone(own)
-	for i := range own {
-		switch {
-		case byPlace && i < len(merged):
-			own[i].Name = merged[i].Name
-		case byPlace:
-			own[i].Name = fmt.Sprintf("_col%d", i) // its own name may be taken
-		case fieldIndex(merged, own[i].Name) < 0:
-			isSame := func(f field.Field) bool { return strings.EqualFold(f.Name, own[i].Name) && fieldIndex(own, f.Name) < 0 }
-			if place := slices.IndexFunc(merged, isSame); place >= 0 {
-				own[i].Name = merged[place].Name
-			}
+func underMergedNames(own, merged field.Schema, byPlace bool) []field.Field {
+	// Hive and Spark ignore the case of names, so they would read only one of two fields that differ in nothing else.
+	matching := record.Matching{Names: []record.NameRule{record.SameName, strings.EqualFold}, SparesMatchedNames: true}
+	if byPlace {
+		matching = record.Matching{FallsBackToPlace: true}
+	}
+	fields := slices.Clone(own.Fields)
+	for i, change := range record.Diff(own.Columns(), merged.Columns(), matching).Columns {
+		if !change.IsDropped() {
+			fields[i].Name = merged.Fields[change.Place].Name
+		} else if byPlace {
+			fields[i].Name = fmt.Sprintf("_col%d", i) // Its own name may be taken.
 		}
 	}
-	return own
+	return fields
 }
 
 // widen adds the fields that only the older file has, so that no value is dropped, and takes the wider of two types.
@@ -115,7 +117,8 @@ func widen(schema *field.Schema, older []field.Field) error {
 		}
 		joined, ok := field.Join(schema.Fields[i], f)
 		if !ok {
-			return fmt.Errorf("its field %s is %s, and has since become %s; import the whole table again", f.Name, f.TypeName(), schema.Fields[i].TypeName())
+			return fmt.Errorf("its field %s is %s, and has since become %s; import the whole table again",
+				f.Name, f.TypeName(), schema.Fields[i].TypeName())
 		}
 		schema.Fields[i] = joined
 	}
@@ -126,54 +129,65 @@ func fieldIndex(fields []field.Field, name string) int {
 	return slices.IndexFunc(fields, func(f field.Field) bool { return f.Name == name })
 }
 
+// completeSpec adds what the files' headers don't tell.
 func (m *merger) completeSpec(spec format.Spec) (_ format.Spec, err error) {
-	// Text and SequenceFiles are only written back, so UTC serves, in which no time is skipped.
+	traits := spec.Kind.Traits()
+	spec.Text = m.job.Record.Text
+	// A file without a schema is only written back, so UTC serves, in which no time is skipped.
 	spec.Zone = time.UTC
-	spec.Text = m.Record.Text
-	if spec.Kind == format.Avro || spec.Kind == format.Parquet {
-		spec.Zone = m.Zone
-	}
-	switch columns := m.Record.Columns; {
-	case spec.Kind == format.Text && len(columns) == 0 && len(m.inputs) > 0:
-		return spec, fmt.Errorf("%w; give --columns and any delimiter flags, or the --jar-file that codegen writes",
-			cmp.Or(m.Record.Unknown, errors.New("text files don't name their columns")))
-	case spec.Kind == format.Text:
-		spec.Fields = field.AsTheyAre(columns)
-	case spec.Kind == format.Sequence:
-		if spec.Fields, err = m.Record.SequenceFields(); err != nil {
+	switch {
+	case traits.HasSchema:
+		spec.Zone = m.job.Zone
+	case traits.NeedsRecordClass:
+		if spec.Fields, err = m.classFields(); err != nil {
 			return spec, err
 		}
-		for i := range spec.Fields {
-			f := &spec.Fields[i]
-			if m.hasUnknownCalendar && (f.Type.IsDated() || f.Type == record.BigInt) {
-				f.Calendar = field.Unknown
-			}
-			// Java's dates and times are milliseconds on some local clock. As numbers they pass through unchanged.
-			if f.Type == record.Date || f.Type == record.Time {
-				f.Type = record.BigInt
-			}
-			f.Source.Type = f.Type
+	case len(m.job.Record.Columns) == 0 && len(m.inputs) > 0:
+		return spec, fmt.Errorf("%w; give --columns and any delimiter flags, or the --jar-file that codegen writes",
+			cmp.Or(m.job.Record.Unknown, errors.New("text files don't name their columns")))
+	default:
+		spec.Fields = field.AsTheyAre(m.job.Record.Columns)
+	}
+	if m.job.Codec != nil {
+		if spec.Codec, err = spec.Kind.Codec(*m.job.Codec); err != nil {
+			return spec, err
 		}
 	}
-	if m.Codec != nil {
-		spec.Codec, err = spec.Kind.Codec(*m.Codec)
-	}
-	if err == nil {
-		spec.RowGroupBytes, err = m.Properties.Size("parquet.block.size", 0)
-	}
+	spec.RowGroupBytes, err = m.job.Properties.Size("parquet.block.size", 0)
 	return spec, err
 }
 
+// classFields are those of the record's Java class, with types in which each value passes through unchanged.
+func (m *merger) classFields() ([]field.Field, error) {
+	fields, err := m.job.Record.SequenceFields()
+	if err != nil {
+		return nil, err
+	}
+	for i := range fields {
+		f := &fields[i]
+		if m.hasUnknownCalendar && (f.Type.IsDated() || f.Type == record.BigInt) {
+			f.Calendar = field.Unknown
+		}
+		// Java's dates and times are milliseconds on some local clock, so they are copied as numbers.
+		if f.Type == record.Date || f.Type == record.Time {
+			f.Type = record.BigInt
+		}
+		f.Source.Type = f.Type
+	}
+	return fields, nil
+}
+
 func (m *merger) findKeys() error {
-	for _, name := range m.Keys {
+	for _, name := range m.job.Keys {
 		i := m.findColumn(name)
 		if i < 0 {
 			names := record.Names(m.spec.Columns())
-			return fmt.Errorf("--merge-key names %s, which is not a column%s; the columns are %.500s", name, suggest.Hint(name, names), strings.Join(names, ", "))
+			return fmt.Errorf("--merge-key names %s, which is not a column%s; the columns are %.500s",
+				name, suggest.Hint(name, names), strings.Join(names, ", "))
 		}
 		m.keys = append(m.keys, i)
 	}
-	m.newest = m.findColumn(m.Newest)
+	m.newest = m.findColumn(m.job.Newest)
 	m.findIdentity()
 	return nil
 }
@@ -186,7 +200,8 @@ func (m *merger) findColumn(name string) int {
 	sources := make([]record.Column, len(m.spec.Fields))
 	portable := make([]record.Column, len(m.spec.Fields))
 	for i, f := range m.spec.Fields {
-		sources[i], portable[i].Name = f.Source, field.PortableName(f.Source.Name)
+		sources[i] = f.Source
+		portable[i].Name = field.PortableName(f.Source.Name)
 	}
 	for _, columns := range [][]record.Column{sources, m.spec.Columns(), portable} {
 		if i := record.Find(columns, name); i >= 0 {

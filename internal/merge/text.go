@@ -13,9 +13,9 @@ import (
 	"sqoop/internal/record"
 )
 
-// textLayout copies each record's bytes, and so can't change a value.
-type textLayout struct {
-	format.Spec
+// textFormat copies each record's bytes, and so can't change a value.
+type textFormat struct {
+	spec    format.Spec
 	columns []record.Column
 	keys    []int
 	// keyFields is the number of fields up to the last key.
@@ -26,40 +26,40 @@ type textLayout struct {
 	witnesses []witness
 }
 
-func newTextLayout(spec format.Spec, keys []int, isDated map[int]bool) *textLayout {
-	l := &textLayout{Spec: spec, columns: spec.Columns(), keys: keys, witnesses: witnessesOf(spec, isDated)}
+func newTextFormat(spec format.Spec, keys []int, isDated map[int]bool) *textFormat {
+	t := &textFormat{spec: spec, columns: spec.Columns(), keys: keys, witnesses: witnessesOf(spec, isDated)}
 	for _, key := range keys {
-		l.keyFields = max(l.keyFields, key+1)
+		t.keyFields = max(t.keyFields, key+1)
 	}
-	l.toleratesExtra = slices.IndexFunc(l.columns, func(c record.Column) bool { return c.Type == record.String }) >= l.keyFields
-	return l
+	t.toleratesExtra = slices.IndexFunc(t.columns, func(c record.Column) bool { return c.Type == record.String }) >= t.keyFields
+	return t
 }
 
-func (l *textLayout) open(file *format.Reader, in *input) (cursor, error) {
-	return &textCursor{textLayout: l, file: file, isNew: in.isNew}, nil
+func (t *textFormat) open(file *format.Reader, in *input) (cursor, error) {
+	return &textCursor{format: t, file: file, isNew: in.isNew}, nil
 }
 
-type textSink struct {
+type textWriter struct {
 	*bufio.Writer
 	stream io.Closer
 }
 
-func (l *textLayout) newSink(out io.Writer, _ *record.LossCounter) (sink, error) {
-	stream, err := l.Codec.NewWriter(out)
-	return &textSink{bufio.NewWriterSize(stream, 256<<10), stream}, err
+func (t *textFormat) newWriter(out io.Writer, _ *record.LossCounter) (fileWriter, error) {
+	stream, err := t.spec.Codec.NewWriter(out)
+	return &textWriter{Writer: bufio.NewWriterSize(stream, 256<<10), stream: stream}, err
 }
 
-func (s *textSink) Close() error {
-	if err := s.Flush(); err != nil {
+func (w *textWriter) Close() error {
+	if err := w.Flush(); err != nil {
 		return err
 	}
-	return s.stream.Close()
+	return w.stream.Close()
 }
 
 type textCursor struct {
-	*textLayout
-	file  *format.Reader
-	isNew bool
+	format *textFormat
+	file   *format.Reader
+	isNew  bool
 	// width is the number of fields in this file's records. An old file lacks the columns that were added after it.
 	width int
 	// padding ends a record of such a file with their NULLs.
@@ -70,40 +70,42 @@ type textCursor struct {
 func (c *textCursor) next() error {
 	scanner := c.file.Scanner
 	err := scanner.Scan()
-	for err == nil && len(c.columns) > 1 && scanner.IsBlank() {
+	for err == nil && len(c.format.columns) > 1 && scanner.IsBlank() {
 		err = scanner.Scan()
 	}
-	if err == nil {
-		if err = c.checkWidth(scanner.Count()); err != nil {
-			err = UnmatchableError{scanner.Errorf("%w", err)}
-		}
+	if err != nil {
+		return c.file.Explain(err)
 	}
-	return c.file.Explain(err)
+	if err := c.checkWidth(scanner.Count()); err != nil {
+		return c.file.Explain(UnmatchableError{scanner.Errorf("%w", err)})
+	}
+	return nil
 }
 
 // checkWidth catches a record that a bare line end has cut in two, since its pieces can't be kept or dropped together.
 func (c *textCursor) checkWidth(count int) error {
 	if c.width == 0 {
-		c.width = len(c.columns)
+		c.width = len(c.format.columns)
 		// One field is what wrong delimiters give, and a list of names may be wrong too.
-		if !c.isNew && count < c.width && count >= max(c.keyFields, 2) && c.columns[0].SQLType != untyped {
-			c.width, c.padding = count, c.nulls(c.columns[count:])
+		if !c.isNew && count < c.width && count >= max(c.format.keyFields, 2) && c.format.columns[0].SQLType != untyped {
+			c.width = count
+			c.padding = c.format.nulls(c.format.columns[count:])
 		}
 	}
 	switch {
-	case c.padding == nil && (count == c.width || count > c.width && c.toleratesExtra):
+	case c.padding == nil && (count == c.width || count > c.width && c.format.toleratesExtra):
 		return nil
 	case count == c.width && c.hasSoundKeys():
 		return nil
 	case count == c.width:
-		return text.CheckCount(count, len(c.columns))
+		return text.CheckCount(count, len(c.format.columns))
 	}
 	return fmt.Errorf("%w; %s", text.CheckCount(count, c.width), cutRemedy)
 }
 
 func (c *textCursor) hasSoundKeys() bool {
-	for _, key := range c.keys {
-		if c.columns[key].Type.IsInteger() {
+	for _, key := range c.format.keys {
+		if c.format.columns[key].Type.IsInteger() {
 			if _, isNumber := record.ParseDigits(c.value(key).Bytes); !isNumber {
 				return false
 			}
@@ -113,16 +115,16 @@ func (c *textCursor) hasSoundKeys() bool {
 }
 
 // nulls is what follows a record's last field to give it NULLs in more columns.
-func (l *textLayout) nulls(columns []record.Column) []byte {
-	suffix := bytes.NewBufferString(l.Text.Field)
-	writer := text.NewWriter(suffix, columns, l.Text, l.Zone, nil)
+func (t *textFormat) nulls(columns []record.Column) []byte {
+	suffix := bytes.NewBufferString(t.spec.Text.Field)
+	writer := text.NewWriter(suffix, columns, t.spec.Text, t.spec.Zone, nil)
 	_ = writer.Write(make([]record.Value, len(columns))) // NULLs and a buffer can't fail
 	_ = writer.Close()
 	return suffix.Bytes()
 }
 
 func (c *textCursor) lacking() (columns []int) {
-	for column := c.width; column < len(c.columns); column++ {
+	for column := c.width; column < len(c.format.columns); column++ {
 		columns = append(columns, column)
 	}
 	return columns
@@ -133,9 +135,9 @@ func (c *textCursor) value(column int) *record.Value {
 		return &record.Value{}
 	}
 	f := &c.file.Scanner.Fields(column + 1)[column]
-	of := &c.columns[column]
+	of := &c.format.columns[column]
 	c.current.SetBytes(f.Text)
-	if !of.NotNull && c.Text.IsNull(f, of.Type) {
+	if !of.NotNull && c.format.spec.Text.IsNull(f, of.Type) {
 		c.current.SetNull()
 	}
 	return &c.current
@@ -143,8 +145,8 @@ func (c *textCursor) value(column int) *record.Value {
 
 func (c *textCursor) checksum() uint32 { return crc32.ChecksumIEEE(c.file.Scanner.Body()) }
 
-func (c *textCursor) copyTo(out sink) (err error) {
-	w := out.(*textSink)
+func (c *textCursor) copyTo(out fileWriter) (err error) {
+	w := out.(*textWriter)
 	scanner := c.file.Scanner
 	if _, err = w.Write(scanner.Body()); err != nil {
 		return err
@@ -155,7 +157,7 @@ func (c *textCursor) copyTo(out sink) (err error) {
 	case scanner.IsEnded():
 		_, err = w.Write(scanner.Raw()[len(scanner.Body()):])
 	default:
-		_, err = w.WriteString(c.Text.Line)
+		_, err = w.WriteString(c.format.spec.Text.Line)
 	}
 	return err
 }

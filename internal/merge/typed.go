@@ -9,33 +9,34 @@ import (
 	"sqoop/internal/record"
 )
 
-// typedLayout matches each file's fields with the result's by name. One that a file lacks is NULL.
-type typedLayout struct {
-	format.Spec
+// typedFormat matches each file's fields with the result's by name. One that a file lacks is NULL.
+type typedFormat struct {
+	spec format.Spec
 	// walls are the columns whose instants are read as the times that Hive shows.
 	walls []int
 }
 
-func (l typedLayout) newSink(out io.Writer, losses *record.LossCounter) (sink, error) {
-	return l.NewWriter(out, losses)
+func (t typedFormat) newWriter(out io.Writer, losses *record.LossCounter) (fileWriter, error) {
+	return t.spec.NewWriter(out, losses)
 }
 
-func (l typedLayout) open(file *format.Reader, in *input) (cursor, error) {
-	c := &typedCursor{file: file, places: make([]int, len(l.Fields)), merged: make([]record.Value, len(l.Fields))}
+func (t typedFormat) open(file *format.Reader, in *input) (cursor, error) {
+	width := len(t.spec.Fields)
+	c := &typedCursor{file: file, places: make([]int, width), merged: make([]record.Value, width)}
 	own := in.schema.Fields
-	if l.Kind == format.Sequence {
+	if t.spec.Kind.Traits().NeedsRecordClass {
 		own = file.Fields // its header names none, so these are the record's
 	}
-	for i, f := range l.Fields {
+	for i, f := range t.spec.Fields {
 		c.places[i] = fieldIndex(own, f.Name)
 	}
-	for _, column := range l.walls {
+	for _, column := range t.walls {
 		place := c.places[column]
 		if place < 0 {
 			continue
 		}
 		wall := field.Field{Column: record.Column{Type: record.Timestamp}}
-		convert, err := l.Adapter(wall, file.Schema, file.Fields[place], l.Zone, nil)
+		convert, err := t.spec.Adapter(wall, file.Schema, file.Fields[place], t.spec.Zone, nil)
 		if err != nil {
 			return nil, file.Explain(err)
 		}
@@ -101,7 +102,7 @@ func (c *typedCursor) checksum() (sum uint32) {
 	return sum
 }
 
-func (c *typedCursor) copyTo(out sink) error {
+func (c *typedCursor) copyTo(out fileWriter) error {
 	for i := range c.merged {
 		c.merged[i] = *c.value(i)
 	}
