@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"sqoop/internal/hadoop/hms"
@@ -49,18 +50,15 @@ const (
 
 // Validate finds the mistakes that show without a server.
 func (c Config) Validate(sourceTable string) error {
-	for _, rule := range []struct {
-		broken  bool
-		message string
-	}{
-		{c.Table == "" && sourceTable == "", "--query needs --hive-table"},
-		{len(c.PartitionValues) > len(c.PartitionKeys), "there are more partition values than partition keys"},
-		{!c.ByName && len(c.PartitionValues) < len(c.PartitionKeys), "--hive-partition-key needs --hive-partition-value"},
-		{c.Missing != MayBeMissing && c.Missing != MustBeMissing && c.Missing != MustExist && c.Missing != Recreate, "Missing must be create, never or recreate"},
-	} {
-		if rule.broken {
-			return errors.New(rule.message)
-		}
+	switch {
+	case c.Table == "" && sourceTable == "":
+		return errors.New("--query needs --hive-table")
+	case len(c.PartitionValues) > len(c.PartitionKeys):
+		return errors.New("there are more partition values than partition keys")
+	case !c.ByName && len(c.PartitionValues) < len(c.PartitionKeys):
+		return errors.New("--hive-partition-key needs --hive-partition-value")
+	case !slices.Contains([]Missing{MayBeMissing, MustBeMissing, MustExist, Recreate}, c.Missing):
+		return errors.New("Missing must be create, never or recreate") //nolint:staticcheck // a field's name
 	}
 	for column, name := range c.Types {
 		if _, ok := parseType(name); !ok {
@@ -76,17 +74,18 @@ func (c Config) Validate(sourceTable string) error {
 	return err
 }
 
-// name takes the dot in a source table's name for a schema's, which is not Hive's database.
 // TableFor returns the full name of the table that a source's rows go into.
 func (c Config) TableFor(sourceTable string) string {
 	name, _ := c.name(sourceTable) // Open refuses a bad one
 	return name.String()
 }
 
+// name drops the schema from a source table's name, since that is not Hive's database.
 func (c Config) name(sourceTable string) (hms.Name, error) {
 	database, table, isQualified := strings.Cut(c.Table, ".")
 	if !isQualified {
-		database, table = c.Database, cmp.Or(c.Table, sourceTable[strings.LastIndexByte(sourceTable, '.')+1:])
+		database = c.Database
+		table = cmp.Or(c.Table, sourceTable[strings.LastIndexByte(sourceTable, '.')+1:])
 	}
 	u, _ := hms.ParseServerURL(c.ServerURL)
 	name := hms.Name{Database: plainName(cmp.Or(database, u.Database, "default")), Table: plainName(table)}

@@ -23,7 +23,7 @@ const unfinished = "sqoop.unfinished"
 
 var wordName = regexp.MustCompile(`^\w{1,128}$`)
 
-// newTable settles how a new table is stored. Its columns follow once the source is known.
+// newTable decides how a new table is stored. Its columns follow once the source is known.
 func (l *Load) newTable() (*hms.Table, error) {
 	if !wordName.MatchString(l.name.Table) {
 		return nil, fmt.Errorf("%q can't name a new Hive table; name one with letters, digits and _", l.name.Table)
@@ -32,11 +32,12 @@ func (l *Load) newTable() (*hms.Table, error) {
 	t.Parameters = map[string]string{"comment": "Imported by sqoop on " + time.Now().Format("2006/01/02 15:04:05")}
 	t.Location = l.Location
 	t.SerDeParameters = map[string]string{}
-	t.Format = kinds[l.Kind]
+	t.Format = storageOf(l.Kind)
 	if l.ByName {
-		t.Format = hms.Parquet
+		t.Format = storageOf(format.Parquet)
 	} else if t.SerDe == "" {
-		return nil, errors.New("Hive can't read a SequenceFile of Sqoop's records; use text, Avro or Parquet") //nolint:staticcheck // a name
+		return nil, errors.New("Hive can't read a SequenceFile of Sqoop's records; " + //nolint:staticcheck // a name
+			"use text, Avro or Parquet")
 	}
 	if stanza := strings.Trim(l.StorageStanza, "; \t\r\n"); stanza != "" && !followStanza(t, stanza) {
 		t.Stanza = stanza
@@ -47,8 +48,14 @@ func (l *Load) newTable() (*hms.Table, error) {
 const quoted = `('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")`
 
 var (
-	plainStanza = regexp.MustCompile(`(?is)^(row\s+format\s+delimited\s*(?:fields\s+terminated\s+by\s*` + quoted + `\s*)?(?:lines\s+terminated\s+by\s*['"]\\n['"]\s*)?)?` +
-		`(?:stored\s+as\s+(textfile|parquet|parquetfile|avro)\b\s*)?(?:location\s*` + quoted + `\s*)?(?:tblproperties\s*\(((?:\s*` + quoted + `\s*=\s*` + quoted + `\s*,?)*)\))?$`)
+	// plainStanza captures the row format, its delimiter, the word after STORED AS, the location and the properties.
+	plainStanza = regexp.MustCompile(`(?is)^` +
+		`(row\s+format\s+delimited\s*` +
+		`(?:fields\s+terminated\s+by\s*` + quoted + `\s*)?` +
+		`(?:lines\s+terminated\s+by\s*['"]\\n['"]\s*)?)?` +
+		`(?:stored\s+as\s+(` + strings.Join(storedAsKeywords(), "|") + `)\b\s*)?` +
+		`(?:location\s*` + quoted + `\s*)?` +
+		`(?:tblproperties\s*\(((?:\s*` + quoted + `\s*=\s*` + quoted + `\s*,?)*)\))?$`)
 	property   = regexp.MustCompile(quoted + `\s*=\s*` + quoted)
 	hiveEscape = regexp.MustCompile(`\\(u[0-9a-fA-F]{4}|[0-7]{3}|.)`)
 )
@@ -59,7 +66,7 @@ func followStanza(t *hms.Table, stanza string) bool {
 	if match == nil || strings.Contains(strings.ToLower(match[5]), "transactional") {
 		return false
 	}
-	t.Format = cmp.Or(map[string]hms.Format{"parquet": hms.Parquet, "parquetfile": hms.Parquet, "avro": hms.Avro}[strings.ToLower(match[3])], hms.Text)
+	t.Format = storageOf(kindStoredAs(strings.ToLower(match[3])))
 	if match[2] != "" {
 		t.SerDeParameters[fieldDelimiter] = unquote(match[2])
 	}
@@ -86,16 +93,25 @@ var unnameable = regexp.MustCompile(`[.:,[:cntrl:]]|\$\{`)
 
 // columnName is a new column's. In Avro and Parquet it is a field's name too, and so Sqoop's.
 func columnName(source string, kind format.Kind) string {
-	if kind != format.Text {
+	if kind.Traits().HasSchema {
 		return strings.ToLower(field.PortableName(source))
 	}
 	return strings.ToLower(unnameable.ReplaceAllString(strings.TrimSpace(source), "_"))
 }
 
+// sourceNames tell whether a table's column stands for a source's, the strictest first.
+// A table may have been made for any format, so either way of naming a new column counts.
+var sourceNames = []record.NameRule{
+	func(column, source string) bool {
+		return strings.EqualFold(source, column) || columnName(source, format.Text) == column
+	},
+	func(column, source string) bool { return columnName(source, format.Parquet) == column },
+}
+
 // findSource returns the index of the source's column that a table's stands for, or -1.
 func findSource(sources []record.Column, name string) int {
-	for _, kind := range []format.Kind{format.Text, format.Parquet} {
-		if i := slices.IndexFunc(sources, func(c record.Column) bool { return strings.EqualFold(c.Name, name) || columnName(c.Name, kind) == name }); i >= 0 {
+	for _, standsFor := range sourceNames {
+		if i := slices.IndexFunc(sources, func(source record.Column) bool { return standsFor(name, source.Name) }); i >= 0 {
 			return i
 		}
 	}
@@ -107,7 +123,8 @@ func (l *Load) mappedTypes(sources []record.Column) (map[int]string, error) {
 	for _, name := range slices.Sorted(maps.Keys(l.Types)) {
 		i := record.Find(sources, name)
 		if i < 0 {
-			return nil, fmt.Errorf("--map-column-hive names %s, which is not a column%s", name, suggest.Hint(name, record.Names(sources)))
+			return nil, fmt.Errorf("--map-column-hive names %s, which is not a column%s",
+				name, suggest.Hint(name, record.Names(sources)))
 		}
 		t, _ := parseType(l.Types[name]) // validated
 		mapped[i] = t.name
@@ -118,7 +135,7 @@ func (l *Load) mappedTypes(sources []record.Column) (map[int]string, error) {
 // define gives a new table its columns.
 func (l *Load) define(sources []record.Column, mapped map[int]string, rules field.Rules) error {
 	t := l.table
-	types := typeRules{Rules: rules, kind: l.Kind, byName: l.ByName}
+	types := typeRules{rules: rules, kind: l.Kind, byName: l.ByName}
 	typeAt := func(i int) string { return cmp.Or(mapped[i], types.typeFor(sources[i])) }
 	isKey := map[int]bool{}
 	for i, name := range l.PartitionKeys {
@@ -134,7 +151,8 @@ func (l *Load) define(sources []record.Column, mapped map[int]string, rules fiel
 	for i, source := range sources {
 		name := columnName(source.Name, l.Kind)
 		if other, collides := taken[name]; collides {
-			return fmt.Errorf("the columns %q and %q would both be Hive's %s; leave one out, or rename it with AS in a --query", other, source.Name, name)
+			return fmt.Errorf("the columns %q and %q would both be Hive's %s; leave one out, or rename it with AS in a --query",
+				other, source.Name, name)
 		}
 		taken[name] = source.Name
 		if !isKey[i] {

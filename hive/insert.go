@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"sqoop/internal/format"
 	"sqoop/internal/hadoop/hms"
 	"sqoop/internal/record"
 )
@@ -35,7 +36,8 @@ func (l *Load) insert(ctx context.Context, table *hms.Table, d Delivery) error {
 	if l.Overwrite || d.Replaces || l.Missing == Recreate {
 		verb = "OVERWRITE"
 	}
-	statement := "INSERT " + verb + " TABLE " + table.SQL() + table.PartitionClause(l.static) + " SELECT " + l.selected + " FROM " + staged.SQL()
+	statement := "INSERT " + verb + " TABLE " + table.SQL() + table.PartitionClause(l.static) +
+		" SELECT " + l.selected + " FROM " + staged.SQL()
 	l.Log.Debugf("%s", statement)
 	_, err := l.server.Run(ctx, statement, l.insertSettings(table))
 	if errors.Is(err, hms.ErrUnreachable) || err != nil && ctx.Err() != nil {
@@ -52,7 +54,7 @@ func (l *Load) insertSettings(table *hms.Table) map[string]string {
 	}
 	// Hive's vectorized readers fail at a nested column that a Parquet file lacks, and garble binary values in escaped text.
 	hasNested := hasType(l.files.Columns, "")
-	hasBinaryText := l.files.Reads(hms.Text) && hasType(l.files.Columns, record.Binary)
+	hasBinaryText := kindOf(l.files.Format) == format.Text && hasType(l.files.Columns, record.Binary)
 	if hasNested || hasBinaryText {
 		settings["hive.vectorized.execution.enabled"] = "false"
 	}

@@ -180,17 +180,6 @@ func (l *Load) lookUp(ctx context.Context) (err error) {
 	return l.checkKind()
 }
 
-var kinds = map[format.Kind]hms.Format{format.Text: hms.Text, format.Avro: hms.Avro, format.Parquet: hms.Parquet}
-
-func kindOf(storage hms.Format) format.Kind {
-	for kind, known := range kinds {
-		if known.Reads(storage) {
-			return kind
-		}
-	}
-	return ""
-}
-
 // indirection completes "the table …", or is empty for one that can take our files.
 func indirection(t *hms.Table) string {
 	setting := func(name string) string { return cmp.Or(t.Parameters[name], t.SerDeParameters[name]) }
@@ -203,7 +192,7 @@ func indirection(t *hms.Table) string {
 		return "is bucketed, or skewed into directories"
 	case setting("storage_handler") != "":
 		return "has a storage handler"
-	case strings.HasSuffix(t.SerDe, ".OrcSerde"):
+	case kindOf(t.Format) == "" && strings.HasSuffix(t.SerDe, ".OrcSerde"):
 		return "is stored as ORC"
 	case kindOf(t.Format) == "":
 		return "is read by " + t.ShortName() + " and " + t.Input
@@ -217,20 +206,22 @@ func (l *Load) checkKind() error {
 	const remedy = "a text, Avro or Parquet table that is neither transactional nor bucketed"
 	switch kind := kindOf(l.table.Format); {
 	case l.indirect != "" && l.Merges:
-		return fmt.Errorf("the Hive table %s %s, so it %w by --merge-key, which rewrites files; merge into %s", l.name, l.indirect, ErrNotExactlyOnce, remedy)
+		return fmt.Errorf("the Hive table %s %s, so it %w by --merge-key, which rewrites files; merge into %s",
+			l.name, l.indirect, ErrNotExactlyOnce, remedy)
 	case l.indirect != "" && l.IsJournaled && !l.Overwrite:
 		return fmt.Errorf("the Hive table %s %s, so it %w: after a crash, nobody could tell whether its INSERT had committed; "+
 			"load %s, or give each run a partition of its own and add --hive-overwrite, "+
 			"which deletes all earlier rows of the table or the partition that it names", l.name, l.indirect, ErrNotExactlyOnce, remedy)
 	case l.indirect != "" && l.server == nil:
-		return fmt.Errorf("the Hive table %s %s, so it can't take our files as they are; give a working --hs2-url, and HiveServer2 will load it", l.name, l.indirect)
+		return fmt.Errorf("the Hive table %s %s, so it can't take our files as they are; "+
+			"give a working --hs2-url, and HiveServer2 will load it", l.name, l.indirect)
 	case l.indirect != "":
 		l.Kind = format.Text
 	case l.ByName:
 		l.Kind = kind
 	case kind != l.Kind:
-		flag := map[format.Kind]string{format.Text: "--as-textfile", format.Avro: "--as-avrodatafile", format.Parquet: "--as-parquetfile"}[kind]
-		return fmt.Errorf("the Hive table %s is stored as %s, and the import would write %s; use %s", l.name, kind, l.Kind, flag)
+		return fmt.Errorf("the Hive table %s is stored as %s, and the import would write %s; use %s",
+			l.name, kind, l.Kind, kind.Traits().Flag)
 	}
 	return nil
 }

@@ -32,22 +32,26 @@ func (l *Load) Plan(ctx context.Context, source Source) (*Layout, error) {
 	for i, f := range source.Spec.Fields {
 		sources[i] = f.Source
 	}
-	wish := TextWish{source.Spec.Text, source.HasNulls}
+	wish := TextWish{Options: source.Spec.Text, HasNulls: source.HasNulls}
 	mapped, err := l.mappedTypes(sources)
-	if err == nil && l.Kind == format.Text && !l.ByName && l.indirect == "" {
-		err = wish.validate()
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && l.table != l.existing {
-		err = l.define(sources, mapped, source.Rules)
+	if l.Kind.Traits().IsDelimited && !l.ByName && l.indirect == "" {
+		if err := wish.validate(); err != nil {
+			return nil, err
+		}
+	}
+	if l.table != l.existing {
+		if err := l.define(sources, mapped, source.Rules); err != nil {
+			return nil, err
+		}
 		if l.table.Stanza == "" && kindOf(l.table.Format) == format.Text {
 			l.declareText(wish, source.Rules.Exact)
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
 	l.layout = &Layout{Spec: source.Spec, nullKey: l.nullKey()}
-	p := &planner{Load: l, sources: sources, isUsed: make([]bool, len(sources))}
+	p := &planner{load: l, sources: sources, isKey: make([]bool, len(sources))}
 	if err := p.bindKeys(); err != nil {
 		return nil, err
 	}
@@ -60,7 +64,8 @@ func (l *Load) Plan(ctx context.Context, source Source) (*Layout, error) {
 		return nil, l.errMisread(p.differences)
 	}
 	if l.Merges && l.layout.IsSpread() {
-		return nil, errors.New("--merge-key works within one partition, since a changed row may belong in another; give every partition key a value")
+		return nil, errors.New("--merge-key works within one partition, since a changed row may belong in another; " +
+			"give every partition key a value")
 	}
 	if l.table != l.existing {
 		l.layout.DDL = l.table.DDL(false)
@@ -73,14 +78,18 @@ func (l *Load) errMisread(differences []string) error {
 	if len(differences) > mostListed {
 		differences = append(differences[:mostListed], fmt.Sprintf("and %d more", len(differences)-mostListed))
 	}
-	return fmt.Errorf("the Hive table %s would misread the import: %s. Change the table or the command", l.name, strings.Join(differences, "; "))
+	return fmt.Errorf("the Hive table %s would misread the import: %s. Change the table or the command",
+		l.name, strings.Join(differences, "; "))
 }
 
 // planner binds a source's columns to a table's.
 type planner struct {
-	*Load
-	sources     []record.Column
-	isUsed      []bool
+	// load has the table, and takes the layout and the values of the static partition keys.
+	load    *Load
+	sources []record.Column
+	// isKey marks the sources that are partition keys, and so need no column.
+	isKey []bool
+	// differences are the ways in which the table would misread the import.
 	differences []string
 }
 
@@ -93,7 +102,6 @@ func (p *planner) bind(source int, column hms.Column, kind format.Kind) binding 
 	b.to, _ = parseType(column.Type)
 	if source >= 0 {
 		b.from = p.sources[source]
-		p.isUsed[source] = true
 	}
 	if !b.isPossible() && source >= 0 {
 		p.differ("its column %s is %s, which can't hold our %s (%s)", column.Name, column.Type, b.from.Name, b.from.TypeName())
@@ -103,39 +111,43 @@ func (p *planner) bind(source int, column hms.Column, kind format.Kind) binding 
 
 // bindKeys takes each partition key's value from the command or, failing that, from the rows.
 func (p *planner) bindKeys() error {
-	keys := p.table.PartitionKeys
+	keys := p.load.table.PartitionKeys
 	given := map[string]string{}
-	for i, name := range p.PartitionKeys {
+	for i, name := range p.load.PartitionKeys {
 		name = columnName(plainName(name), format.Text)
 		if !hasColumn(keys, name) {
-			return fmt.Errorf("the Hive table %s has no partition key %s; its keys are (%s)", p.name, name, names(keys))
+			return fmt.Errorf("the Hive table %s has no partition key %s; its keys are (%s)", p.load.name, name, names(keys))
 		}
-		if i < len(p.PartitionValues) {
-			given[name] = p.PartitionValues[i]
+		if i < len(p.load.PartitionValues) {
+			given[name] = p.load.PartitionValues[i]
 		}
 	}
 	for i, key := range keys {
 		source := findSource(p.sources, key.Name)
 		switch value, isStatic := given[key.Name]; {
-		case isStatic && source >= 0 && !p.ByName:
+		case isStatic && source >= 0 && !p.load.ByName:
 			return fmt.Errorf("Partition key %s cannot be a column to import; leave it out with --columns", key.Name)
-		case isStatic && len(p.static) < i:
-			return fmt.Errorf("the partition key %s has a value, and %s before it has none; give the first keys their values", key.Name, keys[i-1].Name)
+		case isStatic && len(p.load.static) < i:
+			return fmt.Errorf("the partition key %s has a value, and %s before it has none; give the first keys their values",
+				key.Name, keys[i-1].Name)
 		case isStatic:
 			if source >= 0 {
-				p.isUsed[source] = true
+				p.isKey[source] = true
 			}
 			value, err := keyText(key, value)
-			p.static = append(p.static, value)
 			if err != nil {
 				return err
 			}
-		case !p.ByName:
-			return fmt.Errorf("the Hive table %s is partitioned by (%s); give --hive-partition-key and --hive-partition-value, or use --hcatalog-table", p.name, names(keys))
+			p.load.static = append(p.load.static, value)
+		case !p.load.ByName:
+			return fmt.Errorf("the Hive table %s is partitioned by (%s); "+
+				"give --hive-partition-key and --hive-partition-value, or use --hcatalog-table", p.load.name, names(keys))
 		case source < 0:
-			return fmt.Errorf("the partition key %s has no value and is not a column; give it in --hcatalog-partition-keys and --hcatalog-partition-values", key.Name)
+			return fmt.Errorf("the partition key %s has no value and is not a column; "+
+				"give it in --hcatalog-partition-keys and --hcatalog-partition-values", key.Name)
 		default:
-			p.layout.keys = append(p.layout.keys, p.bind(source, key, format.Text))
+			p.isKey[source] = true
+			p.load.layout.keys = append(p.load.layout.keys, p.bind(source, key, format.Text))
 		}
 	}
 	return nil
@@ -170,43 +182,48 @@ func names(columns []hms.Column) string {
 
 // bindColumns goes by name, except for a Hive import's text, whose fields have only their places.
 func (p *planner) bindColumns() {
-	hasOnlyPlaces := p.Kind == format.Text || readsByPlace(p.table, &p.table.Storage, p.Properties)
-	byPlace := !p.ByName && hasOnlyPlaces
+	hasOnlyPlaces := !p.load.Kind.Traits().HasSchema || p.load.ReadsByPlace()
+	byPlace := !p.load.ByName && hasOnlyPlaces
+	diff := record.Diff(asText(p.load.table.Columns), p.sources, record.Matching{Names: sourceNames, FallsBackToPlace: byPlace})
 	var renamed, empty []string
-	for i, column := range p.table.Columns {
-		source := findSource(p.sources, column.Name)
-		switch isTaken := i < len(p.sources) && slices.ContainsFunc(p.table.Columns, func(c hms.Column) bool { return findSource(p.sources, c.Name) == i }); {
-		case byPlace && source >= 0 && source != i && p.indirect == "":
-			p.differ("%s is its column %d, and ours %d", column.Name, i+1, source+1)
-		case byPlace && source < 0 && i < len(p.sources) && !isTaken:
-			source = i
-			renamed = append(renamed, p.sources[i].Name+" as "+column.Name)
-		case source < 0:
+	for i, column := range p.load.table.Columns {
+		change := diff.Columns[i]
+		source := change.Place
+		switch {
+		case change.IsDropped():
 			empty = append(empty, column.Name)
+		case change.IsMatchedByPlace:
+			renamed = append(renamed, p.sources[source].Name+" as "+column.Name)
+		case byPlace && source != i && p.load.indirect == "":
+			p.differ("%s is its column %d, and ours %d", column.Name, i+1, source+1)
 		}
-		if b := p.bind(source, column, p.Kind); source >= 0 || hasOnlyPlaces {
-			p.layout.columns = append(p.layout.columns, b)
+		b := p.bind(source, column, p.load.Kind)
+		if !change.IsDropped() || hasOnlyPlaces {
+			p.load.layout.columns = append(p.load.layout.columns, b)
 		}
 	}
-	for i, source := range p.sources {
-		if !p.isUsed[i] {
-			p.differ("it has no column for our %s (%s), only (%.300s)", source.Name, source.TypeName(), names(p.table.Columns))
+	for _, added := range diff.Added {
+		if !p.isKey[added.Place] {
+			source := p.sources[added.Place]
+			p.differ("it has no column for our %s (%s), only (%.300s)", source.Name, source.TypeName(), names(p.load.table.Columns))
 		}
 	}
 	if len(p.differences) == 0 && len(renamed) > 0 {
-		p.Log.Warnf(warning.HiveByPlace, "The Hive table %s takes these columns by their places: %s.", p.name, strings.Join(renamed, ", "))
+		p.load.Log.Warnf(warning.HiveByPlace, "The Hive table %s takes these columns by their places: %s.",
+			p.load.name, strings.Join(renamed, ", "))
 	}
 	if len(p.differences) == 0 && len(empty) > 0 {
-		p.Log.Warnf(warning.HiveNullColumns, "The import has no value for these columns of %s, so they are NULL: %s.", p.name, strings.Join(empty, ", "))
+		p.load.Log.Warnf(warning.HiveNullColumns, "The import has no value for these columns of %s, so they are NULL: %s.",
+			p.load.name, strings.Join(empty, ", "))
 	}
 }
 
 // chooseFiles completes the layout.
 func (p *planner) chooseFiles(ctx context.Context, wish TextWish, isExact bool) {
-	layout := p.layout
-	p.files = p.table
-	p.selected = "*"
-	if p.indirect != "" {
+	layout := p.load.layout
+	p.load.files = p.load.table
+	p.load.selected = "*"
+	if p.load.indirect != "" {
 		layout.stagedKeys = len(layout.keys)
 		layout.columns = append(layout.columns, layout.keys...)
 		layout.keys = nil
@@ -214,25 +231,31 @@ func (p *planner) chooseFiles(ctx context.Context, wish TextWish, isExact bool) 
 			p.stageParquet(wish)
 			return
 		}
-		p.files = &hms.Table{Storage: hms.Storage{Columns: p.filledColumns(), Format: hms.Text, SerDeParameters: losslessText()}}
+		p.load.files = &hms.Table{Storage: hms.Storage{
+			Columns:         p.load.filledColumns(),
+			Format:          storageOf(format.Text),
+			SerDeParameters: losslessText(),
+		}}
 	}
 	spec := &layout.Spec
-	spec.Fields, spec.Class, spec.HiveZone = nil, field.PortableName(p.name.Table), zoneLabel(spec.Zone)
+	spec.Fields = nil
+	spec.Class = field.PortableName(p.load.name.Table)
+	spec.HiveZone = zoneLabel(spec.Zone)
 	for i, b := range layout.columns {
 		spec.Fields = append(spec.Fields, b.field())
-		if p.Kind == format.Avro && field.PortableName(b.column) != b.column && b.column[0] != '_' {
+		if p.load.Kind == format.Avro && field.PortableName(b.column) != b.column && b.column[0] != '_' {
 			p.differ("its column %d, %s, has a name that Avro can't have", i+1, b.column)
 		}
 	}
-	if p.Kind != format.Text {
+	if !p.load.Kind.Traits().IsDelimited {
 		return
 	}
 	var differences []string
-	spec.Text, differences = p.chooseText(p.files, wish, isExact)
+	spec.Text, differences = p.load.chooseText(p.load.files, wish, isExact)
 	p.differences = append(p.differences, differences...)
-	declared, _ := textOf(p.files, &p.files.Storage)
+	declared, _ := textOf(p.load.files, &p.load.files.Storage)
 	layout.spellsNull = declared.NullString != sqoopsNull
-	layout.mayMisreadLineEnds = spec.Text.NamesLineEnds && !spec.Text.ReplaceHiveDelimiters && !p.catalog.IsAfterHive1(ctx)
+	layout.mayMisreadLineEnds = spec.Text.NamesLineEnds && !spec.Text.ReplaceHiveDelimiters && !p.load.catalog.IsAfterHive1(ctx)
 	// Hive reads the missing last fields of a line as NULL, whatever the marker.
 	for last := len(layout.columns) - 1; last > 0 && layout.columns[last].source < 0 && spec.Text.NullString != hiveNull; last-- {
 		layout.columns = layout.columns[:last]
@@ -242,12 +265,13 @@ func (p *planner) chooseFiles(ctx context.Context, wish TextWish, isExact bool) 
 
 // checkPartition looks at the one partition that is known before the rows are.
 func (p *planner) checkPartition(ctx context.Context) error {
-	if p.table != p.existing || p.indirect != "" || len(p.static) == 0 || p.layout.IsSpread() {
+	if p.load.table != p.load.existing || p.load.indirect != "" || len(p.load.static) == 0 || p.load.layout.IsSpread() {
 		return nil
 	}
-	partition, err := p.catalog.Partition(ctx, p.table, p.static)
+	partition, err := p.load.catalog.Partition(ctx, p.load.table, p.load.static)
 	if partition != nil {
-		p.differences = append(p.differences, storageDifferences(p.table, partition, fmt.Sprintf("its partition %q", p.static))...)
+		subject := fmt.Sprintf("its partition %q", p.load.static)
+		p.differences = append(p.differences, storageDifferences(p.load.table, partition, subject)...)
 	}
 	return err
 }
@@ -257,12 +281,14 @@ func storageDifferences(planned *hms.Table, actual *hms.Storage, subject string)
 	want, _ := textOf(planned, &planned.Storage)
 	switch got, _ := textOf(planned, actual); {
 	case !planned.Reads(actual.Format) || actual.IsArranged:
-		differences = append(differences, fmt.Sprintf("%s is read by %s, or bucketed, unlike the table", subject, actual.ShortName()))
-	case planned.Reads(hms.Text) && got != want:
+		differences = append(differences, fmt.Sprintf("%s is read by %s, or bucketed, unlike the table",
+			subject, actual.ShortName()))
+	case kindOf(planned.Format) == format.Text && got != want:
 		differences = append(differences, subject+" has other delimiters")
 	}
 	if !slices.Equal(planned.Columns, actual.Columns) {
-		differences = append(differences, fmt.Sprintf("%s has other columns or types (%.300s); ALTER TABLE … CASCADE changes them in old partitions", subject, names(actual.Columns)))
+		differences = append(differences, fmt.Sprintf("%s has other columns or types (%.300s); "+
+			"ALTER TABLE … CASCADE changes them in old partitions", subject, names(actual.Columns)))
 	}
 	return differences
 }

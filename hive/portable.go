@@ -6,7 +6,7 @@ import (
 	"sqoop/internal/wire"
 )
 
-// portableLayout is a Layout for another process. The literals have no keys, so that a new field can't be forgotten.
+// portableLayout is a Layout for another process. It leaves out the DDL, since that process only writes.
 type portableLayout struct {
 	Spec               format.Spec
 	Columns, Keys      []portableBinding
@@ -26,24 +26,46 @@ type portableBinding struct {
 }
 
 func (l *Layout) GobEncode() ([]byte, error) {
-	pack := func(bindings []binding) (packed []portableBinding) {
-		for _, b := range bindings {
-			packed = append(packed, portableBinding{b.source, b.from, b.to.name, b.column, b.kind})
-		}
-		return packed
-	}
-	return wire.Pack(portableLayout{l.Spec, pack(l.columns), pack(l.keys), l.nullKey, l.spellsNull, l.isStaged, l.movedTimes, l.stagedKeys, l.mayMisreadLineEnds})
+	return wire.Pack(portableLayout{
+		Spec:               l.Spec,
+		Columns:            packBindings(l.columns),
+		Keys:               packBindings(l.keys),
+		NullKey:            l.nullKey,
+		SpellsNull:         l.spellsNull,
+		IsStaged:           l.isStaged,
+		MovedTimes:         l.movedTimes,
+		StagedKeys:         l.stagedKeys,
+		MayMisreadLineEnds: l.mayMisreadLineEnds,
+	})
 }
 
 func (l *Layout) GobDecode(encoded []byte) error {
-	unpack := func(packed []portableBinding) (bindings []binding) {
-		for _, b := range packed {
-			to, _ := parseType(b.To)
-			bindings = append(bindings, binding{b.Source, b.From, to, b.Column, b.Kind})
-		}
-		return bindings
-	}
 	p, err := wire.Unpack[portableLayout](encoded)
-	*l = Layout{p.Spec, "", unpack(p.Columns), unpack(p.Keys), p.NullKey, p.SpellsNull, p.IsStaged, p.MovedTimes, p.StagedKeys, p.MayMisreadLineEnds}
+	*l = Layout{
+		Spec:               p.Spec,
+		columns:            unpackBindings(p.Columns),
+		keys:               unpackBindings(p.Keys),
+		nullKey:            p.NullKey,
+		spellsNull:         p.SpellsNull,
+		isStaged:           p.IsStaged,
+		movedTimes:         p.MovedTimes,
+		stagedKeys:         p.StagedKeys,
+		mayMisreadLineEnds: p.MayMisreadLineEnds,
+	}
 	return err
+}
+
+func packBindings(bindings []binding) (packed []portableBinding) {
+	for _, b := range bindings {
+		packed = append(packed, portableBinding{Source: b.source, From: b.from, To: b.to.name, Column: b.column, Kind: b.kind})
+	}
+	return packed
+}
+
+func unpackBindings(packed []portableBinding) (bindings []binding) {
+	for _, b := range packed {
+		to, _ := parseType(b.To)
+		bindings = append(bindings, binding{source: b.Source, from: b.From, to: to, column: b.Column, kind: b.Kind})
+	}
+	return bindings
 }

@@ -129,7 +129,8 @@ func (l *Load) fill(ctx context.Context, actual *hms.Table, d Delivery) error {
 	}
 	if reason := indirection(actual); reason != "" {
 		if l.server == nil || l.IsJournaled || l.Merges || l.layout.IsSpread() {
-			return fmt.Errorf("Hive has made %s a table that %s, so it can't take our files; run again, or make it external", l.name, reason) //nolint:staticcheck // a name
+			return fmt.Errorf("Hive has made %s a table that %s, so it can't take our files; "+ //nolint:staticcheck // a name
+				"run again, or make it external", l.name, reason)
 		}
 		return l.insert(ctx, actual, d)
 	}

@@ -40,7 +40,8 @@ func (p Partition) NameFields(kind format.Kind, fields []field.Field) ([]field.F
 		return fields, nil
 	}
 	if kind != p.kind {
-		return nil, fmt.Errorf("it holds %s, and Hive reads it as %s; move it out of the table, or correct the table's format", kind, p.kind)
+		return nil, fmt.Errorf("it holds %s, and Hive reads it as %s; "+
+			"move it out of the table, or correct the table's format", kind, p.kind)
 	}
 	named := slices.Clone(fields)
 	var unread []string
@@ -132,11 +133,11 @@ func (s *Scan) unreadable(storage *hms.Storage) string {
 		return "they are for " + storage.ShortName() + " and " + storage.Input
 	case strings.Trim(setting(footerCount), "0") != "":
 		return "the table has " + footerCount
-	case headerErr != nil, headers != 0 && kind != format.Text:
+	case headerErr != nil, headers != 0 && !kind.Traits().IsDelimited:
 		return "the table has " + headerCount + "=" + setting(headerCount)
 	case setting("avro.schema.url") != "", setting("avro.schema.literal") != "":
 		return "they have an Avro schema of their own"
-	case kind == format.Text:
+	case kind.Traits().IsDelimited:
 		return oddText(s.table, storage, s.Properties)
 	case !readsByPlace(s.table, storage, s.Properties) && !namesAgree(s.table.Columns, storage.Columns):
 		return fmt.Sprintf("their partition names its columns otherwise than the table (%.200s)", names(storage.Columns))
@@ -154,7 +155,8 @@ func namesAgree(a, b []hms.Column) bool {
 var knownSettings = []string{
 	fieldDelimiter, oldFieldDelimiter, lineDelimiter, escapeDelimiter, nullFormat, escapesLineEnds, encoding, timestampFormats,
 	headerCount, footerCount, recordDelimiter, decodesBase64, indexAccess,
-	"collection.delim", "colelction.delim", "mapkey.delim", "quote.delim", "serialization.lib", "serialization.ddl", // the misspelling is Hive's
+	"collection.delim", "mapkey.delim", "quote.delim", "serialization.lib", "serialization.ddl",
+	"colelction.delim", // The misspelling is Hive's.
 	"hive.serialization.extend.nesting.levels", "hive.serialization.extend.additional.nesting.levels",
 	"serialization.last.column.takes.rest",                                           // a line with more fields is refused
 	"path", "compression", "mergeSchema", "parquet.compression", "avro.output.codec", // Spark's, and the writers'
@@ -184,7 +186,8 @@ func (s *Scan) warnOfSettings(storage *hms.Storage) {
 	for _, name := range ignored {
 		if !slices.Contains(s.warnedOf, name) {
 			s.warnedOf = append(s.warnedOf, name)
-			s.Log.Warnf(warning.HiveSetting, "The Hive table %s has the setting %s, which is not followed, so Hive may read other values from its files. "+
+			s.Log.Warnf(warning.HiveSetting, "The Hive table %s has the setting %s, which is not followed, "+
+				"so Hive may read other values from its files. "+
 				"With --hs2-url, an export has Hive read them.", s.name, name)
 		}
 	}
@@ -202,7 +205,8 @@ func foreignFormat(t *hms.Table) string {
 	if t.Parameters["storage_handler"] != "" || strings.HasPrefix(t.Input, "org.apache.hudi.") {
 		return ""
 	}
-	if kind := t.Parameters["table_type"]; strings.EqualFold(kind, "iceberg") || strings.EqualFold(kind, "delta") || t.Parameters["metadata_location"] != "" {
+	kind := t.Parameters["table_type"]
+	if strings.EqualFold(kind, "iceberg") || strings.EqualFold(kind, "delta") || t.Parameters["metadata_location"] != "" {
 		return cmp.Or(strings.ToLower(kind), "iceberg")
 	}
 	// Spark gives a table that Hive can't read a SerDe that only holds the place.

@@ -16,11 +16,12 @@ import (
 
 // replacement is one run's way from the old table to its successor.
 type replacement struct {
-	*Load
-	Delivery
+	load           *Load
+	delivery       Delivery
 	old, successor *hms.Table
-	// ownership is set if the successor is filled in the directory where it will stay. It is then external while it has another name,
-	// so that no rename moves the files and no drop deletes them. These parameters give it back the kind that it was created with.
+	// ownership is set if the successor is filled in the directory where it will stay. It is then external while it has
+	// another name, so that no rename moves the files and no drop deletes them.
+	// These parameters give it back the kind that it was created with.
 	ownership map[string]string
 	// sharesDir is set if the files of the two tables are not apart.
 	sharesDir bool
@@ -43,7 +44,7 @@ func (l *Load) recreate(ctx context.Context, d Delivery) error {
 	if hms.CheckClient(l.Properties) != nil {
 		return l.dropFirst(ctx, d, "A table in a catalog such as Glue")
 	}
-	r := &replacement{Load: l, Delivery: d, old: old}
+	r := &replacement{load: l, delivery: d, old: old}
 	definition := *l.table
 	definition.Name = l.successorName(building)
 	if err := l.catalog.Create(ctx, &definition); err != nil {
@@ -81,13 +82,13 @@ func (r *replacement) build(ctx context.Context, name hms.Name) error {
 	if err := r.place(ctx); err != nil {
 		return err
 	}
-	return r.fill(ctx, r.successor, r.Delivery)
+	return r.load.fill(ctx, r.successor, r.delivery)
 }
 
 func (r *replacement) lookUpSuccessor(ctx context.Context, name hms.Name) (err error) {
-	r.successor, err = r.catalog.Table(ctx, name)
+	r.successor, err = r.load.catalog.Table(ctx, name)
 	if r.successor == nil && err == nil {
-		return fmt.Errorf("the Hive table %s was dropped, perhaps by another run that replaces %s; run again", name, r.name)
+		return fmt.Errorf("the Hive table %s was dropped, perhaps by another run that replaces %s; run again", name, r.load.name)
 	}
 	return err
 }
@@ -96,8 +97,8 @@ func (r *replacement) lookUpSuccessor(ctx context.Context, name hms.Name) (err e
 func (r *replacement) place(ctx context.Context) error {
 	created := r.successor.Location
 	final := created
-	if r.isTemporary(created) {
-		final = beside(created, r.name.Table)
+	if r.load.isTemporary(created) {
+		final = beside(created, r.load.name.Table)
 		if isTransactional(r.successor) || r.canMoveTo(final) {
 			return nil
 		}
@@ -105,20 +106,20 @@ func (r *replacement) place(ctx context.Context) error {
 	r.sharesDir = r.overlaps(final, r.old.Location)
 	if r.sharesDir && (isTransactional(r.old) || isTransactional(r.successor)) {
 		return fmt.Errorf("the old and the new %s would both be in %s, and a transactional table can't share its directory; "+
-			"give the new table another location, or use --hive-overwrite", r.name, final)
+			"give the new table another location, or use --hive-overwrite", r.load.name, final)
 	}
 	if isTransactional(r.successor) {
 		return nil
 	}
 	r.ownership = ownershipOf(r.successor)
-	if err := r.disown(ctx, r.successor); err != nil {
+	if err := r.load.disown(ctx, r.successor); err != nil {
 		return err
 	}
 	if final != created {
-		if err := r.catalog.SetLocation(ctx, r.successor.Name, final); err != nil {
+		if err := r.load.catalog.SetLocation(ctx, r.successor.Name, final); err != nil {
 			return err
 		}
-		removeIfEmpty(r.Locator, created)
+		removeIfEmpty(r.delivery.Locator, created)
 	}
 	if r.sharesDir {
 		// The files change under the old table before it is dropped.
@@ -133,7 +134,7 @@ func (r *replacement) forgetOldStatistics(ctx context.Context) error {
 	if r.old.IsView || len(r.old.PartitionKeys) > 0 {
 		return nil
 	}
-	return r.catalog.ForgetStatistics(ctx, r.old, nil)
+	return r.load.catalog.ForgetStatistics(ctx, r.old, nil)
 }
 
 // canMoveTo reports whether renaming the successor will move its directory in one step, to a place that is free by then.
@@ -141,7 +142,7 @@ func (r *replacement) canMoveTo(final string) bool {
 	if !ownsFiles(r.successor) {
 		return false
 	}
-	dir, err := r.Locator.Locate(final)
+	dir, err := r.delivery.Locator.Locate(final)
 	if err != nil {
 		return true // only Hive can reach that file system
 	}
@@ -157,44 +158,47 @@ func (r *replacement) canMoveTo(final string) bool {
 
 // resolved spells a location in one way.
 func (r *replacement) resolved(location string) string {
-	if at, err := r.Locator.Locate(location); err == nil {
+	if at, err := r.delivery.Locator.Locate(location); err == nil {
 		return at.String()
 	}
 	return location
 }
 
 func (r *replacement) overlaps(a, b string) bool {
-	a, b = r.resolved(a)+"/", r.resolved(b)+"/"
+	a = r.resolved(a) + "/"
+	b = r.resolved(b) + "/"
 	return strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
 }
 
-// swap renames the successor twice. The first rename records that it is complete, and shows that renaming works while the old table still stands.
+// swap renames the successor twice. The first rename records that it is complete,
+// and shows that renaming works while the old table still stands.
 func (r *replacement) swap(ctx context.Context) error {
-	complete := r.successorName(ready)
-	if err := r.catalog.Rename(ctx, r.successor.Name, complete); err != nil {
-		r.discard(ctx, r.Locator, r.successor.Name)
+	complete := r.load.successorName(ready)
+	if err := r.load.catalog.Rename(ctx, r.successor.Name, complete); err != nil {
+		r.load.discard(ctx, r.delivery.Locator, r.successor.Name)
 		return r.errHalfDone(r.successor.Name, err)
 	}
-	if err := r.drop(ctx, r.old, r.sharesDir); err != nil {
+	if err := r.load.drop(ctx, r.old, r.sharesDir); err != nil {
 		return r.errHalfDone(complete, err)
 	}
-	if err := r.catalog.Rename(ctx, complete, r.name); err != nil {
-		return &halfDoneError{fmt.Errorf("the old Hive table %s is dropped, and the new one could not take its name: %w; its rows are in %s, so rename that or run again",
-			r.name, err, complete)}
+	if err := r.load.catalog.Rename(ctx, complete, r.load.name); err != nil {
+		return &halfDoneError{fmt.Errorf("the old Hive table %s is dropped, and the new one could not take its name: %w; "+
+			"its rows are in %s, so rename that or run again",
+			r.load.name, err, complete)}
 	}
 	if r.ownership != nil {
-		r.warnOfLateFailure(r.catalog.SetParameters(ctx, r.name, r.ownership))
+		r.load.warnOfLateFailure(r.load.catalog.SetParameters(ctx, r.load.name, r.ownership))
 	}
 	if r.sharesDir && ownsFiles(r.old) {
 		if err := r.removeOldPartitions(); err != nil {
-			r.Log.Warnf(warning.Cleanup, "Could not remove all files of the old table %s: %v", r.name, err)
+			r.load.Log.Warnf(warning.Cleanup, "Could not remove all files of the old table %s: %v", r.load.name, err)
 		}
 	}
 	return nil
 }
 
 func (r *replacement) errHalfDone(successor hms.Name, cause error) error {
-	err := fmt.Errorf("cannot replace the Hive table %s by %s: %w", r.name, successor, cause)
+	err := fmt.Errorf("cannot replace the Hive table %s by %s: %w", r.load.name, successor, cause)
 	if r.sharesDir {
 		err = fmt.Errorf("%w; its directory already holds the new files", err)
 	}
@@ -203,24 +207,24 @@ func (r *replacement) errHalfDone(successor hms.Name, cause error) error {
 
 // removeOldPartitions does what dropping the old table would have done to the files that the commit has not replaced.
 func (r *replacement) removeOldPartitions() error {
-	if len(r.filled) == 0 || r.resolved(r.old.Location) != r.resolved(r.successor.Location) {
+	if len(r.load.filled) == 0 || r.resolved(r.old.Location) != r.resolved(r.successor.Location) {
 		return nil
 	}
-	dir, err := r.Locator.Locate(r.old.Location)
+	dir, err := r.delivery.Locator.Locate(r.old.Location)
 	if err != nil {
 		return err
 	}
-	if err := r.Locator.CheckReplaceable(dir); err != nil {
+	if err := r.delivery.Locator.CheckReplaceable(dir); err != nil {
 		return err
 	}
 	trash := ""
 	if !skipsTrash(r.old) {
-		trash, err = r.Locator.Trash(dir)
+		trash, err = r.delivery.Locator.Trash(dir)
 		if err != nil && !errors.Is(err, errors.ErrUnsupported) {
 			return err
 		}
 	}
-	return removeAllBut(dir, r.filled, trash)
+	return removeAllBut(dir, r.load.filled, trash)
 }
 
 func removeAllBut(dir storage.Location, kept []string, trash string) error {

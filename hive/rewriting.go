@@ -75,10 +75,10 @@ func (l *Load) findHazards(ctx context.Context, table *hms.Table, losses *record
 		if b.to.Type == record.String && null != nil {
 			add(rewrittenNull, func(value []byte) bool { return string(value) == *null })
 		}
-		if b.to.Type == record.Timestamp && table.SerDe == hms.Avro.SerDe {
+		if b.to.Type == record.Timestamp && table.SerDe == storageOf(format.Avro).SerDe {
 			add(rewrittenMillis, func(value []byte) bool {
-				moment, _ := record.ParseDateTime(value)
-				return moment.Nanos%1e6 != 0
+				dateTime, _ := record.ParseDateTime(value)
+				return dateTime.Nanos%1e6 != 0
 			})
 		}
 	}
@@ -88,14 +88,14 @@ func (l *Load) findHazards(ctx context.Context, table *hms.Table, losses *record
 // unprotected returns the characters that break a row which Hive writes into a table, and the string that reads back as NULL, if any.
 func (l *Load) unprotected(ctx context.Context, table *hms.Table) (bare string, null *string) {
 	options, _ := textOf(table, &table.Storage)
-	isDelimited := table.SerDe == hms.Text.SerDe || table.ShortName() == "ColumnarSerDe"
+	isDelimited := table.SerDe == storageOf(format.Text).SerDe || table.ShortName() == "ColumnarSerDe"
 	if isDelimited && options.Escape == "" {
 		bare = options.Field
 	}
 	if isDelimited && (options.Escape == "" || !strings.Contains(options.NullString, options.Escape)) {
 		null = &options.NullString
 	}
-	hasLines := table.Input == hms.Text.Input && !strings.Contains(strings.ToLower(table.SerDe), "json")
+	hasLines := table.Input == storageOf(format.Text).Input && !strings.Contains(strings.ToLower(table.SerDe), "json")
 	escapesLineEnds := hasLines && isDelimited && options.NamesLineEnds && l.catalog.IsAfterHive1(ctx)
 	if hasLines && !escapesLineEnds {
 		bare += "\n\r"

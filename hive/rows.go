@@ -44,8 +44,9 @@ var (
 		Remedy: spelledNull.Remedy,
 	}
 	castNullKey = record.Loss{
-		Kind:   warning.HiveNullText,
-		What:   "were NULL, which Hive reads from a partition's key as true if that is a BOOLEAN, and as some letters if it is a short CHAR or VARCHAR",
+		Kind: warning.HiveNullText,
+		What: "were NULL, which Hive reads from a partition's key as true if that is a BOOLEAN, " +
+			"and as some letters if it is a short CHAR or VARCHAR",
 		Remedy: "make the key a STRING",
 	}
 	escapedValue = record.Loss{
@@ -101,7 +102,7 @@ type Arranger struct {
 	partition                  []byte
 }
 
-// NewArranger counts in tally the values that Hive can't read exactly.
+// NewArranger counts in losses the values that Hive can't read exactly.
 func (l *Layout) NewArranger(losses *record.LossCounter) *Arranger {
 	a := &Arranger{Layout: l, row: make([]record.Value, len(l.columns))}
 	for i, b := range l.columns {
@@ -191,7 +192,7 @@ func (l *Layout) newEscapeCounter(b binding, losses *record.LossCounter) record.
 	options := l.Spec.Text
 	marks := options.Field + options.Escape
 	isString := b.to.Type == record.String || b.to.Type == ""
-	if l.Spec.Kind != format.Text || options.Escape == "" || isString || !strings.ContainsAny(marks, inValues) {
+	if !l.Spec.Kind.Traits().IsDelimited || options.Escape == "" || isString || !strings.ContainsAny(marks, inValues) {
 		return nil
 	}
 	toField := text.ToField(b.delivered(), options, l.Spec.Zone, nil)

@@ -52,7 +52,8 @@ func (s *Scan) findTable(ctx context.Context) (err error) {
 	for i, name := range s.PartitionKeys {
 		at := slices.IndexFunc(s.table.PartitionKeys, func(key hms.Column) bool { return key.Name == plainName(name) })
 		if at < 0 || i >= len(s.PartitionValues) {
-			return fmt.Errorf("%s needs a value, and must be one of the partition keys of %s (%s)", name, s.name, names(s.table.PartitionKeys))
+			return fmt.Errorf("%s needs a value, and must be one of the partition keys of %s (%s)",
+				name, s.name, names(s.table.PartitionKeys))
 		}
 		if s.wanted[plainName(name)], err = keyText(s.table.PartitionKeys[at], s.PartitionValues[i]); err != nil {
 			return err
@@ -65,7 +66,8 @@ func (s *Scan) findTable(ctx context.Context) (err error) {
 		if s.table.IsView {
 			reason = "is a view"
 		}
-		return fmt.Errorf("the Hive table %s %s, so its files can't be read as they are; give a working --hs2-url, and HiveServer2 will read it", s.name, reason)
+		return fmt.Errorf("the Hive table %s %s, so its files can't be read as they are; "+
+			"give a working --hs2-url, and HiveServer2 will read it", s.name, reason)
 	}
 	return nil
 }
@@ -130,7 +132,8 @@ func (s *Scan) Query(ctx context.Context) (next func() ([]record.Value, error), 
 			conditions = append(conditions, name+" = "+hms.Literal(value))
 		}
 	}
-	result, err := s.server.Start(ctx, "SELECT "+strings.Join(selected, ", ")+" FROM "+s.name.SQL()+" WHERE "+strings.Join(conditions, " AND "), nil)
+	statement := "SELECT " + strings.Join(selected, ", ") + " FROM " + s.name.SQL() + " WHERE " + strings.Join(conditions, " AND ")
+	result, err := s.server.Start(ctx, statement, nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -144,7 +147,8 @@ func (s *Scan) Query(ctx context.Context) (next func() ([]record.Value, error), 
 			}
 		}
 		for i, value := range batch[0] {
-			switch row[i].SetNull(); {
+			row[i].SetNull()
+			switch {
 			case value == nil, s.IsKey(columns[i].Name) && *value == s.nullKey():
 			case columns[i].Type == record.Binary:
 				decoded, _ := hex.DecodeString(*value)
@@ -165,7 +169,8 @@ func (l *Load) Loaded(ctx context.Context) ([]Partition, error) {
 	case l.table != l.existing:
 		return nil, fmt.Errorf("the Hive table %s does not exist", l.name)
 	case l.indirect != "" || l.layout.IsSpread() && !canList:
-		return nil, fmt.Errorf("the Hive table %s %s, so its files can't be read as they are", l.name, cmp.Or(l.indirect, "is reached through HiveServer2"))
+		return nil, fmt.Errorf("the Hive table %s %s, so its files can't be read as they are",
+			l.name, cmp.Or(l.indirect, "is reached through HiveServer2"))
 	case !l.layout.IsSpread():
 		dir, err := l.DataDir(ctx)
 		if dir == "" {

@@ -19,12 +19,12 @@ import (
 
 // stagesParquet is false if a value goes into a type that Hive can make only of a text file's field, such as an array.
 func (p *planner) stagesParquet() bool {
-	return !slices.ContainsFunc(p.layout.columns, func(b binding) bool { return b.source >= 0 && b.to.Type == "" })
+	return !slices.ContainsFunc(p.load.layout.columns, func(b binding) bool { return b.source >= 0 && b.to.Type == "" })
 }
 
 // stageParquet completes the layout, whose columns are all that the INSERT fills.
 func (p *planner) stageParquet(wish TextWish) {
-	layout := p.layout
+	layout := p.load.layout
 	var filled []binding
 	var given, missing []hms.Column
 	var selected []string
@@ -37,7 +37,7 @@ func (p *planner) stageParquet(wish TextWish) {
 		}
 		if b.source < 0 {
 			// Before Hive 4, only a column that the files lack gives a NULL of a nested type.
-			missing = append(missing, hms.Column{Name: name, Type: p.filledColumns()[i].Type})
+			missing = append(missing, hms.Column{Name: name, Type: p.load.filledColumns()[i].Type})
 			selected = append(selected, name)
 			continue
 		}
@@ -51,13 +51,13 @@ func (p *planner) stageParquet(wish TextWish) {
 	}
 	layout.columns = filled
 	layout.isStaged = true
-	layout.movedTimes = p.findMovedTimes()
+	layout.movedTimes = p.load.findMovedTimes()
 	layout.Spec.Kind = format.Parquet
 	layout.Spec.Codec = codec.Snappy
 	layout.Spec.Text = text.Options{ReplaceHiveDelimiters: wish.ReplaceHiveDelimiters, HiveReplacement: wish.HiveReplacement}
 	// The columns that the files lack come last, for a site that reads Parquet by place.
-	p.files = &hms.Table{Storage: hms.Storage{Columns: slices.Concat(given, missing), Format: hms.Parquet}}
-	p.selected = strings.Join(selected, ", ")
+	p.load.files = &hms.Table{Storage: hms.Storage{Columns: slices.Concat(given, missing), Format: storageOf(format.Parquet)}}
+	p.load.selected = strings.Join(selected, ", ")
 }
 
 // filledColumns are those for which an INSERT needs values.

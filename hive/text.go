@@ -15,14 +15,24 @@ import (
 
 // LazySimpleSerDe's settings.
 const (
-	fieldDelimiter, lineDelimiter, escapeDelimiter = "field.delim", "line.delim", "escape.delim"
-	oldFieldDelimiter                              = "serialization.format"
-	nullFormat, escapesLineEnds                    = "serialization.null.format", "serialization.escape.crlf"
-	encoding, timestampFormats                     = "serialization.encoding", "timestamp.formats"
-	headerCount, footerCount                       = "skip.header.line.count", "skip.footer.line.count"
-	recordDelimiter                                = "textinputformat.record.delimiter"
-	decodesBase64                                  = "hive.serialization.decode.binary.as.base64"
-	hiveNull, sqoopsNull                           = `\N`, "null"
+	fieldDelimiter    = "field.delim"
+	oldFieldDelimiter = "serialization.format"
+	lineDelimiter     = "line.delim"
+	escapeDelimiter   = "escape.delim"
+	nullFormat        = "serialization.null.format"
+	escapesLineEnds   = "serialization.escape.crlf"
+	encoding          = "serialization.encoding"
+	timestampFormats  = "timestamp.formats"
+	headerCount       = "skip.header.line.count"
+	footerCount       = "skip.footer.line.count"
+	recordDelimiter   = "textinputformat.record.delimiter"
+	decodesBase64     = "hive.serialization.decode.binary.as.base64"
+)
+
+// The text of NULL, unless a setting or a flag chooses another.
+const (
+	hiveNull   = `\N`
+	sqoopsNull = "null"
 )
 
 // losslessText is the text in which every value survives.
@@ -56,13 +66,19 @@ func (l *Load) declareText(w TextWish, isExact bool) {
 	if !l.ByName {
 		settings[fieldDelimiter] = w.Field
 	}
-	settings[fieldDelimiter], settings[lineDelimiter] = cmp.Or(settings[fieldDelimiter], "\x01"), "\n"
+	settings[fieldDelimiter] = cmp.Or(settings[fieldDelimiter], "\x01")
+	settings[lineDelimiter] = "\n"
 	settings[oldFieldDelimiter] = settings[fieldDelimiter]
 	if isExact || l.ByName || w.Escape != "" {
-		settings[escapeDelimiter], settings[escapesLineEnds] = cmp.Or(w.Escape, `\`), "true"
+		settings[escapeDelimiter] = cmp.Or(w.Escape, `\`)
+		settings[escapesLineEnds] = "true"
 	}
 	if isExact && w.HasNulls && !l.ByName {
-		settings[nullFormat] = cmp.Or(map[bool]string{true: w.NullNonString}[w.NullString == "null"], w.NullString)
+		// Hive has one marker for all types. That for strings wins, unless it is only the default.
+		settings[nullFormat] = w.NullString
+		if w.NullString == sqoopsNull && w.NullNonString != "" {
+			settings[nullFormat] = w.NullNonString
+		}
 	}
 }
 
@@ -154,7 +170,8 @@ func (l *Load) chooseText(t *hms.Table, w TextWish, isExact bool) (o text.Option
 	if w.Escape != "" && w.Escape != o.Escape {
 		differ("its escape is %q, and ours %q", o.Escape, w.Escape)
 	}
-	switch o.TimeFractions = isExact; {
+	o.TimeFractions = isExact
+	switch {
 	case declaresNull && w.HasNulls && w.NullString != o.NullString && !isExact:
 		differ("its NULL is %q, and ours %q", o.NullString, w.NullString)
 	case !declaresNull && !isExact && (w.HasNulls || !o.NamesLineEnds):

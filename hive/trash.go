@@ -30,9 +30,11 @@ func (l *Load) findTrash(table *hms.Table, dir storage.Location, d Delivery) (st
 	case errors.Is(err, storage.ErrUnavailable):
 		return "", err
 	case errors.Is(err, errors.ErrUnsupported):
-		l.Log.Warnf(warning.NoEffect, "fs.trash.interval has no effect on an object store, so the old files in %s are deleted. The bucket's versioning can keep them.", dir)
+		l.Log.Warnf(warning.NoEffect, "fs.trash.interval has no effect on an object store, so the old files in %s are deleted. "+
+			"The bucket's versioning can keep them.", dir)
 	default:
-		l.Log.Warnf(warning.HiveNoTrash, "The old files in %s are deleted for good, since the trash can't be used: %v. Create the trash, or set auto.purge=true on the table.", dir, err)
+		l.Log.Warnf(warning.HiveNoTrash, "The old files in %s are deleted for good, since the trash can't be used: %v. "+
+			"Create the trash, or set auto.purge=true on the table.", dir, err)
 	}
 	return "", l.Log.CheckStrict()
 }

@@ -24,14 +24,33 @@ type hiveType struct {
 var (
 	simpleType  = regexp.MustCompile(`^([a-z]+)(?:\((\d{1,5})(?:,(\d\d?))?\))?$`)
 	complexType = regexp.MustCompile(`^(array|map|struct|uniontype)<[\w<>(),:]+>$`)
-	synonyms    = map[string]string{"integer": "int", "numeric": "decimal", "dec": "decimal", "doubleprecision": "double", "real": "float"}
+
+	synonyms = map[string]string{
+		"integer":         "int",
+		"numeric":         "decimal",
+		"dec":             "decimal",
+		"doubleprecision": "double",
+		"real":            "float",
+	}
+
+	// longestStrings are the greatest lengths that Hive lets these types declare.
+	longestStrings = map[string]int{"char": 255, "varchar": 65535}
 
 	simpleTypes = map[string]hiveType{
-		"tinyint": {bits: 8, Column: record.Column{Type: record.Int}}, "smallint": {bits: 16, Column: record.Column{Type: record.Int}},
-		"int": {bits: 32, Column: record.Column{Type: record.Int}}, "bigint": {bits: 64, Column: record.Column{Type: record.BigInt}},
-		"boolean": typeOf(record.Boolean), "float": typeOf(record.Float), "double": typeOf(record.Double), "decimal": typeOf(record.Decimal),
-		"string": typeOf(record.String), "varchar": typeOf(record.String), "char": typeOf(record.String), "binary": typeOf(record.Binary),
-		"date": typeOf(record.Date), "timestamp": typeOf(record.Timestamp),
+		"tinyint":   integerOf(record.Int, 8),
+		"smallint":  integerOf(record.Int, 16),
+		"int":       integerOf(record.Int, 32),
+		"bigint":    integerOf(record.BigInt, 64),
+		"boolean":   typeOf(record.Boolean),
+		"float":     typeOf(record.Float),
+		"double":    typeOf(record.Double),
+		"decimal":   typeOf(record.Decimal),
+		"string":    typeOf(record.String),
+		"varchar":   typeOf(record.String),
+		"char":      typeOf(record.String),
+		"binary":    typeOf(record.Binary),
+		"date":      typeOf(record.Date),
+		"timestamp": typeOf(record.Timestamp),
 	}
 )
 
@@ -46,6 +65,10 @@ func (t hiveType) holdsDecimal(d record.Digits) bool {
 
 func typeOf(t record.Type) hiveType { return hiveType{Column: record.Column{Type: t}} }
 
+func integerOf(t record.Type, bits int) hiveType {
+	return hiveType{Column: record.Column{Type: t}, bits: bits}
+}
+
 // parseType lets nothing but a type through, since its name goes into HiveQL.
 func parseType(name string) (t hiveType, ok bool) {
 	name = strings.ToLower(strings.Join(strings.Fields(name), ""))
@@ -58,7 +81,8 @@ func parseType(name string) (t hiveType, ok bool) {
 	}
 	t, ok = simpleTypes[match[1]]
 	size, _ := strconv.Atoi(match[2])
-	switch t.name = match[1]; t.name {
+	t.name = match[1]
+	switch t.name {
 	case "decimal":
 		t.Precision = size
 		if match[2] == "" {
@@ -70,14 +94,14 @@ func parseType(name string) (t hiveType, ok bool) {
 	case "varchar", "char":
 		t.length = size
 		t.name = name
-		return t, size > 0 && match[3] == ""
+		return t, size > 0 && size <= longestStrings[match[1]] && match[3] == ""
 	}
 	return t, ok && match[2] == ""
 }
 
 // typeRules choose a new table's types.
 type typeRules struct {
-	field.Rules
+	rules  field.Rules
 	kind   format.Kind
 	byName bool
 }
@@ -85,21 +109,24 @@ type typeRules struct {
 // typeFor follows Sqoop: its Hive import for text, its files for Avro and Parquet, and its HCatalog import.
 func (r typeRules) typeFor(c record.Column) string {
 	t := c.Type
-	isTemporal := c.Type.IsDated() || c.Type == record.Time
-	isSqoopsText := r.kind == format.Text && !r.Exact && !r.byName
+	rules := r.rules
+	isText := r.kind.Traits().IsDelimited
+	isSqoopsText := isText && !rules.Exact && !r.byName
 	if r.byName {
-		r.DecimalDigits = field.WidestDecimal
+		rules.DecimalDigits = field.WidestDecimal
 	}
-	r.DecimalDigits = min(r.DecimalDigits, field.WidestDecimal)
+	rules.DecimalDigits = min(rules.DecimalDigits, field.WidestDecimal)
 	switch {
-	case t == record.Time && r.Exact, isTemporal && !r.Exact && (r.kind == format.Text || r.byName):
+	case t == record.Time && rules.Exact: // Hive has no type for a time of day.
+		return "string"
+	case t.IsTemporal() && !rules.Exact && (isText || r.byName):
 		return "string"
 	case isSqoopsText && (t == record.Decimal || t == record.Float):
 		return "double"
-	case t == record.TinyInt && (isSqoopsText || r.Exact):
+	case t == record.TinyInt && (isSqoopsText || rules.Exact):
 		return "tinyint"
 	}
-	switch stored := r.Portable(c); stored.Type {
+	switch stored := rules.Portable(c); stored.Type {
 	case record.Instant:
 		return "timestamp"
 	case record.Decimal:

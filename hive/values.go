@@ -24,17 +24,28 @@ type binding struct {
 	kind   format.Kind
 }
 
+// isText reports whether the value is written as characters, which Hive parses.
+func (b binding) isText() bool { return b.kind.Traits().IsDelimited }
+
 // isMillis reports whether a time is stored as Sqoop's long.
 func (b binding) isMillis() bool {
-	return b.kind != format.Text && b.to.name == "bigint" && (b.from.Type.IsDated() || b.from.Type == record.Time)
+	return b.kind.Traits().HasLongsForTimes && b.to.name == "bigint" && b.from.Type.IsTemporal()
 }
 
 // keepsText reports whether Hive can read the text that Sqoop would write.
 func (b binding) keepsText() bool {
 	from := b.from.Type
 	to := b.to.Type
-	return b.kind == format.Text && (to == record.String && from != record.Binary && b.to.length == 0 || to == "" && from == record.String ||
-		to.IsFloat() && from.IsNumber() && from != record.Boolean)
+	switch {
+	case !b.isText():
+		return false
+	case to == record.String:
+		return from != record.Binary && b.to.length == 0
+	case to == "": // Hive parses an array, a map or a struct from a string.
+		return from == record.String
+	default:
+		return to.IsFloat() && from.IsNumber() && from != record.Boolean
+	}
 }
 
 // delivered is the type of the values that the file's writer gets.
@@ -50,7 +61,7 @@ func (b binding) delivered() record.Column {
 
 func (b binding) field() field.Field {
 	f := field.Field{Column: b.to.Column, Source: b.delivered()}
-	if b.kind == format.Text || b.to.Type == "" {
+	if b.isText() || b.to.Type == "" {
 		f.Column = f.Source
 	}
 	f.Length = b.to.length
@@ -59,9 +70,16 @@ func (b binding) field() field.Field {
 	return f
 }
 
+// isPossible reports whether the table's type can hold values of the source's type at all.
 func (b binding) isPossible() bool {
-	return b.source < 0 && (b.to.Type != "" || b.kind == format.Text) || b.isMillis() || b.keepsText() || b.to.Type == record.String ||
-		b.to.Type != "" && record.NewConverter(b.from, b.to.Type, time.UTC, nil) != nil
+	switch {
+	case b.isMillis(), b.keepsText(), b.to.Type == record.String:
+		return true
+	case b.to.Type == "": // Only text can leave a nested column NULL.
+		return b.source < 0 && b.isText()
+	default:
+		return b.source < 0 || record.NewConverter(b.from, b.to.Type, time.UTC, nil) != nil
+	}
 }
 
 // newConverter returns nil where the values need neither a change nor a check.
@@ -93,8 +111,8 @@ func (b binding) newConverter(zone *time.Location, losses *record.LossCounter) r
 	return func(v *record.Value) error {
 		given := *v
 		if convert != nil && convert(v) != nil || fits != nil && !fits(v) {
-			if moment, ok := given.DateTime(b.from.Type); ok && b.from.Type.IsDated() {
-				given = record.Text(string(moment.Append(nil, b.from.Type)))
+			if dateTime, ok := given.DateTime(b.from.Type); ok && b.from.Type.IsDated() {
+				given = record.Text(string(dateTime.Append(nil, b.from.Type)))
 			}
 			return b.from.Errorf("%s does not fit Hive's %s; give the column %s a wider type, in the table or with --map-column-hive",
 				given.Quoted(), b.to.name, b.column)
@@ -113,7 +131,7 @@ func (b binding) newCheck() func(*record.Value) bool {
 			n, err := v.Int64()
 			return err == nil && to.holdsInteger(n)
 		}
-	case to.isPadded() && b.kind != format.Text:
+	case to.isPadded() && !b.isText():
 		// Hive stores a CHAR without its padding there, and a condition that it hands to Parquet would miss a padded value.
 		return func(v *record.Value) bool {
 			v.Bytes = bytes.TrimRight(v.Bytes, " ")
@@ -130,8 +148,8 @@ func (b binding) newCheck() func(*record.Value) bool {
 		}
 	case to.Type.IsDated():
 		return func(v *record.Value) bool {
-			moment, ok := v.DateTime(delivered)
-			return ok && moment.Wall >= firstSecond && moment.Wall <= lastSecond
+			dateTime, ok := v.DateTime(delivered)
+			return ok && dateTime.Wall >= firstSecond && dateTime.Wall <= lastSecond
 		}
 	}
 	return nil

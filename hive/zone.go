@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"sqoop/internal/format"
 	"sqoop/internal/record"
 	"sqoop/internal/warning"
 )
@@ -33,7 +32,7 @@ var otherOffset = record.Loss{
 func (l *Layout) newOffsetCounter(b binding, losses *record.LossCounter) record.Converter {
 	zone := l.Spec.Zone
 	isOffset := strings.HasPrefix(l.Spec.HiveZone, "+") || strings.HasPrefix(l.Spec.HiveZone, "-")
-	if !isOffset || zone.String() == l.Spec.HiveZone || l.Spec.Kind == format.Text || b.to.Type != record.Timestamp {
+	if !isOffset || zone.String() == l.Spec.HiveZone || !l.Spec.Kind.Traits().HasSchema || b.to.Type != record.Timestamp {
 		return nil
 	}
 	labelled, err := record.LoadZone(l.Spec.HiveZone)
@@ -44,8 +43,8 @@ func (l *Layout) newOffsetCounter(b binding, losses *record.LossCounter) record.
 	delivered := b.delivered().Type
 	count := losses.Counter(b.from.Name, otherOffset)
 	return func(v *record.Value) error {
-		moment, _ := v.DateTime(delivered)
-		if _, offset := moment.In(zone).Zone(); offset != want {
+		dateTime, _ := v.DateTime(delivered)
+		if _, offset := dateTime.In(zone).Zone(); offset != want {
 			*count++
 		}
 		return nil

@@ -21,7 +21,8 @@ var (
 	}
 )
 
-// movedTimes says which times Hive's own writer would change. They are counted as they are staged, since nearly every table has some dates.
+// movedTimes says which times Hive's own writer would change.
+// They are counted as they are staged, since nearly every table has some dates.
 type movedTimes struct {
 	SkippedDays, LastSecondOf1969 bool
 }
@@ -51,7 +52,8 @@ func (m movedTimes) newCounter(column string, losses *record.LossCounter) record
 			*skipped++
 		}
 		// ORC keeps a fraction below a millisecond.
-		if fraction, ok := bytes.CutPrefix(v.Bytes, []byte("1969-12-31 23:59:59.")); ok && m.LastSecondOf1969 && string(fraction) >= "001" {
+		fraction, ok := bytes.CutPrefix(v.Bytes, []byte("1969-12-31 23:59:59."))
+		if ok && m.LastSecondOf1969 && string(fraction) >= "001" {
 			*late++
 		}
 		return nil
