@@ -58,7 +58,7 @@ func (c Config) Validate(sourceTable string) error {
 	case !c.ByName && len(c.PartitionValues) < len(c.PartitionKeys):
 		return errors.New("--hive-partition-key needs --hive-partition-value")
 	case !slices.Contains([]Missing{MayBeMissing, MustBeMissing, MustExist, Recreate}, c.Missing):
-		return errors.New("Missing must be create, never or recreate") //nolint:staticcheck // a field's name
+		return errors.New("Missing must be create, never or recreate")
 	}
 	for column, name := range c.Types {
 		if _, ok := parseType(name); !ok {

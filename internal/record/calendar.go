@@ -19,8 +19,8 @@ func daysIn(year, month int) int {
 
 func daysSinceEpoch(year, month, day int) int64 {
 	if month <= 2 {
-		year = year - 1
-		month = month + 12
+		year--
+		month += 12
 	}
 	y := uint64(year + 400*shiftCycles)
 	sinceMarch := uint64(month - 3)
@@ -36,8 +36,8 @@ func civilDate(days int64) (year, month, day int) {
 	year = int(100*century) + int(ofCentury/1461) - 400*shiftCycles
 	month = int(sinceMarch) + 3
 	if month > 12 {
-		year = year + 1
-		month = month - 12
+		year++
+		month -= 12
 	}
 	return year, month, int(ofYear-(153*sinceMarch+2)/5) + 1
 }

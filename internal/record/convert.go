@@ -122,7 +122,8 @@ func (c *conversion) toFloat(v *Value) error {
 	if d, ok := ParseDigits(text); ok && !math.IsInf(f, 0) {
 		c.moved = strconv.AppendFloat(c.moved[:0], f, 'f', -1, c.to.FloatBits())
 		kept, _ := ParseDigits(c.moved)
-		d, kept = d.Trimmed(), kept.Trimmed()
+		d = d.Trimmed()
+		kept = kept.Trimmed()
 		if !bytes.Equal(d.Whole, kept.Whole) || !bytes.Equal(d.Fraction, kept.Fraction) {
 			*c.inexact++
 		}

@@ -158,7 +158,7 @@ func (dt DateTime) Append(dst []byte, as Type) []byte {
 	shown := max(year, 1-year)
 	if shown > 9999 {
 		dst = AppendInt(dst, int64(shown/10000))
-		shown = shown % 10000
+		shown %= 10000
 	}
 	century := digitPairs[shown/100]
 	rest := digitPairs[shown%100]
@@ -205,7 +205,7 @@ func appendClock(dst []byte, seconds, nanos int) []byte {
 	hours := seconds / 3600
 	if hours > 99 {
 		dst = AppendInt(dst, int64(hours/100))
-		hours = hours % 100
+		hours %= 100
 	}
 	hh := digitPairs[hours]
 	mm := digitPairs[seconds/60%60]
@@ -216,7 +216,7 @@ func appendClock(dst []byte, seconds, nanos int) []byte {
 	}
 	for unit := int(1e8); nanos > 0; unit /= 10 {
 		dst = append(dst, byte('0'+nanos/unit))
-		nanos = nanos % unit
+		nanos %= unit
 	}
 	return dst
 }

@@ -117,7 +117,8 @@ func ParseDigits(text []byte) (d Digits, ok bool) {
 
 // Trimmed drops the zeros that don't change the number.
 func (d Digits) Trimmed() Digits {
-	d.Whole, d.Fraction = bytes.TrimLeft(d.Whole, "0"), bytes.TrimRight(d.Fraction, "0")
+	d.Whole = bytes.TrimLeft(d.Whole, "0")
+	d.Fraction = bytes.TrimRight(d.Fraction, "0")
 	d.Negative = d.Negative && len(d.Whole)+len(d.Fraction) > 0
 	return d
 }

@@ -69,7 +69,8 @@ func (v *Value) Int64() (int64, error) {
 	// A row loop's usual case, without strconv's checks for each digit.
 	if n, isPlain := int64(0), len(v.Bytes) > 0; len(v.Bytes) <= 18 {
 		for _, c := range v.Bytes {
-			n, isPlain = n*10+int64(c-'0'), isPlain && isDigit(c)
+			n = n*10 + int64(c-'0')
+			isPlain = isPlain && isDigit(c)
 		}
 		if isPlain {
 			return n, nil

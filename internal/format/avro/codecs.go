@@ -14,8 +14,11 @@ var codecs = map[codec.Codec]struct {
 	name string
 	form codec.Codec
 }{
-	codec.None: {"null", codec.None}, codec.Deflate: {"deflate", codec.BareDeflate}, codec.Snappy: {"snappy", codec.BareSnappy},
-	codec.Bzip2: {"bzip2", codec.Bzip2}, codec.Zstd: {"zstandard", codec.Zstd},
+	codec.None:    {name: "null", form: codec.None},
+	codec.Deflate: {name: "deflate", form: codec.BareDeflate},
+	codec.Snappy:  {name: "snappy", form: codec.BareSnappy},
+	codec.Bzip2:   {name: "bzip2", form: codec.Bzip2},
+	codec.Zstd:    {name: "zstandard", form: codec.Zstd},
 }
 
 // Holds reports whether Avro has the codec.

@@ -20,7 +20,8 @@ var errMalformed = errors.New("a block does not fit the schema")
 
 // IsFile judges by a file's first bytes. The magic alone is also text whose first field is Obj and whose delimiter is \001.
 func IsFile(head []byte) bool {
-	return bytes.HasPrefix(head, []byte(magic)) && (bytes.Contains(head, []byte("\x16avro.schema")) || bytes.Contains(head, []byte("\x14avro.codec")))
+	return bytes.HasPrefix(head, []byte(magic)) &&
+		(bytes.Contains(head, []byte("\x16avro.schema")) || bytes.Contains(head, []byte("\x14avro.codec")))
 }
 
 // Reader reads one file. It decodes in place, where the library's own would allocate for each value.
@@ -177,7 +178,8 @@ func (r *Reader) decode(c *column, v *record.Value) bool {
 		return false
 	}
 	v.SetBytes(r.unread[:size:size])
-	switch r.unread = r.unread[size:]; c.wire {
+	r.unread = r.unread[size:]
+	switch c.wire {
 	case wireBoolean:
 		v.SetInt(int64(v.Bytes[0]))
 		return v.Int <= 1

@@ -48,11 +48,31 @@ var avroTypes = map[record.Type]any{
 // Sqoop notes each column's constant from java.sql.Types. The server's name for a type decides where it tells more.
 var (
 	jdbcTypes = map[record.Type]int{
-		record.Boolean: -7, record.TinyInt: -6, record.Int: 4, record.BigInt: -5, record.UnsignedBigInt: -5, record.Decimal: 3,
-		record.Float: 7, record.Double: 8, record.String: 12, record.Binary: -3,
-		record.Date: 91, record.Time: 92, record.Timestamp: 93, record.Instant: 93,
+		record.Boolean:        -7,
+		record.TinyInt:        -6,
+		record.Int:            4,
+		record.BigInt:         -5,
+		record.UnsignedBigInt: -5,
+		record.Decimal:        3,
+		record.Float:          7,
+		record.Double:         8,
+		record.String:         12,
+		record.Binary:         -3,
+		record.Date:           91,
+		record.Time:           92,
+		record.Timestamp:      93,
+		record.Instant:        93,
 	}
-	jdbcTypesByName = map[string]int{"smallint": 5, "numeric": 2, "char": 1, "bytea": -2, "binary": -2, "blob": -4, "mediumblob": -4, "longblob": -4}
+	jdbcTypesByName = map[string]int{
+		"smallint":   5,
+		"numeric":    2,
+		"char":       1,
+		"bytea":      -2,
+		"binary":     -2,
+		"blob":       -4,
+		"mediumblob": -4,
+		"longblob":   -4,
+	}
 )
 
 // SqoopsDoc starts the comment in a schema that Apache Sqoop or this program wrote.

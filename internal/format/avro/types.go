@@ -54,10 +54,16 @@ type column struct {
 }
 
 var primitives = map[string]column{
-	"boolean": primitive(record.Boolean, wireBoolean), "int": primitive(record.Int, wireLong), "long": primitive(record.BigInt, wireLong),
-	"float": primitive(record.Float, wireFloat), "double": primitive(record.Double, wireDouble),
-	"string": primitive(record.String, wireBytes), "bytes": primitive(record.Binary, wireBytes),
-	"fixed": primitive(record.Binary, wireFixed), "enum": primitive(record.String, wireLong), "null": primitive(record.String, wireNull),
+	"boolean": primitive(record.Boolean, wireBoolean),
+	"int":     primitive(record.Int, wireLong),
+	"long":    primitive(record.BigInt, wireLong),
+	"float":   primitive(record.Float, wireFloat),
+	"double":  primitive(record.Double, wireDouble),
+	"string":  primitive(record.String, wireBytes),
+	"bytes":   primitive(record.Binary, wireBytes),
+	"fixed":   primitive(record.Binary, wireFixed),
+	"enum":    primitive(record.String, wireLong),
+	"null":    primitive(record.String, wireNull),
 }
 
 func primitive(t record.Type, w wire) (c column) {
@@ -106,7 +112,8 @@ func parseSchema(text []byte) (field.Schema, []column, error) {
 		c.Source = c.Column
 		c.Source.Name = cmp.Or(f.ColumnName, f.Name)
 		c.JDBCType, _ = f.SQLType.(string)
-		columns[i], schema.Fields = c, append(schema.Fields, c.Field)
+		columns[i] = c
+		schema.Fields = append(schema.Fields, c.Field)
 	}
 	return schema, columns, nil
 }
@@ -174,7 +181,8 @@ func (c *column) interpret(d declaration) {
 			v.SetBytes(symbol)
 			return nil
 		}
-	case d.LogicalType == "decimal" && c.Type == record.Binary && d.Precision >= max(d.Scale, 1) && d.Scale >= 0 && d.Scale <= field.MaxScale:
+	case d.LogicalType == "decimal" && c.Type == record.Binary &&
+		d.Precision >= max(d.Scale, 1) && d.Scale >= 0 && d.Scale <= field.MaxScale:
 		c.Type = record.Decimal
 		c.Precision = d.Precision
 		c.Scale = d.Scale

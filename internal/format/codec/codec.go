@@ -33,8 +33,12 @@ const (
 const hadoopPackage = "org.apache.hadoop.io.compress."
 
 var hadoopCodecs = map[Codec]struct{ class, extension string }{
-	Gzip: {"GzipCodec", ".gz"}, Deflate: {"DefaultCodec", ".deflate"}, Bzip2: {"BZip2Codec", ".bz2"},
-	Snappy: {"SnappyCodec", ".snappy"}, LZ4: {"Lz4Codec", ".lz4"}, Zstd: {"ZStandardCodec", ".zst"},
+	Gzip:    {class: "GzipCodec", extension: ".gz"},
+	Deflate: {class: "DefaultCodec", extension: ".deflate"},
+	Bzip2:   {class: "BZip2Codec", extension: ".bz2"},
+	Snappy:  {class: "SnappyCodec", extension: ".snappy"},
+	LZ4:     {class: "Lz4Codec", extension: ".lz4"},
+	Zstd:    {class: "ZStandardCodec", extension: ".zst"},
 }
 
 var names = map[string]Codec{
@@ -49,7 +53,8 @@ func Parse(name string) (Codec, error) {
 		return c, nil
 	}
 	known := []string{"gzip", "deflate", "bzip2", "snappy", "lz4", "zstd"}
-	return None, fmt.Errorf("the codec %s is not supported%s; use one of %s", name, suggest.Hint(short, known), strings.Join(known, ", "))
+	return None, fmt.Errorf("the codec %s is not supported%s; use one of %s",
+		name, suggest.Hint(short, known), strings.Join(known, ", "))
 }
 
 // Class is Hadoop's Java class for the codec.

@@ -60,7 +60,8 @@ func (c *Clock) unix(wall int64) (unix, late int64) {
 	}
 	t := record.DateTime{Wall: wall}.In(c.zone)
 	const margin = 2 * record.SecondsPerDay
-	if start, end := t.ZoneBounds(); (start.IsZero() || t.Unix()-start.Unix() > margin) && (end.IsZero() || end.Unix()-t.Unix() > margin) {
+	start, end := t.ZoneBounds()
+	if (start.IsZero() || t.Unix()-start.Unix() > margin) && (end.IsZero() || end.Unix()-t.Unix() > margin) {
 		entry.day = day
 		entry.offset = int32(wall - t.Unix())
 		entry.known = true

@@ -66,7 +66,8 @@ func PlainEncoder(f Field, losses *record.LossCounter) record.Converter {
 	case source.Type == record.String:
 		return func(v *record.Value) error {
 			if !utf8.Valid(v.Bytes) {
-				return source.Errorf("%s is not UTF-8, so readers would refuse it; add --map-column-java %s=BytesWritable", v.Quoted(), source.Name)
+				return source.Errorf("%s is not UTF-8, so readers would refuse it; add --map-column-java %s=BytesWritable",
+					v.Quoted(), source.Name)
 			}
 			return nil
 		}

@@ -52,7 +52,9 @@ func ClassName(class, pkg, table string) (string, error) {
 	flag := "--class-name"
 	given := class
 	if class == "" {
-		flag, given, class = "--package-name", pkg, JavaName(cmp.Or(table, QueryName))
+		flag = "--package-name"
+		given = pkg
+		class = JavaName(cmp.Or(table, QueryName))
 		if pkg == "" {
 			return class, nil
 		}
@@ -60,7 +62,8 @@ func ClassName(class, pkg, table string) (string, error) {
 	}
 	for part := range strings.SplitSeq(given, ".") {
 		first, _ := utf8.DecodeRuneInString(part)
-		if !startsJavaName(first) || slices.Contains(keywords, part) || strings.ContainsFunc(part, func(r rune) bool { return !continuesJavaName(r) }) {
+		hasBadCharacter := strings.ContainsFunc(part, func(r rune) bool { return !continuesJavaName(r) })
+		if !startsJavaName(first) || slices.Contains(keywords, part) || hasBadCharacter {
 			return "", fmt.Errorf("%s %s is not a name that Java takes; use letters, digits and _, with dots between packages", flag, given)
 		}
 	}

@@ -29,7 +29,8 @@ func Python(t testing.TB, script string, args ...string) string {
 	python := testenv.Need(t, "READERS_PYTHON")
 	command := exec.Command(python, append([]string{testenv.Path("testdata", script)}, args...)...)
 	command.Dir = t.TempDir()
-	command.Env = append(os.Environ(), "TZ=UTC", "HADOOP_CONF_DIR="+command.Dir, "HIVE_CONF_DIR="+command.Dir, "SPARK_LOCAL_IP=127.0.0.1", "PYSPARK_PYTHON="+python,
+	command.Env = append(os.Environ(), "TZ=UTC", "HADOOP_CONF_DIR="+command.Dir, "HIVE_CONF_DIR="+command.Dir,
+		"SPARK_LOCAL_IP=127.0.0.1", "PYSPARK_PYTHON="+python,
 		"SPARK_SUBMIT_OPTS=-XX:+UseSerialGC -XX:TieredStopAtLevel=1") // Spark lives too briefly to gain from the better compiler
 	return testenv.Output(t, command)
 }

@@ -39,7 +39,8 @@ func (b *bounds) observe(values []byte) {
 	high := b.highInt
 	switch b.physical {
 	case format.Boolean:
-		low, high = min(low, int64(slices.Min(values))), max(high, int64(slices.Max(values)))
+		low = min(low, int64(slices.Min(values)))
+		high = max(high, int64(slices.Max(values)))
 	case format.Int32:
 		for ; len(values) >= 4; values = values[4:] {
 			n := int64(int32(binary.LittleEndian.Uint32(values)))
@@ -71,7 +72,9 @@ func (b *bounds) observe(values []byte) {
 
 func (b *bounds) observeFloat(f float64) {
 	if !(f >= b.lowFloat && f <= b.highFloat) {
-		b.lowFloat, b.highFloat, b.unknown = min(b.lowFloat, f), max(b.highFloat, f), b.unknown || math.IsNaN(f)
+		b.lowFloat = min(b.lowFloat, f)
+		b.highFloat = max(b.highFloat, f)
+		b.unknown = b.unknown || math.IsNaN(f)
 	}
 }
 
@@ -81,7 +84,8 @@ func (b *bounds) observeStrings(values []byte) {
 	for len(values) > 0 {
 		end := 4 + binary.LittleEndian.Uint32(values)
 		value := values[4:end]
-		switch values = values[end:]; {
+		values = values[end:]
+		switch {
 		case low == nil:
 			low = value
 			high = value

@@ -155,7 +155,8 @@ func (c *chunk) end(p *pageEncoder, offset int64) (format.ColumnMetaData, [][]by
 	}
 	if c.dictionaryPages > 0 {
 		header := format.DictionaryPageHeader{NumValues: int32(len(c.dictionary.keys)), Encoding: oldDictionary}
-		pieces, err := c.seal(p, format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, c.dictionary.plain)
+		pageHeader := format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}
+		pieces, err := c.seal(p, pageHeader, c.dictionary.plain)
 		if err != nil {
 			return *m, nil, err
 		}

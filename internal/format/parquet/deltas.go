@@ -95,7 +95,8 @@ func newDeltas(page []byte) *deltas {
 		if size <= 0 || n > most {
 			return &deltas{}
 		}
-		header[i], page = n, page[size:]
+		header[i] = n
+		page = page[size:]
 	}
 	blockSize := header[0]
 	parts := header[1]

@@ -24,8 +24,11 @@ var codecs = map[codec.Codec]struct {
 	number format.CompressionCodec
 	form   codec.Codec
 }{
-	codec.None: {format.Uncompressed, codec.None}, codec.Snappy: {format.Snappy, codec.BareSnappy}, codec.Gzip: {format.Gzip, codec.Gzip},
-	codec.Zstd: {format.Zstd, codec.Zstd}, codec.LZ4: {format.Lz4Raw, codec.BareLZ4},
+	codec.None:   {number: format.Uncompressed, form: codec.None},
+	codec.Snappy: {number: format.Snappy, form: codec.BareSnappy},
+	codec.Gzip:   {number: format.Gzip, form: codec.Gzip},
+	codec.Zstd:   {number: format.Zstd, form: codec.Zstd},
+	codec.LZ4:    {number: format.Lz4Raw, form: codec.BareLZ4},
 }
 
 // Holds reports whether Parquet has the codec.
@@ -35,9 +38,18 @@ func Holds(c codec.Codec) bool {
 }
 
 var physicalTypes = map[record.Type]format.Type{
-	record.Boolean: format.Boolean, record.Int: format.Int32, record.BigInt: format.Int64, record.Float: format.Float,
-	record.Double: format.Double, record.String: format.ByteArray, record.Binary: format.ByteArray, record.Decimal: format.FixedLenByteArray,
-	record.Date: format.Int32, record.Time: format.Int64, record.Timestamp: format.Int64, record.Instant: format.Int64,
+	record.Boolean:   format.Boolean,
+	record.Int:       format.Int32,
+	record.BigInt:    format.Int64,
+	record.Float:     format.Float,
+	record.Double:    format.Double,
+	record.String:    format.ByteArray,
+	record.Binary:    format.ByteArray,
+	record.Decimal:   format.FixedLenByteArray,
+	record.Date:      format.Int32,
+	record.Time:      format.Int64,
+	record.Timestamp: format.Int64,
+	record.Instant:   format.Int64,
 }
 
 // schemaElement annotates a type twice, since old readers know only the converted types.

@@ -36,7 +36,8 @@ func logicalType(e *format.SchemaElement) format.LogicalTypeValue {
 // interpret has no decoder for a field that can't be a column. int96 is the type that such a field has in this file.
 func interpret(e *format.SchemaElement, int96 record.Type) (record.Column, decoder) {
 	c := record.Column{Name: e.Name}
-	if !e.Type.Valid || e.NumChildren.V > 0 || e.RepetitionType.V == format.Repeated || e.Type.V == format.FixedLenByteArray && e.TypeLength.V < 1 {
+	isNested := !e.Type.Valid || e.NumChildren.V > 0 || e.RepetitionType.V == format.Repeated
+	if isNested || e.Type.V == format.FixedLenByteArray && e.TypeLength.V < 1 {
 		return c, nil
 	}
 	logical := logicalType(e)

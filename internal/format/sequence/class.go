@@ -21,11 +21,18 @@ type javaType struct{ Class, Kind string }
 
 func javaTypeOf(t record.Type) javaType {
 	return map[record.Type]javaType{
-		record.Boolean: {"java.lang.Boolean", "BOOLEAN"}, record.Int: {"java.lang.Integer", "INT"}, record.BigInt: {"java.lang.Long", "LONG"},
-		record.Float: {"java.lang.Float", "FLOAT"}, record.Double: {"java.lang.Double", "DOUBLE"}, record.String: {"java.lang.String", "STRING"},
-		record.Binary: {"org.apache.hadoop.io.BytesWritable", "BYTES"}, record.Decimal: {"java.math.BigDecimal", "DECIMAL"},
-		record.Date: {"java.sql.Date", "DATE"}, record.Time: {"java.sql.Time", "TIME"},
-		record.Timestamp: {"java.sql.Timestamp", "TIMESTAMP"}, record.Instant: {"java.sql.Timestamp", "TIMESTAMP"},
+		record.Boolean:   {Class: "java.lang.Boolean", Kind: "BOOLEAN"},
+		record.Int:       {Class: "java.lang.Integer", Kind: "INT"},
+		record.BigInt:    {Class: "java.lang.Long", Kind: "LONG"},
+		record.Float:     {Class: "java.lang.Float", Kind: "FLOAT"},
+		record.Double:    {Class: "java.lang.Double", Kind: "DOUBLE"},
+		record.String:    {Class: "java.lang.String", Kind: "STRING"},
+		record.Binary:    {Class: "org.apache.hadoop.io.BytesWritable", Kind: "BYTES"},
+		record.Decimal:   {Class: "java.math.BigDecimal", Kind: "DECIMAL"},
+		record.Date:      {Class: "java.sql.Date", Kind: "DATE"},
+		record.Time:      {Class: "java.sql.Time", Kind: "TIME"},
+		record.Timestamp: {Class: "java.sql.Timestamp", Kind: "TIMESTAMP"},
+		record.Instant:   {Class: "java.sql.Timestamp", Kind: "TIMESTAMP"},
 	}[t]
 }
 
@@ -33,7 +40,8 @@ func javaTypeOf(t record.Type) javaType {
 func ClassSource(s field.Schema, delimiters text.Options) ([]byte, error) {
 	var source strings.Builder
 	pkg, name := s.SplitClass()
-	if err := classTemplate.Execute(&source, map[string]any{"Package": pkg, "Name": name, "Fields": s.Fields, "Text": delimiters}); err != nil {
+	values := map[string]any{"Package": pkg, "Name": name, "Fields": s.Fields, "Text": delimiters}
+	if err := classTemplate.Execute(&source, values); err != nil {
 		return nil, err
 	}
 	// In ASCII it compiles alike under any locale.

@@ -56,7 +56,8 @@ func NewReader(in io.Reader) (*Reader, error) {
 	if !bytes.HasSuffix(r.sync[:], []byte(gregorianMark)) {
 		r.Calendar = field.Unknown
 	}
-	r.lengthsExpander.Codec, r.valueExpander.Codec = r.Codec, r.Codec
+	r.lengthsExpander.Codec = r.Codec
+	r.valueExpander.Codec = r.Codec
 	return r, err
 }
 

@@ -25,7 +25,8 @@ func newAppenders(fields []field.Field, zone *time.Location, losses *record.Loss
 			instant := clock.Instants(f.Source, losses)
 			appenders[i] = func(dst []byte, v *record.Value) ([]byte, error) {
 				seconds, nanos, err := instant(v)
-				return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(dst, uint64(seconds*1000+int64(nanos/1e6))), uint32(nanos)), err
+				dst = binary.BigEndian.AppendUint64(dst, uint64(seconds*1000+int64(nanos/1e6)))
+				return binary.BigEndian.AppendUint32(dst, uint32(nanos)), err
 			}
 		case record.Date, record.Time:
 			appenders[i] = plainAppender(record.BigInt, clock.Millis(f.Source, losses))

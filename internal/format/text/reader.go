@@ -23,7 +23,14 @@ type Parser struct {
 
 // NewParser reads an Instant that has no offset on zone's clock.
 func NewParser(columns []record.Column, o Options, zone *time.Location) *Parser {
-	return &Parser{columns, o, zone, newSplitter(o), make([]record.Value, len(columns)), make([][]byte, len(columns))}
+	return &Parser{
+		columns:  columns,
+		options:  o,
+		zone:     zone,
+		splitter: newSplitter(o),
+		row:      make([]record.Value, len(columns)),
+		scratch:  make([][]byte, len(columns)),
+	}
 }
 
 // Parse reads one record that has no line's end. The row is valid until the next call.
@@ -42,7 +49,8 @@ func CheckCount(fields, columns int) error {
 	if fields == columns {
 		return nil
 	}
-	return fmt.Errorf("it has %d fields, not %d; check the delimiters, and whether a value holds one that is neither enclosed nor escaped", fields, columns)
+	return fmt.Errorf("it has %d fields, not %d; "+
+		"check the delimiters, and whether a value holds one that is neither enclosed nor escaped", fields, columns)
 }
 
 // Values reads one field for each column. The row is valid until the next call.
@@ -72,7 +80,10 @@ func (o *Options) IsNull(f *Field, t record.Type) bool {
 	return string(f.written) == marker || protectsMarker && string(f.Text) == marker
 }
 
-var booleanWords = map[string]bool{"true": true, "t": true, "yes": true, "on": true, "1": true, "false": false, "f": false, "no": false, "off": false, "0": false}
+var booleanWords = map[string]bool{
+	"true": true, "t": true, "yes": true, "on": true, "1": true,
+	"false": false, "f": false, "no": false, "off": false, "0": false,
+}
 
 // convert leaves numbers and times as text, which is one of their forms.
 func (p *Parser) convert(v *record.Value, t record.Type, scratch *[]byte) bool {

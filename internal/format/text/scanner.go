@@ -62,7 +62,8 @@ func (s *Scanner) Scan() error {
 		case s.input.err != nil:
 			return s.input.err
 		case len(data) >= codec.MaxBlock && s.openedAt >= 0:
-			return s.Errorf("%w within the %d MB that a row may take; it opens on line %d", errUnclosedQuote, codec.MaxBlock>>20, s.quoteLine())
+			return s.Errorf("%w within the %d MB that a row may take; it opens on line %d",
+				errUnclosedQuote, codec.MaxBlock>>20, s.quoteLine())
 		case len(data) >= codec.MaxBlock:
 			return s.Errorf("%w; unless a value is that large, check --lines-terminated-by", codec.ErrTooLarge)
 		}

@@ -71,7 +71,7 @@ func newShortcut(fields []field, columns []record.Column, o Options) *shortcut {
 	expected := map[byte]int{o.Field[0]: len(fields) - 1, o.Line[0]: 1}
 	for c, special := range q.special {
 		if special || o.ReplaceHiveDelimiters && hasHiveDelimiter([]byte{byte(c)}) {
-			s.census = append(s.census, headcount{[]byte{byte(c)}, expected[byte(c)]})
+			s.census = append(s.census, headcount{mark: []byte{byte(c)}, count: expected[byte(c)]})
 		}
 	}
 	return s

@@ -17,9 +17,10 @@ const flushSize = 256 << 10
 
 var (
 	bareDelimiter = record.Loss{
-		Kind:   warning.BareDelimiter,
-		What:   "held a delimiter, a quote or a line break that a reader will misread",
-		Remedy: `add --escaped-by '\\' and --optionally-enclosed-by '"', or use --fields-terminated-by '\001' with --hive-drop-import-delims`,
+		Kind: warning.BareDelimiter,
+		What: "held a delimiter, a quote or a line break that a reader will misread",
+		Remedy: `add --escaped-by '\\' and --optionally-enclosed-by '"', ` +
+			`or use --fields-terminated-by '\001' with --hive-drop-import-delims`,
 	}
 	bareInHive = record.Loss{
 		Kind:   warning.BareDelimiter,
