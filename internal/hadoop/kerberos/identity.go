@@ -37,21 +37,34 @@ func IsRequired(conf hadoopconf.Conf) bool {
 // Identity is a principal whose ticket is kept fresh. Several goroutines may use it.
 type Identity struct {
 	config *config.Config
-	name   types.PrincipalName
-	realm  string
-	// keys is nil if the tickets come from the file at cachePath.
-	keys      *keytab.Keytab
-	cachePath string
+	// configPaths names the files of config, for messages.
+	configPaths string
+	name        types.PrincipalName
+	realm       string
+	// The tickets come from a keytab or from a ticket cache, so one of these is empty.
+	keytabPath, cachePath string
 
-	mu     sync.Mutex
-	ticket *credentials.Credential
-	client *client.Client
+	mu   sync.Mutex
+	keys *keytab.Keytab
+	// keysFailed is set if the last login with keys did not succeed.
+	keysFailed bool
+	ticket     *credentials.Credential
+	client     *client.Client
 	// tried is when the ticket was last refreshed, or failed to be.
 	tried time.Time
 }
 
-// identities lets all of a process's connections share one login.
-var identities sync.Map
+// loginKey holds everything that decides an Identity.
+type loginKey struct {
+	principal, keytabPath string
+	variables
+}
+
+// identities lets all connections with the same loginKey share one login.
+var (
+	identitiesMu sync.Mutex
+	identities   = map[loginKey]*Identity{}
+)
 
 // Configured returns the identity that the properties name.
 func Configured(site hadoopconf.Client) (*Identity, error) {
@@ -59,47 +72,77 @@ func Configured(site hadoopconf.Client) (*Identity, error) {
 }
 
 // For reads a keytab or, without one, the ticket cache. It does not contact the KDC.
-func For(principal, keytabPath string, _ env.Env) (*Identity, error) {
-	load, _ := identities.LoadOrStore([2]string{principal, keytabPath}, sync.OnceValues(func() (*Identity, error) {
-		return newIdentity(principal, strings.TrimPrefix(keytabPath, "file://"))
-	}))
-	return load.(func() (*Identity, error))()
+// A failure is not remembered, so a call after kinit succeeds.
+func For(principal, keytabPath string, environ env.Env) (*Identity, error) {
+	key := loginKey{
+		principal:  principal,
+		keytabPath: strings.TrimPrefix(keytabPath, "file://"),
+		variables:  readVariables(environ),
+	}
+	identitiesMu.Lock()
+	defer identitiesMu.Unlock()
+	if known := identities[key]; known != nil {
+		return known, nil
+	}
+	identity, err := newIdentity(key)
+	if err != nil {
+		return nil, err
+	}
+	identities[key] = identity
+	return identity, nil
 }
 
-func newIdentity(principal, keytabPath string) (i *Identity, err error) {
-	i = &Identity{}
-	var cacheName string
-	if i.config, cacheName, err = loadConfig(); err != nil {
+func newIdentity(key loginKey) (*Identity, error) {
+	parsed, cacheName, err := loadConfig(key.configPaths)
+	if err != nil {
 		return nil, err
 	}
-	if keytabPath != "" {
-		return i, i.readKeytab(principal, keytabPath)
+	i := &Identity{config: parsed, configPaths: key.configPaths, keytabPath: key.keytabPath}
+	if key.keytabPath != "" {
+		return i, i.startFromKeytab(key.principal)
 	}
-	if i.cachePath, err = cachePath(cacheName); err != nil {
+	i.cachePath, err = key.cachePath(cacheName)
+	if err != nil {
 		return nil, err
 	}
-	if i.ticket, err = i.readCache(); err != nil {
-		return nil, err
+	return i, i.startFromCache(key.principal)
+}
+
+func (i *Identity) startFromCache(principal string) error {
+	ticket, err := i.readCache()
+	if err != nil {
+		return err
 	}
-	i.name = i.ticket.Client.PrincipalName
-	i.realm = i.ticket.Client.Realm
+	i.ticket = ticket
+	i.name = ticket.Client.PrincipalName
+	i.realm = ticket.Client.Realm
 	if principal != "" && principal != i.String() && principal != i.name.PrincipalNameString() {
-		return nil, fmt.Errorf("the ticket cache %s is that of %s, and not of %s; add --keytab", i.cachePath, i, principal)
+		return fmt.Errorf("the ticket cache %s is that of %s, and not of %s; add --keytab", i.cachePath, i, principal)
 	}
 	go i.keepRenewing()
-	return i, nil
+	return nil
 }
 
-func (i *Identity) readKeytab(principal, path string) error {
+func readKeytab(path string) (*keytab.Keytab, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
-		return fmt.Errorf("cannot read the keytab: %w; it must be a local file", err)
+		return nil, fmt.Errorf("cannot read the keytab: %w; it must be a local file", err)
 	}
 	// The parser's errors quote the keys.
-	i.keys = keytab.New()
-	if i.keys.Unmarshal(content) != nil || len(i.keys.Entries) == 0 {
-		return fmt.Errorf("%s is not a keytab", path)
+	keys := keytab.New()
+	if keys.Unmarshal(content) != nil || len(keys.Entries) == 0 {
+		return nil, fmt.Errorf("%s is not a keytab", path)
 	}
+	return keys, nil
+}
+
+// startFromKeytab takes the keytab's first principal if it is given none.
+func (i *Identity) startFromKeytab(principal string) error {
+	keys, err := readKeytab(i.keytabPath)
+	if err != nil {
+		return err
+	}
+	i.keys = keys
 	if host, err := os.Hostname(); err == nil {
 		principal = strings.Replace(principal, "/_HOST", "/"+strings.ToLower(host), 1)
 	}
@@ -113,7 +156,7 @@ func (i *Identity) readKeytab(principal, path string) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("the keytab %s has no key for %s, but one for %s; check --principal", path, principal, held)
+	return fmt.Errorf("the keytab %s has no key for %s, but one for %s; check --principal", i.keytabPath, principal, held)
 }
 
 func (i *Identity) readCache() (ticket *credentials.Credential, err error) {
@@ -152,20 +195,22 @@ func (i *Identity) keepRenewing() {
 	}
 }
 
-// Client returns one whose ticket is valid. Ask again for each connection.
+// Client returns a Kerberos client whose ticket is valid. Ask again for each connection.
 func (i *Identity) Client() (*client.Client, error) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	var err error
 	if i.isDue() {
-		i.tried, err = time.Now(), i.refresh()
+		i.tried = time.Now()
+		err = i.refresh()
 	}
 	switch {
 	case i.ticket != nil && time.Now().Before(i.ticket.EndTime):
-	case i.keys != nil:
+	case i.keytabPath != "":
 		return nil, i.explain("log in", cmp.Or(err, errors.New("the clock skew is greater than the ticket's life")))
 	default:
-		return nil, fmt.Errorf("the Kerberos ticket of %s expired at %s; run kinit, or give --keytab", i, i.ticket.EndTime.Local().Format(time.DateTime))
+		end := i.ticket.EndTime.Local().Format(time.DateTime)
+		return nil, fmt.Errorf("the Kerberos ticket of %s expired at %s; run kinit, or give --keytab", i, end)
 	}
 	if i.client == nil {
 		cache := &credentials.CCache{DefaultPrincipal: i.ticket.Client, Credentials: []*credentials.Credential{i.ticket}}
@@ -186,36 +231,66 @@ func (i *Identity) isDue() bool {
 	return left < i.ticket.EndTime.Sub(i.ticket.StartTime)/2 && time.Since(i.tried) > left/4
 }
 
-// refresh prefers a newer ticket that kinit has put in the cache.
 func (i *Identity) refresh() error {
-	if i.keys != nil {
-		request, err := messages.NewASReqForTGT(i.realm, i.config, i.name)
-		if err != nil {
-			return err
-		}
-		reply, err := client.NewWithKeytab(i.name.PrincipalNameString(), i.realm, i.keys, i.config, client.DisablePAFXFAST(true)).ASExchange(i.realm, request, 0)
-		return i.adopt(reply.KDCRepFields, err)
+	if i.keytabPath == "" {
+		return i.renew()
 	}
-	if newer, err := i.readCache(); err == nil && newer.Client.PrincipalName.Equal(i.name) && newer.EndTime.After(i.ticket.EndTime) {
+	// The remedy for a refused key is a new keytab.
+	if i.keysFailed {
+		if keys, err := readKeytab(i.keytabPath); err == nil {
+			i.keys = keys
+		}
+	}
+	err := i.logInWithKeys()
+	i.keysFailed = err != nil
+	return err
+}
+
+func (i *Identity) logInWithKeys() error {
+	request, err := messages.NewASReqForTGT(i.realm, i.config, i.name)
+	if err != nil {
+		return err
+	}
+	asker := client.NewWithKeytab(i.name.PrincipalNameString(), i.realm, i.keys, i.config, client.DisablePAFXFAST(true))
+	reply, err := asker.ASExchange(i.realm, request, 0)
+	if err != nil {
+		return err
+	}
+	return i.useTicket(reply.KDCRepFields)
+}
+
+// renew prefers a newer ticket that kinit has put in the cache.
+func (i *Identity) renew() error {
+	newer, err := i.readCache()
+	if err == nil && newer.Client.PrincipalName.Equal(i.name) && newer.EndTime.After(i.ticket.EndTime) {
 		i.ticket = newer
 		i.client = nil
 		return nil
 	}
 	var old messages.Ticket
-	if err := old.Unmarshal(i.ticket.Ticket); err != nil || !i.ticket.RenewTill.After(i.ticket.EndTime) || time.Now().After(i.ticket.EndTime) {
+	if err := old.Unmarshal(i.ticket.Ticket); err != nil {
 		return err
+	}
+	if !i.ticket.RenewTill.After(i.ticket.EndTime) || time.Now().After(i.ticket.EndTime) {
+		return nil // it can't be renewed
 	}
 	renewer := client.NewWithPassword(i.name.PrincipalNameString(), i.realm, "", i.config)
 	_, reply, err := renewer.TGSREQGenerateAndExchange(ticketService(i.realm), i.realm, old, i.ticket.Key, true)
-	return i.adopt(reply.KDCRepFields, err)
+	if err != nil {
+		return err
+	}
+	return i.useTicket(reply.KDCRepFields)
 }
 
-func (i *Identity) adopt(reply messages.KDCRepFields, err error) error {
+// useTicket makes the ticket in the KDC's reply the current one.
+func (i *Identity) useTicket(reply messages.KDCRepFields) error {
+	encoded, err := reply.Ticket.Marshal()
 	if err != nil {
 		return err
 	}
 	facts := reply.DecryptedEncPart
 	ticket := &credentials.Credential{
+		Ticket:    encoded,
 		Key:       facts.Key,
 		AuthTime:  time.Now(),
 		StartTime: time.Now(),
@@ -226,11 +301,9 @@ func (i *Identity) adopt(reply messages.KDCRepFields, err error) error {
 	ticket.Client.Realm = i.realm
 	ticket.Server.PrincipalName = ticketService(i.realm)
 	ticket.Server.Realm = i.realm
-	if ticket.Ticket, err = reply.Ticket.Marshal(); err == nil {
-		i.ticket = ticket
-		i.client = nil
-	}
-	return err
+	i.ticket = ticket
+	i.client = nil
+	return nil
 }
 
 // explain goes by the text, since the library flattens its errors.
@@ -250,9 +323,9 @@ func (i *Identity) explain(action string, err error) error {
 	case has("tkt_expired"):
 		cause = errors.New("the ticket has expired; run kinit, or give --keytab")
 	case has("no kdcs defined"):
-		cause = fmt.Errorf("%s names no KDC for the realm", configPaths())
+		cause = fmt.Errorf("%s names no KDC for the realm", i.configPaths)
 	case has("networking_error"):
-		cause = fmt.Errorf("%w; check that it runs, and its address in %s", ErrKDCUnreachable, configPaths())
+		cause = fmt.Errorf("%w; check that it runs, and its address in %s", ErrKDCUnreachable, i.configPaths)
 	}
 	return fmt.Errorf("cannot %s as %s: %w", action, i, cause)
 }

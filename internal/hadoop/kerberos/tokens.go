@@ -1,6 +1,7 @@
 package kerberos
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	gohdfs "github.com/colinmarc/hdfs/v2"
 
 	"sqoop/internal/hadoop/hadoopconf"
+	"sqoop/internal/hadoop/writable"
 )
 
 // Token is a delegation token, which stands in for Kerberos inside a job of the cluster.
@@ -16,7 +18,7 @@ type Token = gohdfs.Token
 
 const tokenVariable = "HADOOP_TOKEN_FILE_LOCATION"
 
-// Tokens returns this process's of one kind. There are none if a keytab was given, which wins.
+// Tokens returns those of one kind that the environment names. There are none if a keytab was given, which wins.
 func Tokens(site hadoopconf.Client, kind string) (tokens []*Token, err error) {
 	if site.Env.Get(tokenVariable) == "" || site.Conf.String(KeytabKey, "") != "" {
 		return nil, nil
@@ -24,7 +26,8 @@ func Tokens(site hadoopconf.Client, kind string) (tokens []*Token, err error) {
 	for path := range strings.SplitSeq(site.Env.Get(tokenVariable), ",") {
 		file, err := gohdfs.LoadCredentialsFile(strings.TrimSpace(path))
 		if err != nil {
-			return nil, fmt.Errorf("cannot read $%s: %w; it must be as YARN writes it, or 'hadoop dtutil … -format java'", tokenVariable, err)
+			return nil, fmt.Errorf("cannot read $%s: %w; "+
+				"it must be as YARN writes it, or 'hadoop dtutil … -format java'", tokenVariable, err)
 		}
 		for _, alias := range slices.Sorted(maps.Keys(file.Tokens)) {
 			if file.Tokens[alias].Kind == kind {
@@ -40,15 +43,28 @@ func User(site hadoopconf.Client) string {
 	if !IsRequired(site.Conf) {
 		return ""
 	}
-	if tokens, _ := Tokens(site, gohdfs.HDFSDelegationTokenKind); len(tokens) > 0 {
-		// An identifier starts with a version, and the owner's length and name.
-		if id := tokens[0].Identifier; len(id) > 2 && int(id[1]) <= min(len(id)-2, 127) {
-			owner := string(id[2 : 2+int(id[1])])
-			return owner[:strings.IndexAny(owner+"@", "/@")]
+	tokens, _ := Tokens(site, gohdfs.HDFSDelegationTokenKind)
+	if len(tokens) > 0 {
+		if owner, ok := tokenOwner(tokens[0].Identifier); ok {
+			return owner
 		}
 	}
 	if identity, err := Configured(site); err == nil {
 		return identity.ShortName()
 	}
 	return ""
+}
+
+// tokenOwner returns the short name in an identifier, which starts with a version, and the owner's length and name.
+func tokenOwner(identifier []byte) (name string, ok bool) {
+	if len(identifier) == 0 {
+		return "", false
+	}
+	rest := bytes.NewBuffer(identifier[1:])
+	size, err := writable.ReadVarint(rest)
+	if err != nil || size < 0 || size > int64(rest.Len()) {
+		return "", false
+	}
+	principal := string(rest.Next(int(size)))
+	return principal[:strings.IndexAny(principal+"@", "/@")], true
 }

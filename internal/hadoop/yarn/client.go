@@ -75,7 +75,7 @@ func (cl *client) writeConf(job Job) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.CreateTemp("", "sqoop-job-*.xml")
+	file, err := os.CreateTemp(cmp.Or(cl.Env.Get("TMPDIR"), "/tmp"), "sqoop-job-*.xml")
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (c *Cluster) credentials(job Job, dir jobDir) ([]byte, error) {
 		Dir:      dir.String(),
 		User:     c.locator.User(),
 		Conf:     c.Conf.Only(storageKey),
-		Env:      taskEnvironment(job.Writes),
+		Env:      taskEnvironment(c.Env, job.Writes),
 		Patience: c.patience,
 		AtOnce:   job.AtOnce,
 		Secret:   job.Secret,
@@ -109,9 +109,11 @@ func (c *Cluster) command(ctx context.Context, line []string) *exec.Cmd {
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.WaitDelay = time.Second
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+	command.Env = slices.DeleteFunc(slices.Clone(c.Env), secret.IsOwnVariable)
 	// The job's id is known only from the log.
-	command.Env = append(slices.DeleteFunc(os.Environ(), secret.IsOwnVariable), "HADOOP_ROOT_LOGGER=INFO,console")
-	if keytab := c.Conf.String(kerberos.KeytabKey, ""); keytab != "" && kerberos.IsRequired(c.Conf) {
+	command.Env = append(command.Env, "HADOOP_ROOT_LOGGER=INFO,console")
+	keytab := c.Conf.String(kerberos.KeytabKey, "")
+	if keytab != "" && kerberos.IsRequired(c.Conf) {
 		if identity, err := kerberos.Configured(hadoopconf.Client{Conf: c.Conf, Env: c.Env}); err == nil {
 			command.Env = append(command.Env, "KRB5KEYTAB="+strings.TrimPrefix(keytab, "file://"), "KRB5PRINCIPAL="+identity.String())
 		}

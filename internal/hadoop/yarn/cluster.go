@@ -37,7 +37,7 @@ type Options struct {
 	Conf hadoopconf.Conf
 	// User is the name on HDFS, where there is no Kerberos.
 	User string
-	// Env is that of Hadoop's commands.
+	// Env is the whole environment of Hadoop's commands, with their PATH. The tasks get a few of its variables.
 	Env env.Env
 	// BinDirs are searched for Hadoop's commands, before PATH.
 	BinDirs []string
@@ -102,13 +102,25 @@ func (c *Cluster) findCommands() (err error) {
 	return nil
 }
 
+// findCommand passes over the relative directories of PATH, as Go's own search does.
 func (c *Cluster) findCommand(name string) (string, error) {
-	for _, dir := range append(slices.Clone(c.BinDirs), "") {
-		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+	dirs := slices.Clone(c.BinDirs)
+	for _, dir := range filepath.SplitList(c.Env.Get("PATH")) {
+		if filepath.IsAbs(dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	for _, dir := range dirs {
+		path := filepath.Join(dir, name)
+		if path == name {
+			continue // LookPath would search the process's own PATH for it
+		}
+		if _, err := exec.LookPath(path); err == nil {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("--engine yarn submits its job with Hadoop's %s command, which was not found; put it on PATH, or set HADOOP_HOME", name)
+	return "", fmt.Errorf("--engine yarn submits its job with Hadoop's %s command, which was not found; "+
+		"put it on PATH, or set HADOOP_HOME", name)
 }
 
 func (c *Cluster) checkTokens() error {

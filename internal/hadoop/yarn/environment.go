@@ -2,10 +2,10 @@ package yarn
 
 import (
 	"maps"
-	"os"
 	"regexp"
 	"strings"
 
+	"sqoop/internal/env"
 	"sqoop/internal/storage/s3"
 )
 
@@ -14,16 +14,17 @@ import (
 var taskVariable = regexp.MustCompile(`^(PG[A-Z_]+|HADOOP_CREDSTORE_PASSWORD|` +
 	`AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|(DEFAULT_)?REGION|ENDPOINT_URL(_S3)?|EC2_METADATA_DISABLED))$`)
 
-// taskEnvironment is for tasks that write to a URI.
-func taskEnvironment(writes string) map[string]string {
-	env := map[string]string{}
+// taskEnvironment returns the client's variables that tasks need in order to write to a URI.
+func taskEnvironment(client env.Env, writes string) map[string]string {
+	variables := map[string]string{}
 	if strings.HasPrefix(writes, "s3") {
-		maps.Copy(env, s3.ProfileAsVariables())
+		maps.Copy(variables, s3.ProfileAsVariables(client))
 	}
-	for _, pair := range os.Environ() {
-		if name, value, _ := strings.Cut(pair, "="); taskVariable.MatchString(name) && value != "" {
-			env[name] = value
+	for _, pair := range client {
+		name, value, _ := strings.Cut(pair, "=")
+		if taskVariable.MatchString(name) && value != "" {
+			variables[name] = value
 		}
 	}
-	return env
+	return variables
 }

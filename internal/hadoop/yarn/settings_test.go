@@ -26,13 +26,11 @@ func TestTasksGetTheProfilesWayToS3(t *testing.T) {
 	if err := os.WriteFile(file, []byte("[default]\nendpoint_url = http://store\naws_access_key_id = id\naws_secret_access_key = key\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for name, value := range map[string]string{"AWS_CONFIG_FILE": file, "AWS_SHARED_CREDENTIALS_FILE": file, "AWS_PROFILE": "", "AWS_ENDPOINT_URL": "", "AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""} {
-		t.Setenv(name, value)
-	}
-	if env := taskEnvironment("s3a://bucket/dir"); env["AWS_ENDPOINT_URL"] != "http://store" || env["AWS_SECRET_ACCESS_KEY"] != "key" {
+	client := []string{"AWS_CONFIG_FILE=" + file, "AWS_SHARED_CREDENTIALS_FILE=" + file, "AWS_ENDPOINT_URL=", "AWS_SECRET_ACCESS_KEY="}
+	if env := taskEnvironment(client, "s3a://bucket/dir"); env["AWS_ENDPOINT_URL"] != "http://store" || env["AWS_SECRET_ACCESS_KEY"] != "key" {
 		t.Error(env)
 	}
-	if env := taskEnvironment("hdfs://prod/dir"); env["AWS_SECRET_ACCESS_KEY"] != "" {
+	if env := taskEnvironment(client, "hdfs://prod/dir"); env["AWS_SECRET_ACCESS_KEY"] != "" {
 		t.Error(env)
 	}
 }

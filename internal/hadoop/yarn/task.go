@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 
 	gohdfs "github.com/colinmarc/hdfs/v2"
 
+	"sqoop/internal/env"
 	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/storage"
 	"sqoop/internal/storage/locate"
@@ -47,6 +49,8 @@ type Task struct {
 	Retries      int
 	Plan, Secret []byte
 	Locator      *locate.Locator
+	// Env is the container's environment, with the variables that the client has sent.
+	Env env.Env
 
 	envelope envelope
 	dir      jobDir
@@ -66,15 +70,20 @@ type RetryableError struct {
 func (p *RetryableError) Error() string { return p.Err.Error() }
 func (p *RetryableError) Unwrap() error { return p.Err }
 
+// Work carries out a task, and returns its result for the client.
+type Work func(context.Context, *Task) (result []byte, err error)
+
 // Serve runs this process's task, over Streaming's standard streams.
-func Serve(ctx context.Context, work func(context.Context, *Task) (result []byte, err error)) error {
-	t, err := receive()
+// environ is the process's environment. setenv is called for each variable that the client has sent,
+// for the sake of drivers that read the process's own.
+func Serve(ctx context.Context, environ env.Env, setenv func(name, value string) error, work Work) error {
+	t, err := receive(environ, setenv)
 	if err != nil {
 		return fmt.Errorf("%s is only for the tasks that --engine yarn starts: %w", TaskCommand, err)
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	t.Locator = locate.New(ctx, hadoopconf.Client{Conf: t.envelope.Conf, User: t.envelope.User, Env: os.Environ()})
+	t.Locator = locate.New(ctx, hadoopconf.Client{Conf: t.envelope.Conf, User: t.envelope.User, Env: t.Env})
 	defer t.Locator.Close()
 	go t.showLife(ctx, cancel)
 	if t.dir.Location, err = t.Locator.Locate(t.envelope.Dir); err != nil {
@@ -92,35 +101,48 @@ func Serve(ctx context.Context, work func(context.Context, *Task) (result []byte
 	return err
 }
 
-func receive() (*Task, error) {
-	t := &Task{Attempt: os.Getenv("mapreduce_task_attempt_id"), state: map[int]note{}, noted: map[int]note{}}
-	credentials, err := gohdfs.LoadCredentialsFile(os.Getenv("HADOOP_TOKEN_FILE_LOCATION"))
+func receive(environ env.Env, setenv func(name, value string) error) (*Task, error) {
+	credentials, err := gohdfs.LoadCredentialsFile(environ.Get("HADOOP_TOKEN_FILE_LOCATION"))
 	if err != nil {
 		return nil, err
 	}
-	encoded, err := base64.StdEncoding.AppendDecode(nil, credentials.SecretKeys[envelopeAlias])
-	if err == nil {
-		t.envelope, err = wire.Unpack[envelope](encoded)
-	}
+	sent, err := openEnvelope(credentials.SecretKeys[envelopeAlias])
 	if err != nil {
 		return nil, fmt.Errorf("the job's credentials lack our entry: %w", err)
 	}
-	for name, value := range t.envelope.Env {
-		if err := os.Setenv(name, value); err != nil {
+	t := &Task{
+		Attempt:  environ.Get("mapreduce_task_attempt_id"),
+		Secret:   sent.Secret,
+		Env:      slices.Clone(environ),
+		envelope: sent,
+		state:    map[int]note{},
+		noted:    map[int]note{},
+	}
+	for name, value := range sent.Env {
+		t.Env = append(t.Env, name+"="+value)
+		if err := setenv(name, value); err != nil {
 			return nil, err
 		}
 	}
-	t.Secret = t.envelope.Secret
 	t.Retries, _ = strconv.Atoi(t.Attempt[strings.LastIndexByte(t.Attempt, '_')+1:])
-	// The line's offset comes first.
 	line, err := io.ReadAll(os.Stdin)
-	if err == nil {
-		_, err = fmt.Sscanf(string(line), "%d\t%d", new(int), &t.Index)
+	if err != nil {
+		return nil, err
 	}
+	// The line's offset comes first.
+	_, err = fmt.Sscanf(string(line), "%d\t%d", new(int), &t.Index)
 	return t, err
 }
 
-func (t *Task) perform(ctx context.Context, cancel context.CancelCauseFunc, work func(context.Context, *Task) ([]byte, error)) (result []byte, err error) {
+func openEnvelope(entry []byte) (envelope, error) {
+	encoded, err := base64.StdEncoding.AppendDecode(nil, entry)
+	if err != nil {
+		return envelope{}, err
+	}
+	return wire.Unpack[envelope](encoded)
+}
+
+func (t *Task) perform(ctx context.Context, cancel context.CancelCauseFunc, work Work) (result []byte, err error) {
 	if t.envelope.Version != envelopeVersion {
 		return nil, errors.New("the tasks' binary is of another version than the client; correct sqoop.yarn.binary")
 	}

@@ -6,6 +6,8 @@ import (
 	"net"
 	"strings"
 	"testing"
+
+	"sqoop/internal/hadoop/hadoopconf"
 )
 
 // A Kerberised namenode refuses at the first bytes and hangs up, which on a busy machine is before our first request.
@@ -15,7 +17,7 @@ func TestARefusalOutlivesItsConnection(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer listener.Close()
-	s, err := readSettings(nil, listener.Addr().String(), "etl")
+	s, err := readSettings(hadoopconf.Client{User: "etl"}, listener.Addr().String())
 	if err != nil {
 		t.Fatal(err)
 	}

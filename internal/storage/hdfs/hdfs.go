@@ -26,8 +26,8 @@ type FS struct {
 }
 
 // New prepares a connection to the namenode or nameservice in authority. Ending ctx fails all later calls.
-func New(ctx context.Context, conf hadoopconf.Conf, authority, user string) (*FS, error) {
-	s, err := readSettings(conf, authority, user)
+func New(ctx context.Context, site hadoopconf.Client, authority string) (*FS, error) {
+	s, err := readSettings(site, authority)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ func open(t *testing.T, conf hadoopconf.Conf, authority string) *hdfs.FS {
 	t.Helper()
 	current, err := user.Current()
 	testenv.Must(t, err)
-	fsys, err := hdfs.New(t.Context(), conf, authority, current.Username)
+	fsys, err := hdfs.New(t.Context(), hadoopconf.Client{Conf: conf, User: current.Username}, authority)
 	testenv.Must(t, err)
 	t.Cleanup(func() { _ = fsys.Close() })
 	return fsys

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"slices"
 	"strings"
 
@@ -27,41 +26,56 @@ type security struct {
 	encryptsAll    bool
 }
 
-func readSecurity(conf hadoopconf.Conf, s settings) (sec security, err error) {
-	allowed := conf.List("dfs.data.transfer.protection")
-	sec.encryptsAll, err = conf.Bool("dfs.encrypt.data.transfer", false)
-	if sec.encryptsAll {
+func readSecurity(site hadoopconf.Client, s settings) (security, error) {
+	encryptsAll, err := site.Conf.Bool("dfs.encrypt.data.transfer", false)
+	if err != nil {
+		return security{}, err
+	}
+	sec := security{encryptsAll: encryptsAll}
+	allowed := site.Conf.List("dfs.data.transfer.protection")
+	if encryptsAll {
 		allowed = []string{gohdfs.DataTransferProtectionPrivacy}
 	}
 	if len(allowed) > 0 {
 		sec.dataProtection = strings.ToLower(slices.Min(allowed)) // their names sort by strength
 	}
-	if err != nil || !kerberos.IsRequired(conf) {
-		return sec, err
-	}
-	tokens, err := kerberos.Tokens(hadoopconf.Client{Conf: conf, Env: os.Environ()}, gohdfs.HDFSDelegationTokenKind)
-	if err != nil {
-		return sec, err
-	}
-	if i := slices.IndexFunc(tokens, s.isServiceOf); i >= 0 {
-		sec.token = tokens[i]
-		sec.keyTokens, err = kerberos.Tokens(hadoopconf.Client{Conf: conf, Env: os.Environ()}, keyTokenKind)
-		return sec, err
-	}
-	if sec.identity, err = kerberos.Configured(hadoopconf.Client{Conf: conf, Env: os.Environ()}); err != nil && len(tokens) > 0 {
-		return sec, fmt.Errorf("the job has a delegation token for %s, and none for %s; list it in mapreduce.job.hdfs-servers, or give --keytab", tokens[0].Service, s.authority)
-	}
-	const key = "dfs.namenode.kerberos.principal"
-	sec.namenodePrincipal = cmp.Or(conf.String(key+"."+s.nameservice(), ""), conf.String(key, ""))
-	if sec.namenodePrincipal == "" && err == nil {
-		err = errors.New("the cluster needs Kerberos, and " + key + " is not set; point HADOOP_CONF_DIR at its hdfs-site.xml")
+	if kerberos.IsRequired(site.Conf) {
+		err = sec.chooseLogin(site, s)
 	}
 	return sec, err
 }
 
+// chooseLogin prefers a job's token for this cluster to a Kerberos identity.
+func (sec *security) chooseLogin(site hadoopconf.Client, s settings) error {
+	tokens, err := kerberos.Tokens(site, gohdfs.HDFSDelegationTokenKind)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(tokens, s.isServiceOf); i >= 0 {
+		sec.token = tokens[i]
+		sec.keyTokens, err = kerberos.Tokens(site, keyTokenKind)
+		return err
+	}
+	sec.identity, err = kerberos.Configured(site)
+	if err != nil && len(tokens) > 0 {
+		return fmt.Errorf("the job has a delegation token for %s, and none for %s; "+
+			"list it in mapreduce.job.hdfs-servers, or give --keytab", tokens[0].Service, s.authority)
+	}
+	if err != nil {
+		return err
+	}
+	const key = "dfs.namenode.kerberos.principal"
+	sec.namenodePrincipal = cmp.Or(site.Conf.String(key+"."+s.nameservice(), ""), site.Conf.String(key, ""))
+	if sec.namenodePrincipal == "" {
+		return errors.New("the cluster needs Kerberos, and " + key + " is not set; point HADOOP_CONF_DIR at its hdfs-site.xml")
+	}
+	return nil
+}
+
 // isServiceOf matters where a job holds the tokens of several clusters.
 func (s settings) isServiceOf(token *kerberos.Token) bool {
-	return token.Service == "ha-hdfs:"+s.nameservice() || slices.ContainsFunc(s.namenodes, func(address string) bool { return isServiceAt(token.Service, address) })
+	return token.Service == "ha-hdfs:"+s.nameservice() ||
+		slices.ContainsFunc(s.namenodes, func(address string) bool { return isServiceAt(token.Service, address) })
 }
 
 // isServiceAt allows for the IP address that Hadoop writes in place of a host's name.

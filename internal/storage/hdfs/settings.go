@@ -30,7 +30,8 @@ type settings struct {
 	security
 }
 
-func readSettings(conf hadoopconf.Conf, authority, user string) (settings, error) {
+func readSettings(site hadoopconf.Client, authority string) (settings, error) {
+	conf := site.Conf
 	var errs []error
 	size := func(key string) int64 {
 		n, err := conf.Size(key, 0)
@@ -41,7 +42,7 @@ func readSettings(conf hadoopconf.Conf, authority, user string) (settings, error
 	timeout := func(key string) time.Duration { return cmp.Or(time.Duration(size(key))*time.Millisecond, time.Minute) }
 	s := settings{
 		authority:       authority,
-		user:            user,
+		user:            site.User,
 		replication:     size("dfs.replication"),
 		blockSize:       size("dfs.blocksize"),
 		namenodeTimeout: timeout("ipc.client.rpc-timeout.ms"),
@@ -56,7 +57,7 @@ func readSettings(conf hadoopconf.Conf, authority, user string) (settings, error
 	s.umask, umaskErr = storage.ParseUmask(conf.String("fs.permissions.umask-mode", "022"))
 	s.useDatanodeHostname, hostnameErr = conf.Bool("dfs.client.use.datanode.hostname", false)
 	s.namenodes, addressErr = namenodes(conf, authority, s.nameservice())
-	s.security, securityErr = readSecurity(conf, s)
+	s.security, securityErr = readSecurity(site, s)
 	return s, errors.Join(append(errs, umaskErr, hostnameErr, addressErr, securityErr)...)
 }
 

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/user"
 	"path"
 	"regexp"
@@ -43,13 +42,19 @@ type Locator struct {
 
 // New returns a Locator that acts on HDFS as the client's User, or as the process's user if that is empty. Kerberos wins over both.
 func New(ctx context.Context, site hadoopconf.Client) *Locator {
-	conf := site.Conf
 	hadoopUser := site.User
 	if current, err := user.Current(); err == nil {
 		hadoopUser = cmp.Or(hadoopUser, current.Username)
 	}
-	l := &Locator{conf: conf, user: cmp.Or(kerberos.User(site), hadoopUser), env: site.Env, open: map[string]storage.FS{}, mountRoots: map[string]bool{},
-		views: map[string]bool{}, opening: map[string]bool{}}
+	l := &Locator{
+		conf:       site.Conf,
+		user:       cmp.Or(kerberos.User(site), hadoopUser),
+		env:        site.Env,
+		open:       map[string]storage.FS{},
+		mountRoots: map[string]bool{},
+		views:      map[string]bool{},
+		opening:    map[string]bool{},
+	}
 	l.ctx, l.cancel = storage.WithGrace(ctx, CleanupGrace)
 	return l
 }
@@ -99,7 +104,8 @@ func (l *Locator) Locate(uri string) (storage.Location, error) {
 
 func (l *Locator) resolve(uri string) (storage.Location, error) {
 	scheme, authority, name := splitURI(uri)
-	if defaultScheme, defaultAuthority := l.defaultFS(); scheme == "" || scheme == defaultScheme && authority == "" {
+	defaultScheme, defaultAuthority := l.defaultFS()
+	if scheme == "" || scheme == defaultScheme && authority == "" {
 		scheme = defaultScheme
 		authority = defaultAuthority
 	}
@@ -147,7 +153,7 @@ func (l *Locator) locateHDFS(authority, name string) (storage.Location, error) {
 	case strings.Contains(name, ":"):
 		return storage.Location{}, fmt.Errorf("the path %s holds a colon, which HDFS does not allow", name)
 	}
-	return l.locateRemote("hdfs://"+authority, name, func() (storage.FS, error) { return hdfs.New(l.ctx, l.conf, authority, l.user) })
+	return l.locateRemote("hdfs://"+authority, name, func() (storage.FS, error) { return hdfs.New(l.ctx, l.Client(), authority) })
 }
 
 func isS3(scheme string) bool { return scheme == "s3a" || scheme == "s3" || scheme == "s3n" }
@@ -156,11 +162,15 @@ func (l *Locator) locateS3(scheme, bucket, name string) (storage.Location, error
 	if bucket == "" || strings.ContainsAny(bucket, ":@") { // which may be a secret key
 		return storage.Location{}, fmt.Errorf("write a path on S3 like %s://BUCKET/PATH, and put the keys in fs.s3a.access.key and fs.s3a.secret.key", scheme)
 	}
+	providers := slices.Concat(
+		l.conf.List("fs.s3a.bucket."+bucket+".security.credential.provider.path"),
+		l.conf.List("fs.s3a.security.credential.provider.path"),
+		l.conf.List(ProviderKey),
+	)
 	// A store on S3 can't hold the keys to itself.
-	providers := slices.DeleteFunc(slices.Concat(l.conf.List("fs.s3a.bucket."+bucket+".security.credential.provider.path"),
-		l.conf.List("fs.s3a.security.credential.provider.path"), l.conf.List(ProviderKey)), func(uri string) bool { return strings.Contains(uri, "://s3") })
+	providers = slices.DeleteFunc(providers, func(uri string) bool { return strings.Contains(uri, "://s3") })
 	return l.locateRemote(scheme+"://"+bucket, name, func() (storage.FS, error) {
-		return s3.New(l.ctx, l.conf, scheme, bucket, func(key string) (string, error) { return l.secret(providers, key) })
+		return s3.New(l.ctx, l.Client(), scheme, bucket, func(key string) (string, error) { return l.secret(providers, key) })
 	})
 }
 
@@ -191,24 +201,23 @@ func (l *Locator) hdfsHome() string {
 // the working directory, or one that holds them. An unset shell variable easily produces those.
 func (l *Locator) CheckReplaceable(at storage.Location) error {
 	type guarded struct{ role, path string }
-	precious := []guarded{{"the root directory", "/"}}
+	precious := []guarded{{role: "the root directory", path: "/"}}
 	if l.mountRoots[at.String()] {
-		precious = append(precious, guarded{"a mount point", at.Path})
+		precious = append(precious, guarded{role: "a mount point", path: at.Path})
 	}
 	for view := range l.views {
 		if home, err := l.locateInView(view, "."); err == nil && storage.SameFS(home.FS, at.FS) {
-			precious = append(precious, guarded{"the home directory", home.Path})
+			precious = append(precious, guarded{role: "the home directory", path: home.Path})
 		}
 	}
 	if strings.HasPrefix(at.String(), "file:") {
-		home, _ := os.UserHomeDir()
-		for _, dir := range []guarded{{"the home directory", home}, {"the working directory", "."}} {
+		for _, dir := range []guarded{{role: "the home directory", path: l.env.Get("HOME")}, {role: "the working directory", path: "."}} {
 			if resolved, err := local.Resolve(dir.path); err == nil && dir.path != "" {
-				precious = append(precious, guarded{dir.role, resolved})
+				precious = append(precious, guarded{role: dir.role, path: resolved})
 			}
 		}
 	} else {
-		precious = append(precious, guarded{"the home directory", l.hdfsHome()})
+		precious = append(precious, guarded{role: "the home directory", path: l.hdfsHome()})
 	}
 	for _, dir := range precious {
 		if strings.HasPrefix(dir.path+"/", strings.TrimSuffix(at.Path, "/")+"/") {

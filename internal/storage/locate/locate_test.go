@@ -41,10 +41,9 @@ func TestPathsResolveAsInHadoop(t *testing.T) {
 
 func TestPreciousDirectoriesAreNotReplaceable(t *testing.T) {
 	home, work := t.TempDir(), t.TempDir()
-	t.Setenv("HOME", home)
 	t.Chdir(work)
 	testenv.Must(t, os.Symlink(home, "link"))
-	locator := locate.New(t.Context(), hadoopconf.Client{User: "etl", Env: env.OrProcess(nil)})
+	locator := locate.New(t.Context(), hadoopconf.Client{User: "etl", Env: env.Env{"HOME=" + home}})
 	defer locator.Close()
 	for given, replaceable := range map[string]bool{
 		"/": false, ".": false, "..": false, home: false, "link": false, "out/..": false, "out": true, home + "/out": true, home + "2": true,

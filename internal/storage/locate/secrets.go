@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -72,13 +71,13 @@ func (l *Locator) lookIn(provider, alias string) (secret string, found bool, err
 }
 
 func (l *Locator) storePassword() (string, error) {
-	password := os.Getenv("HADOOP_CREDSTORE_PASSWORD")
+	password := l.env.Get("HADOOP_CREDSTORE_PASSWORD")
 	name := l.conf.String("hadoop.security.credstore.java-keystore-provider.password-file", "")
 	if password != "" || name == "" {
 		return cmp.Or(password, "none"), nil
 	}
 	if !filepath.IsAbs(name) { // Hadoop looks on its class path
-		name = filepath.Join(cmp.Or(os.Getenv("HADOOP_CONF_DIR"), "/etc/hadoop/conf"), name)
+		name = filepath.Join(cmp.Or(l.env.Get("HADOOP_CONF_DIR"), "/etc/hadoop/conf"), name)
 	}
 	password, err := textfile.ReadFile(name)
 	return strings.TrimSpace(password), err

@@ -32,9 +32,9 @@ func (l *Locator) Trash(at storage.Location) (string, error) {
 	if scheme != "file" {
 		return "", errors.ErrUnsupported
 	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return "", err
+	home := l.env.Get("HOME")
+	if home == "" {
+		return "", errors.New("$HOME is not defined")
 	}
 	trash := path.Join(home, ".Trash", "Current")
 	return trash, os.MkdirAll(trash, 0o700)

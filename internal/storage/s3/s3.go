@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -33,25 +32,36 @@ type FS struct {
 	timeout time.Duration
 }
 
-// New contacts no bucket. Ending ctx fails all later calls.
-func New(ctx context.Context, conf hadoopconf.Conf, scheme, bucket string, secret func(key string) (string, error)) (f *FS, err error) {
+// New contacts no bucket. Ending ctx fails all later calls. secret finds a property that a credential store may hold.
+func New(ctx context.Context, site hadoopconf.Client, scheme, bucket string, secret func(key string) (string, error)) (*FS, error) {
 	const leastPart, usualPart = 5 << 20, 8 << 20
-	p := properties{conf: conf, scheme: scheme, bucket: bucket, secret: secret}
-	f = &FS{ctx: ctx, scheme: scheme, bucket: bucket}
-	partSize, sizeErr := conf.Size(p.key("multipart.size"), usualPart)
-	timeout := cmp.Or(p.get("connection.timeout"), "1m")
-	if _, err := strconv.Atoi(timeout); err == nil {
-		timeout += "ms"
+	p := properties{conf: site.Conf, env: site.Env, scheme: scheme, bucket: bucket, secret: secret}
+	timeout, err := p.timeout()
+	if err != nil {
+		return nil, err
 	}
-	if f.timeout, err = time.ParseDuration(timeout); err != nil || f.timeout <= 0 {
-		return nil, errors.New("fs.s3a.connection.timeout must be a number of milliseconds, or a time such as 60s")
+	put, err := p.putOptions()
+	if err != nil {
+		return nil, err
 	}
-	f.partSize = int(max(partSize, leastPart))
-	if f.put, err = p.putOptions(); cmp.Or(err, sizeErr) != nil {
-		return nil, cmp.Or(err, sizeErr)
+	partSize, err := site.Conf.Size(p.key("multipart.size"), usualPart)
+	if err != nil {
+		return nil, err
 	}
-	f.client, f.transport, err = p.newClient(f.timeout)
-	return f, err
+	client, transport, err := p.newClient(timeout)
+	if err != nil {
+		return nil, err
+	}
+	return &FS{
+		ctx:       ctx,
+		client:    client,
+		transport: transport,
+		scheme:    scheme,
+		bucket:    bucket,
+		put:       put,
+		partSize:  int(max(partSize, leastPart)),
+		timeout:   timeout,
+	}, nil
 }
 
 func key(name string) string { return strings.TrimPrefix(name, "/") }
@@ -71,7 +81,8 @@ func (f *FS) explain(op, name string, err error) error {
 	if err == nil || err == io.EOF { //nolint:errorlint // only a bare EOF is the end of a file
 		return err
 	}
-	switch answer := minio.ToErrorResponse(err); {
+	answer := minio.ToErrorResponse(err)
+	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrExist):
 	case answer.Code == "NoSuchBucket":
 		err = fmt.Errorf("the bucket %s does not exist", f.bucket)
@@ -193,7 +204,8 @@ func (f *FS) removeKey(name string) error {
 }
 
 func (f *FS) Remove(name string) error {
-	switch entries, err := f.List(name); {
+	entries, err := f.List(name)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return f.removeKey(name)
 	case err != nil:

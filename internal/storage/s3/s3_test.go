@@ -30,7 +30,7 @@ func openAt(t *testing.T, scheme string, more hadoopconf.Conf, serve http.Handle
 		"fs.s3a.attempts.maximum":  "1",
 	}
 	maps.Copy(conf, more)
-	return s3.New(t.Context(), conf, scheme, "lake", func(key string) (string, error) { return conf[key], nil })
+	return s3.New(t.Context(), hadoopconf.Client{Conf: conf}, scheme, "lake", func(key string) (string, error) { return conf[key], nil })
 }
 
 func TestEMRFSsEncryptionIsAskedForOrRefused(t *testing.T) {

@@ -6,23 +6,22 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
-	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
 	"github.com/minio/minio-go/v7/pkg/encrypt"
-	"gopkg.in/ini.v1"
 
+	"sqoop/internal/env"
 	"sqoop/internal/hadoop/hadoopconf"
 )
 
 // properties are the fs.s3a.* ones, of which a bucket's own win.
 type properties struct {
 	conf           hadoopconf.Conf
+	env            env.Env
 	scheme, bucket string
 	// secret also looks in the credential stores.
 	secret func(key string) (string, error)
@@ -37,27 +36,44 @@ func (p properties) key(name string) string {
 
 func (p properties) get(name string) string { return p.conf.String(p.key(name), "") }
 
-// profile returns a setting of ~/.aws/config.
-func profile(name string) string {
-	home, _ := os.UserHomeDir()
-	file, err := ini.LoadSources(ini.LoadOptions{AllowNestedValues: true}, cmp.Or(os.Getenv("AWS_CONFIG_FILE"), filepath.Join(home, ".aws", "config")))
-	if err != nil {
-		return ""
+// endpoint returns the server's URL. isSecure chooses the scheme where only a host is given.
+func (p properties) endpoint(isSecure bool) string {
+	endpoint := cmp.Or(
+		p.get("endpoint"),
+		p.env.Get("AWS_ENDPOINT_URL_S3"),
+		p.env.Get("AWS_ENDPOINT_URL"),
+		chosenProfile(p.env).setting("endpoint_url"),
+		"s3.amazonaws.com",
+	)
+	switch {
+	case strings.Contains(endpoint, "://"):
+		return endpoint
+	case isSecure:
+		return "https://" + endpoint
+	default:
+		return "http://" + endpoint
 	}
-	section := "default"
-	if chosen := os.Getenv("AWS_PROFILE"); chosen != "" && chosen != section {
-		section = "profile " + chosen
-	}
-	return file.Section(section).Key(name).String()
 }
 
-// ProfileAsVariables returns an environment that means, on another machine, what ~/.aws does here.
-func ProfileAsVariables() map[string]string {
-	variables := map[string]string{"AWS_ENDPOINT_URL": profile("endpoint_url"), "AWS_DEFAULT_REGION": profile("region")}
-	if keys, err := (&credentials.FileAWSCredentials{}).RetrieveWithCredContext(nil); err == nil && os.Getenv("AWS_ACCESS_KEY_ID") == "" {
-		variables["AWS_ACCESS_KEY_ID"], variables["AWS_SECRET_ACCESS_KEY"], variables["AWS_SESSION_TOKEN"] = keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken
+func (p properties) region() string {
+	return cmp.Or(
+		p.get("endpoint.region"),
+		p.env.Get("AWS_REGION"),
+		p.env.Get("AWS_DEFAULT_REGION"),
+		chosenProfile(p.env).setting("region"),
+	)
+}
+
+func (p properties) timeout() (time.Duration, error) {
+	text := cmp.Or(p.get("connection.timeout"), "1m")
+	if _, err := strconv.Atoi(text); err == nil {
+		text += "ms"
 	}
-	return variables
+	timeout, err := time.ParseDuration(text)
+	if err != nil || timeout <= 0 {
+		return 0, errors.New("fs.s3a.connection.timeout must be a number of milliseconds, or a time such as 60s")
+	}
+	return timeout, nil
 }
 
 func (p properties) newClient(timeout time.Duration) (*minio.Core, *http.Transport, error) {
@@ -68,11 +84,7 @@ func (p properties) newClient(timeout time.Duration) (*minio.Core, *http.Transpo
 	if err := cmp.Or(secureErr, pathErr, attemptsErr, keysErr); err != nil {
 		return nil, nil, err
 	}
-	endpoint := cmp.Or(p.get("endpoint"), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), profile("endpoint_url"), "s3.amazonaws.com")
-	if !strings.Contains(endpoint, "://") {
-		endpoint = map[bool]string{true: "https://", false: "http://"}[isSecure] + endpoint
-	}
-	address, err := url.Parse(endpoint)
+	address, err := url.Parse(p.endpoint(isSecure))
 	if err != nil || strings.Trim(address.Path, "/") != "" || address.User != nil {
 		return nil, nil, errors.New("fs.s3a.endpoint must be a host, or a URL with no path")
 	}
@@ -89,53 +101,13 @@ func (p properties) newClient(timeout time.Duration) (*minio.Core, *http.Transpo
 		Secure:     address.Scheme == "https",
 		Transport:  transport,
 		MaxRetries: int(max(attempts, 1)),
-		Region:     cmp.Or(p.get("endpoint.region"), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), profile("region")),
+		Region:     p.region(),
 	}
 	if byPath {
 		options.BucketLookup = minio.BucketLookupPath
 	}
 	client, err := minio.NewCore(address.Host, options)
 	return client, transport, err
-}
-
-var errRole = errors.New("assuming an AWS role is not supported; give the role's temporary keys, or a credential_process in ~/.aws/credentials")
-
-func (p properties) credentials() (*credentials.Credentials, error) {
-	provider := p.get("aws.credentials.provider")
-	if strings.Contains(provider, "AssumedRole") {
-		return nil, errRole
-	}
-	var keys [3]string
-	for _, prefix := range []string{"fs.s3a.bucket." + p.bucket + ".", "fs.s3a."} {
-		for i, name := range []string{"access.key", "secret.key", "session.token"} {
-			secret, err := p.secret(prefix + name)
-			keys[i] = strings.TrimSpace(secret)
-			if err != nil {
-				return nil, err
-			}
-		}
-		if keys[0] != "" && keys[1] != "" {
-			return credentials.NewStaticV4(keys[0], keys[1], keys[2]), nil
-		} else if keys[0]+keys[1] != "" {
-			return nil, fmt.Errorf("only one of %saccess.key and %[1]ssecret.key is set", prefix)
-		}
-	}
-	if strings.HasSuffix(provider, "AnonymousAWSCredentialsProvider") {
-		return credentials.NewStaticV4("", "", ""), nil
-	}
-	if os.Getenv("AWS_ACCESS_KEY_ID") == "" && profile("role_arn") != "" {
-		return nil, errRole
-	}
-	sources := []credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}}
-	hasOwnRole := os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE")+os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI")+os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI") != ""
-	if hasOwnRole || !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") {
-		sources = append(sources, &credentials.IAM{Client: &http.Client{Timeout: 5 * time.Second}})
-	}
-	chain := credentials.NewChainCredentials(sources)
-	if found, err := chain.GetWithContext(nil); err != nil || found.AccessKeyID == "" {
-		return nil, errors.New("there are no credentials for S3; set fs.s3a.access.key and fs.s3a.secret.key, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE")
-	}
-	return chain, nil
 }
 
 // putOptions refuses an encryption that it can't give, since the files would otherwise be written without.
