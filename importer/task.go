@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
 	"time"
 
 	"sqoop/hive"
@@ -79,7 +80,7 @@ type writtenPart struct {
 
 // RunTask is the work of the sqoop binary on a node of a cluster. No other program has a use for it.
 func RunTask(ctx context.Context, log *slog.Logger) error {
-	return yarn.Serve(ctx, func(ctx context.Context, task *yarn.Task) ([]byte, error) {
+	return yarn.Serve(ctx, os.Environ(), os.Setenv, func(ctx context.Context, task *yarn.Task) ([]byte, error) {
 		o, err := wire.Unpack[*order](task.Plan)
 		if err != nil {
 			return nil, err
