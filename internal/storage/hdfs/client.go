@@ -12,9 +12,11 @@ import (
 	"time"
 
 	gohdfs "github.com/colinmarc/hdfs/v2"
+	krbclient "github.com/jcmturner/gokrb5/v8/client"
 
 	"sqoop/internal/hadoop/kerberos"
 	"sqoop/internal/storage"
+	"sqoop/internal/storage/hdfs/rpcpatch"
 )
 
 // client adds cancellation to the library's client, which has none, by closing the sockets that it dialled.
@@ -26,12 +28,13 @@ type client struct {
 	closing sync.Once
 	// namenode is the address that was dialled last.
 	namenode  atomic.Value
-	placement placement
+	lastBlock rpcpatch.LastBlock
+	// loginErr is the failure to get a ticket for a namenode. It is kept whole here, where the library would flatten it.
+	loginErr atomic.Pointer[error]
 }
 
 func connect(ctx context.Context, cluster *cluster) (*client, error) {
 	c := &client{cluster: cluster}
-	c.ctx, c.cancel = context.WithCancelCause(ctx)
 	options := gohdfs.ClientOptions{
 		Addresses:                          cluster.addresses(),
 		User:                               cluster.user,
@@ -43,42 +46,59 @@ func connect(ctx context.Context, cluster *cluster) (*client, error) {
 		DataTransferProtection:             cluster.dataProtection,
 		SkipSaslForPrivilegedDatanodePorts: !cluster.encryptsAll,
 	}
-	// loginErr is kept whole, where the library would flatten it.
-	var loginErr atomic.Pointer[error]
-	options.NamenodeDialFunc = func(ctx context.Context, network, address string) (_ net.Conn, err error) {
-		c.namenode.Store(address)
-		a := &amender{cluster: cluster, placement: &c.placement}
-		if options.KerberosClient != nil {
-			if a.security, err = cluster.identity.NewContext(options.KerberosClient, kerberos.Service(cluster.namenodePrincipal, address)); err != nil {
-				loginErr.Store(&err)
-				return nil, err
-			}
-		}
-		if a.Conn, err = c.dial(ctx, network, address); err != nil {
-			return nil, err
-		}
-		return a, nil
-	}
 	var err error
 	if cluster.identity != nil {
 		options.KerberosServicePrincipleName, _, _ = strings.Cut(cluster.namenodePrincipal, "@")
-		if options.KerberosClient, err = cluster.identity.Client(); err != nil {
-			loginErr.Store(new(err))
+		options.KerberosClient, err = cluster.identity.Client()
+		if err != nil {
+			return nil, cmp.Or(cluster.explainLogin(err), err)
 		}
 	}
-	if err == nil {
-		c.Client, err = gohdfs.NewClient(options)
+	options.NamenodeDialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		return c.dialNamenode(ctx, network, address, options.KerberosClient)
 	}
-	if err == nil {
-		keyTransport{ctx: c.ctx, tokens: cluster.keyTokens}.lendTo(c.Client)
-		return c, nil
+	c.ctx, c.cancel = context.WithCancelCause(ctx)
+	c.Client, err = gohdfs.NewClient(options)
+	if err != nil {
+		c.cancel(nil)
+		return nil, c.explainConnect(err)
 	}
-	c.cancel(nil)
-	if cause := loginErr.Load(); cause != nil {
-		return nil, cmp.Or(cluster.explainLogin(*cause), *cause)
+	rpcpatch.SetKeyTransport(c.Client, keyTransport{ctx: c.ctx, tokens: cluster.keyTokens})
+	return c, nil
+}
+
+// dialNamenode returns a patched socket. tickets is nil without a Kerberos identity.
+func (c *client) dialNamenode(ctx context.Context, network, address string, tickets *krbclient.Client) (net.Conn, error) {
+	c.namenode.Store(address)
+	patch := rpcpatch.Options{
+		HasToken:      c.cluster.token != nil,
+		ExcludedNodes: c.cluster.excludedNodes,
+		LastBlock:     &c.lastBlock,
 	}
-	return nil, cmp.Or(cluster.explainLogin(err), fmt.Errorf("%w: cannot reach the namenode %s (%.300s); check that it runs, and that fs.defaultFS names it",
-		storage.ErrUnavailable, strings.Join(cluster.namenodes, " or "), strings.TrimPrefix(err.Error(), "no available namenodes: ")))
+	if tickets != nil {
+		security, err := c.cluster.identity.NewContext(tickets, kerberos.Service(c.cluster.namenodePrincipal, address))
+		if err != nil {
+			c.loginErr.Store(&err)
+			return nil, err
+		}
+		patch.Security = security
+	}
+	socket, err := c.dial(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return rpcpatch.Patch(socket, patch), nil
+}
+
+func (c *client) explainConnect(err error) error {
+	if cause := c.loginErr.Load(); cause != nil {
+		return cmp.Or(c.cluster.explainLogin(*cause), *cause)
+	}
+	if refusal := c.cluster.explainLogin(err); refusal != nil {
+		return refusal
+	}
+	return fmt.Errorf("%w: cannot reach the namenode %s (%.300s); check that it runs, and that fs.defaultFS names it",
+		storage.ErrUnavailable, strings.Join(c.cluster.namenodes, " or "), strings.TrimPrefix(err.Error(), "no available namenodes: "))
 }
 
 // ask runs a call to the namenode.
@@ -90,9 +110,9 @@ func (c *client) ask(op, name string, call func() error) error {
 
 // askWithKey also bounds the wait for an encryption zone's key server.
 func (c *client) askWithKey(op, name string, call func() error) error {
-	patience := 2 * c.cluster.namenodeTimeout
-	silence := fmt.Errorf("kms: no answer in %v", patience)
-	watchdog := time.AfterFunc(patience, func() { c.cancel(silence) })
+	timeout := 2 * c.cluster.namenodeTimeout
+	silence := fmt.Errorf("kms: no answer in %v", timeout)
+	watchdog := time.AfterFunc(timeout, func() { c.cancel(silence) })
 	defer watchdog.Stop()
 	return c.ask(op, name, func() error {
 		err := call()

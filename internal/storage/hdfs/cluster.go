@@ -1,9 +1,7 @@
 package hdfs
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"net"
 	"slices"
@@ -22,11 +20,12 @@ type cluster struct {
 	first int
 	// hasAnswered is set once a namenode has. hasGivenUp is set from the end of a vain wait until one does again.
 	hasAnswered, hasGivenUp bool
-	// lost holds the datanodes that could not be reached, as the namenode described them, by their address.
-	lost map[string]lostNode
+	// excluded holds the datanodes that could not be reached, by their addresses.
+	excluded map[string]excludedNode
 }
 
-type lostNode struct {
+type excludedNode struct {
+	// description is the namenode's.
 	description []byte
 	since       time.Time
 }
@@ -53,35 +52,8 @@ func (c *cluster) note(address string, err error) {
 	}
 }
 
-// retry repeats a call through a failover, a restart or safe mode. After one vain wait, the calls that clean up try only twice.
-func (c *cluster) retry(ctx context.Context, call func(isRepeat bool) error) error {
-	const firstPause, longestPause = 100 * time.Millisecond, 3 * time.Second
-	deadline := time.Now().Add(c.patience)
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		err := call(pause > firstPause)
-		if !errors.Is(err, storage.ErrUnavailable) || ctx.Err() != nil {
-			return err
-		}
-		c.mu.Lock()
-		// A lone namenode that has never answered is more often a wrong address than a restart.
-		isHopeless := pause > firstPause && (c.hasGivenUp || len(c.namenodes) == 1 && !c.hasAnswered && !errors.Is(err, errBusy))
-		isOver := !isHopeless && pause > firstPause && time.Now().After(deadline)
-		c.hasGivenUp = c.hasGivenUp || isOver
-		c.mu.Unlock()
-		if isOver {
-			return fmt.Errorf("%w; gave up after %v, which is %s", err, c.patience, patienceKey)
-		} else if isHopeless {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
-	}
-}
-
-// findLost probes a failed write's datanodes. The namenode offers a dead one for another ten minutes.
-func (c *cluster) findLost(pipeline map[string][]byte) {
+// excludeUnreachable probes a failed write's datanodes. The namenode offers a dead one for another ten minutes.
+func (c *cluster) excludeUnreachable(pipeline map[string][]byte) {
 	const probeTimeout = 3 * time.Second
 	var probes sync.WaitGroup
 	for address, description := range pipeline {
@@ -92,27 +64,27 @@ func (c *cluster) findLost(pipeline map[string][]byte) {
 			}
 			c.mu.Lock()
 			defer c.mu.Unlock()
-			c.lost[address] = lostNode{description, time.Now()}
+			c.excluded[address] = excludedNode{description: description, since: time.Now()}
 		})
 	}
 	probes.Wait()
 }
 
-// shunned returns the lost datanodes' descriptions.
-func (c *cluster) shunned() (descriptions [][]byte) {
+// excludedNodes returns the descriptions of the datanodes that a new block must avoid.
+func (c *cluster) excludedNodes() (descriptions [][]byte) {
 	const forgetAfter = 10 * time.Minute // as Hadoop's client does
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	maps.DeleteFunc(c.lost, func(_ string, node lostNode) bool { return time.Since(node.since) > forgetAfter })
-	for _, node := range c.lost {
+	maps.DeleteFunc(c.excluded, func(_ string, node excludedNode) bool { return time.Since(node.since) > forgetAfter })
+	for _, node := range c.excluded {
 		descriptions = append(descriptions, node.description)
 	}
 	return descriptions
 }
 
-// forgive lets the lost datanodes be tried again, when there are no others.
-func (c *cluster) forgive() {
+// clearExcluded lets the excluded datanodes be tried again, when there are no others.
+func (c *cluster) clearExcluded() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	clear(c.lost)
+	clear(c.excluded)
 }

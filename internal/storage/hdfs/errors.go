@@ -33,11 +33,13 @@ func (s settings) uri(name string) string { return "hdfs://" + s.authority + nam
 
 func (s settings) cause(err error) error {
 	var remote gohdfs.Error
-	switch refusal := s.explainLogin(err); {
+	refusal := s.explainLogin(err)
+	switch {
 	case refusal != nil:
 		return refusal
 	case strings.HasPrefix(err.Error(), "kms: "), strings.Contains(err.Error(), "KMS address"):
-		return fmt.Errorf("it is in an encryption zone, whose key could not be had (%w); that takes a KMS, a key of 128 bits, and on a secured cluster a Kerberos ticket or a token for the KMS", err)
+		return fmt.Errorf("it is in an encryption zone, whose key could not be had (%w); "+
+			"that takes a KMS, a key of 128 bits, and on a secured cluster a Kerberos ticket or a token for the KMS", err)
 	case errors.As(err, &remote):
 		return s.remoteCause(remote)
 	case errors.Is(err, fs.ErrPermission) && (s.identity != nil || s.token != nil):

@@ -11,6 +11,7 @@ import (
 
 	gohdfs "github.com/colinmarc/hdfs/v2"
 
+	"sqoop/internal/retry"
 	"sqoop/internal/storage"
 )
 
@@ -21,7 +22,8 @@ func (f *FS) withClient(ctx context.Context, op, name string, open func(c *clien
 			return err
 		}
 		own := c
-		if err = c.askWithKey(op, name, func() error { return open(own, isRepeat) }); err == nil {
+		err = c.askWithKey(op, name, func() error { return open(own, isRepeat) })
+		if err == nil {
 			err = c.refuseErasureCoding(name)
 		}
 		if err != nil {
@@ -40,14 +42,16 @@ func (f *FS) Create(ctx context.Context, name string) (_ storage.File, err error
 	return storage.Overlap(w), nil
 }
 
-// refuseErasureCoding exists because the library would read such a file as if it were replicated. A namenode that honours our request creates none.
+// refuseErasureCoding exists because the library would read such a file as if it were replicated.
+// A namenode that honours our request creates none.
 func (c *client) refuseErasureCoding(name string) error {
 	info, err := c.Stat(name)
 	if err != nil {
 		return c.cluster.explain("stat", name, err)
 	}
 	if status, ok := info.Sys().(*gohdfs.FileStatus); ok && status.GetEcPolicy() != nil {
-		return fmt.Errorf("%s is erasure-coded, which can't be read here; copy it into a directory with the replication policy (hdfs ec -setPolicy -replicate)",
+		return fmt.Errorf("%s is erasure-coded, which can't be read here; "+
+			"copy it into a directory with the replication policy (hdfs ec -setPolicy -replicate)",
 			c.cluster.uri(name))
 	}
 	return nil
@@ -82,9 +86,9 @@ func (w *writer) transfer(op string, call func() error) error {
 	c := w.client
 	err := c.transfer(op, w.name, call)
 	if errors.Is(err, errNoDatanode) {
-		c.cluster.forgive()
+		c.cluster.clearExcluded()
 	} else if errors.Is(err, storage.ErrUnavailable) && !errors.Is(context.Cause(c.ctx), context.Canceled) {
-		c.cluster.findLost(c.placement.pipeline(c.cluster.useDatanodeHostname))
+		c.cluster.excludeUnreachable(c.lastBlock.Pipeline(c.cluster.useDatanodeHostname))
 	}
 	return err
 }
@@ -100,16 +104,18 @@ func (w *writer) Write(p []byte) (n int, err error) {
 	return n, err
 }
 
+var replicationBackoff = retry.Backoff{First: time.Millisecond, Longest: time.Second, Factor: 2}
+
 // Close asks again until the datanodes have reported the last block. The watchdog bounds the wait.
 func (w *writer) Close() error {
 	defer w.client.close()
 	return w.transfer("close", func() error {
-		for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
-			if err := w.file.Close(); !gohdfs.IsErrReplicating(err) {
-				return err
+		return retry.Do(w.client.ctx, func(int) error { return w.file.Close() }, func(attempt int, err error) retry.Verdict {
+			if gohdfs.IsErrReplicating(err) {
+				return retry.Again(replicationBackoff.After(attempt))
 			}
-			time.Sleep(pause)
-		}
+			return retry.Stop(err)
+		})
 	})
 }
 
@@ -184,16 +190,18 @@ func (r *reader) read(call func() error) error {
 
 // transfer opens the file again after a failure. The library has by then tried each replica that it knew of.
 func (r *reader) transfer(call func() error) error {
-	const reopenings = 2
-	err := r.client.transfer("read", r.name, call)
-	for try := 0; try < reopenings && errors.Is(err, storage.ErrUnavailable) && r.ctx.Err() == nil; try++ {
+	const attempts = 3
+	work := func(int) error { return r.client.transfer("read", r.name, call) }
+	return retry.Do(r.ctx, work, func(attempt int, err error) retry.Verdict {
+		if attempt == attempts || !errors.Is(err, storage.ErrUnavailable) || r.ctx.Err() != nil {
+			return retry.Stop(err)
+		}
 		r.client.close()
 		if err := r.open(); err != nil {
-			return err
+			return retry.Stop(err)
 		}
-		err = r.client.transfer("read", r.name, call)
-	}
-	return err
+		return retry.Again(0)
+	})
 }
 
 // checkEnd tells the end of the file from that of a server's connection, which the library also gives as io.EOF.

@@ -31,20 +31,21 @@ func New(ctx context.Context, site hadoopconf.Client, authority string) (*FS, er
 	if err != nil {
 		return nil, err
 	}
-	return &FS{cluster: &cluster{settings: s, lost: map[string]lostNode{}}, ctx: ctx}, nil
+	return &FS{cluster: &cluster{settings: s, excluded: map[string]excludedNode{}}, ctx: ctx}, nil
 }
 
 // call runs a namenode operation that may be repeated. done, if set, is the error that says that an earlier try has acted.
 func (f *FS) call(op, name string, done error, do func(*client) error) error {
 	return f.retry(f.ctx, func(isRepeat bool) error {
-		if err := f.callOnce(op, name, do); !isRepeat || !errors.Is(err, done) {
-			return err
+		err := f.callOnce(op, name, do)
+		if isRepeat && errors.Is(err, done) {
+			return nil
 		}
-		return nil
+		return err
 	})
 }
 
-// callOnce drops a client that failed, since it would shun the namenode for a while.
+// callOnce drops a client that failed, since it would avoid the namenode for a while.
 func (f *FS) callOnce(op, name string, do func(*client) error) (err error) {
 	f.sharing.Lock()
 	defer f.sharing.Unlock()
@@ -53,7 +54,8 @@ func (f *FS) callOnce(op, name string, do func(*client) error) (err error) {
 			return err
 		}
 	}
-	if err = f.shared.ask(op, name, func() error { return do(f.shared) }); errors.Is(err, storage.ErrUnavailable) {
+	err = f.shared.ask(op, name, func() error { return do(f.shared) })
+	if errors.Is(err, storage.ErrUnavailable) {
 		f.shared.close()
 		f.shared = nil
 	}
@@ -124,7 +126,8 @@ func (f *FS) Rename(from, to string) error {
 			if made || err != nil {
 				return err
 			}
-			if err = c.Rename(from, to); errors.Is(err, fs.ErrNotExist) {
+			err = c.Rename(from, to)
+			if errors.Is(err, fs.ErrNotExist) {
 				made, _ = isMade(c)
 				if made {
 					return nil
@@ -146,10 +149,11 @@ func (f *FS) Remove(name string) error {
 }
 
 func (f *FS) RemoveAll(name string) error {
-	if err := f.call("remove", name, nil, func(c *client) error { return c.RemoveAll(name) }); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	err := f.call("remove", name, nil, func(c *client) error { return c.RemoveAll(name) })
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 // Sync has nothing to do: the namenode logs each change before it answers.

@@ -14,7 +14,10 @@ import (
 	"sqoop/internal/storage"
 )
 
-const defaultNamenodePort, patienceKey = "8020", "sqoop.hdfs.patience.ms"
+const (
+	defaultNamenodePort = "8020"
+	retryTimeoutKey     = "sqoop.hdfs.patience.ms"
+)
 
 // settings are the properties that the client honours.
 type settings struct {
@@ -25,8 +28,8 @@ type settings struct {
 	umask                            fs.FileMode
 	useDatanodeHostname              bool
 	namenodeTimeout, datanodeTimeout time.Duration
-	// patience is how long a call waits for a namenode to serve.
-	patience time.Duration
+	// retryTimeout is how long a call waits for a namenode to serve.
+	retryTimeout time.Duration
 	security
 }
 
@@ -48,7 +51,7 @@ func readSettings(site hadoopconf.Client, authority string) (settings, error) {
 		namenodeTimeout: timeout("ipc.client.rpc-timeout.ms"),
 		datanodeTimeout: timeout("dfs.client.socket-timeout"),
 	}
-	s.patience = cmp.Or(time.Duration(size(patienceKey))*time.Millisecond, 3*time.Minute)
+	s.retryTimeout = cmp.Or(time.Duration(size(retryTimeoutKey))*time.Millisecond, 3*time.Minute)
 	const checksumChunk = 512
 	if s.blockSize%checksumChunk != 0 {
 		errs = append(errs, fmt.Errorf("property dfs.blocksize is %d; it must be a multiple of %d", s.blockSize, checksumChunk))

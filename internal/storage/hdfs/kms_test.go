@@ -5,12 +5,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
-
-	gohdfs "github.com/colinmarc/hdfs/v2"
 )
 
 func TestAKeyTokenIsOnlyForItsOwnServers(t *testing.T) {
@@ -49,12 +46,5 @@ func TestASilentKeyServerEndsTheCall(t *testing.T) {
 	})
 	if err == nil || !strings.Contains(err.Error(), "kms: no answer") || !hasEnded {
 		t.Errorf("got %v, and the call has ended: %v", err, hasEnded)
-	}
-}
-
-// Without that field, nothing would end a request to a key server.
-func TestTheLibraryStillHasItsHTTPClient(t *testing.T) {
-	if field, ok := reflect.TypeFor[gohdfs.Client]().FieldByName("http"); !ok || field.Type != reflect.TypeFor[*http.Client]() {
-		t.Errorf("got %+v", field)
 	}
 }

@@ -2,7 +2,6 @@ package hdfs
 
 import (
 	"io"
-	"math"
 	"net"
 	"strings"
 	"testing"
@@ -27,13 +26,14 @@ func TestARefusalOutlivesItsConnection(t *testing.T) {
 	}
 	defer c.close()
 
-	const callField, statusField, refusedCall, fatal = 1, 2, math.MaxUint32, 2
+	// The packet's length, the header's length, the call id -1 and the status FATAL.
+	const refusal = "\x00\x00\x00\x09" + "\x08" + "\x08\xff\xff\xff\xff\x0f" + "\x10\x02"
 	namenode, err := listener.Accept()
 	if err != nil {
 		t.Fatal(err)
 	}
 	_, _ = io.ReadFull(namenode, make([]byte, len("hrpc")))
-	_, _ = namenode.Write(pack(withNumber(withNumber(nil, callField, refusedCall), statusField, fatal)))
+	_, _ = io.WriteString(namenode, refusal)
 	_ = namenode.Close()
 
 	err = c.ask("stat", "/", func() error { _, err := c.Stat("/"); return err })

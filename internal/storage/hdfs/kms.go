@@ -5,12 +5,9 @@ import (
 	"encoding/base64"
 	"net/http"
 	"net/url"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
-
-	gohdfs "github.com/colinmarc/hdfs/v2"
 
 	"sqoop/internal/hadoop/kerberos"
 	"sqoop/internal/hadoop/writable"
@@ -27,25 +24,22 @@ type keyTransport struct {
 	tokens keyTokens
 }
 
-// lendTo reaches for a private field, since the library has no option for the client that calls the key servers.
-func (k keyTransport) lendTo(client *gohdfs.Client) {
-	if field := reflect.ValueOf(client).Elem().FieldByName("http"); field.IsValid() && field.Type() == reflect.TypeFor[*http.Client]() {
-		(*http.Client)(field.UnsafePointer()).Transport = k
-	}
-}
-
 // RoundTrip shows a token only to the server that it is for.
 func (k keyTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	tokens := k.tokens
 	request = request.Clone(k.ctx)
-	if i := slices.IndexFunc(tokens, func(t *kerberos.Token) bool { return isKeyServiceAt(t.Service, request.URL) }); i >= 0 {
-		var encoded []byte
-		for _, part := range [][]byte{tokens[i].Identifier, tokens[i].Password, []byte(tokens[i].Kind), []byte(tokens[i].Service)} {
-			encoded = writable.AppendText(encoded, part)
-		}
-		request.Header.Set("X-Hadoop-Delegation-Token", base64.RawURLEncoding.EncodeToString(encoded))
+	i := slices.IndexFunc(k.tokens, func(t *kerberos.Token) bool { return isKeyServiceAt(t.Service, request.URL) })
+	if i >= 0 {
+		request.Header.Set("X-Hadoop-Delegation-Token", encodeToken(k.tokens[i]))
 	}
 	return http.DefaultTransport.RoundTrip(request)
+}
+
+func encodeToken(token *kerberos.Token) string {
+	var encoded []byte
+	for _, part := range [][]byte{token.Identifier, token.Password, []byte(token.Kind), []byte(token.Service)} {
+		encoded = writable.AppendText(encoded, part)
+	}
+	return base64.RawURLEncoding.EncodeToString(encoded)
 }
 
 var keyProvider = regexp.MustCompile(`^kms://(https?)@([^:/]+)(?::(\d+))?`)
