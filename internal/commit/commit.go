@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"sqoop/internal/logline"
+	"sqoop/internal/retry"
 	"sqoop/internal/storage"
 )
 
@@ -47,24 +48,39 @@ type File struct {
 	Dir string
 }
 
-// Run owns its staged files from Begin to Close.
+// Run owns its staged files from Begin to Close. One goroutine calls its methods, while several may write its files.
 type Run interface {
-	// Dir is where the run's files are to be written. Those in Scratch can be read back, and may be published too.
+	// Dir is where the run's files are to be written. On an object store they can't be read back from there,
+	// unless Options.IsUnplaced is set.
 	Dir() storage.Location
+
+	// Scratch is a directory whose files can be read back on every file system. A file that stays there counts as staged.
 	Scratch() storage.Location
-	// Delegate lets other processes write the files, as to Dir or, if they are read back, to Scratch. Adopt then stages those of some attempts.
+
+	// Delegate lets other processes write the files, as if to Dir or, if they are read back, to Scratch. Call it once.
 	Delegate(isReadBack bool) (RemoteStaging, error)
+
+	// Adopt stages the files of the given attempts, after Delegate. No other attempt's files are ever published.
 	Adopt(handovers []Handover) error
-	// Clear makes an append replace what a directory holds. The directory itself stays, with its owner and permissions.
+
+	// Clear makes an append replace what a directory holds. Nothing changes before Publish.
+	// The directory itself stays, with its owner and permissions.
 	Clear(dir string)
-	// Inspect lists a directory, for a replacement that is made from it. Publish then fails if the directory has changed.
+
+	// Inspect waits for other runs' commits and lists a directory, for a replacement that is made from it.
+	// A missing directory is empty. Publish then fails if the directory has changed.
 	Inspect(ctx context.Context, dir string) ([]storage.Info, error)
-	// Verify checks that exactly the files that were written are staged. Publish does so too.
+
+	// Verify checks that exactly the given files are staged, with their sizes. It changes nothing. Publish does so too.
 	Verify(files []File) error
-	// Publish puts the staged files in the target. If it fails, the target is as it was, or the error says otherwise.
+
+	// Publish puts the staged files in the target. Call it at most once, when the files are closed.
+	// If it fails, the target is as it was, or the error says otherwise. ErrUnfinished means that the outcome is not known.
 	// Once the target starts to change, the end of ctx no longer stops it.
 	Publish(ctx context.Context, files []File) error
+
 	// Close removes whatever is still staged. What it can't remove, the next run does.
+	// It must be called after a failure and after a success, and may be called twice.
 	Close()
 }
 
@@ -168,7 +184,8 @@ func (r *publication) checkUnchanged() error {
 		if err != nil {
 			return err
 		}
-		if !slices.EqualFunc(entries, before, func(a, b storage.Info) bool { return a.Name == b.Name && stampOf(a) == stampOf(b) }) {
+		isSame := func(a, b storage.Info) bool { return a.Name == b.Name && stampOf(a) == stampOf(b) }
+		if !slices.EqualFunc(entries, before, isSame) {
 			return fmt.Errorf("something changed %s during the merge, so it was left as it is; run again", r.fs.URI(dir))
 		}
 	}
@@ -180,7 +197,8 @@ func checkStaged(dir storage.Location, entries []storage.Info, files []File) err
 	for _, entry := range entries {
 		staged[File{Name: entry.Name, Size: entry.Size}] = true
 	}
-	if len(entries) != len(files) || slices.ContainsFunc(files, func(file File) bool { return !staged[File{Name: file.Name, Size: file.Size}] }) {
+	isMissing := func(file File) bool { return !staged[File{Name: file.Name, Size: file.Size}] }
+	if len(entries) != len(files) || slices.ContainsFunc(files, isMissing) {
 		return errStagedChanged(dir)
 	}
 	return nil
@@ -194,22 +212,23 @@ func besideTarget(target string) string {
 	return path.Join(path.Dir(target), workspaceName(path.Base(target)))
 }
 
-// awaitFree polls until holder returns "".
-func awaitFree(ctx context.Context, log logline.Logger, target string, holder func() (owner, error)) error {
-	const longestPause = time.Second
-	for pause, told := 5*time.Millisecond, false; ; pause = min(2*pause, longestPause) {
-		other, err := holder()
+var lockBackoff = retry.Backoff{First: 5 * time.Millisecond, Longest: time.Second, Factor: 2}
+
+// awaitFree polls until lockOwner returns "". It has no limit, since lockOwner takes over from an owner that has died.
+func awaitFree(ctx context.Context, log logline.Logger, target string, lockOwner func() (owner, error)) error {
+	hasTold := false
+	for polls := 1; ; polls++ {
+		other, err := lockOwner()
 		if other == "" {
 			return err
 		}
-		if pause == longestPause && !told {
-			told = true
+		pause := lockBackoff.After(polls)
+		if pause == lockBackoff.Longest && !hasTold {
+			hasTold = true
 			log.Infof("Waiting for %s, which is publishing to %s.", other.describe(), target)
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(pause):
+		if err := retry.Pause(ctx, pause); err != nil {
+			return err
 		}
 	}
 }

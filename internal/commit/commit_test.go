@@ -166,7 +166,7 @@ func TestAFailureAtAnyStepLeavesTheOldDataOrTheNew(t *testing.T) {
 }
 
 func TestAStalledOwnerIsTakenOverAndFails(t *testing.T) {
-	defer func(patience, interval time.Duration) { lockTimeout, heartbeatInterval = patience, interval }(lockTimeout, heartbeatInterval)
+	defer func(timeout, interval time.Duration) { lockTimeout, heartbeatInterval = timeout, interval }(lockTimeout, heartbeatInterval)
 	lockTimeout, heartbeatInterval = 200*time.Millisecond, time.Hour
 	testenv.EachWithRename(t, func(t *testing.T, dir storage.Location) {
 		out := dir.Join("out")
@@ -183,7 +183,7 @@ func TestAStalledOwnerIsTakenOverAndFails(t *testing.T) {
 }
 
 func TestABeatingOwnerIsWaitedFor(t *testing.T) {
-	defer func(patience, interval time.Duration) { lockTimeout, heartbeatInterval = patience, interval }(lockTimeout, heartbeatInterval)
+	defer func(timeout, interval time.Duration) { lockTimeout, heartbeatInterval = timeout, interval }(lockTimeout, heartbeatInterval)
 	lockTimeout, heartbeatInterval = 2*time.Second, 20*time.Millisecond
 	dir := testenv.Locate(t, t.TempDir())
 	out := dir.Join("out")
@@ -219,7 +219,7 @@ func TestAppendStagesInsideATargetWhoseParentIsClosed(t *testing.T) {
 
 // Each sample is what a killed run of that format version left: half an append, and half a replacement.
 func TestStoredFormatsAreRecovered(t *testing.T) {
-	defer func(patience time.Duration) { lockTimeout = patience }(lockTimeout)
+	defer func(timeout time.Duration) { lockTimeout = timeout }(lockTimeout)
 	lockTimeout = 0
 	for _, sample := range []string{"v1/append", "v1/replace"} {
 		dir := testenv.Locate(t, t.TempDir())
@@ -260,7 +260,7 @@ func (l lostReplies) Rename(from, to string) error {
 }
 
 func TestAReceiptTellsTheTruthWhenAReplyIsLost(t *testing.T) {
-	defer func(patience time.Duration) { lockTimeout = patience }(lockTimeout)
+	defer func(timeout time.Duration) { lockTimeout = timeout }(lockTimeout)
 	lockTimeout = 0
 	eachScenario(t, func(t *testing.T, s scenario, dir storage.Location) {
 		for step, countdown := 1, 0; countdown <= 0; step++ {
@@ -278,7 +278,7 @@ func TestAReceiptTellsTheTruthWhenAReplyIsLost(t *testing.T) {
 			if committed != (failure == nil) {
 				t.Errorf("step %d: committed is %v, after %v", step, committed, failure)
 			}
-			wantTree(t, dir, map[bool]map[string]string{true: s.after, false: s.before}[committed])
+			wantTree(t, dir, s.tree(committed))
 		}
 	})
 }

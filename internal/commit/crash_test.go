@@ -24,11 +24,19 @@ type scenario struct {
 	before, after map[string]string
 }
 
+// tree is what the directory must hold once the run's outcome is known.
+func (s scenario) tree(isCommitted bool) map[string]string {
+	if isCommitted {
+		return s.after
+	}
+	return s.before
+}
+
 var scenarios = map[string]scenario{
-	"create":         {Create, false, map[string]string{}, dataSet("new 1", "new 2")},
-	"append":         {Append, false, dataSet("old"), dataSet("old", "new 1", "new 2")},
-	"append via tmp": {Append, true, dataSet("old"), dataSet("old", "new 1", "new 2")},
-	"replace":        {Replace, false, dataSet("old"), dataSet("new 1", "new 2")},
+	"create":         {mode: Create, before: map[string]string{}, after: dataSet("new 1", "new 2")},
+	"append":         {mode: Append, before: dataSet("old"), after: dataSet("old", "new 1", "new 2")},
+	"append via tmp": {mode: Append, temp: true, before: dataSet("old"), after: dataSet("old", "new 1", "new 2")},
+	"replace":        {mode: Replace, before: dataSet("old"), after: dataSet("new 1", "new 2")},
 }
 
 func eachScenario(t *testing.T, test func(*testing.T, scenario, storage.Location)) {
@@ -116,7 +124,8 @@ func (s scenario) hasCommitted(t *testing.T, dir storage.Location) bool {
 // finish runs the same command again, and expects the result of one clean run with nothing left over.
 func (s scenario) finish(t *testing.T, dir storage.Location) {
 	t.Helper()
-	switch committed := s.hasCommitted(t, dir); {
+	committed := s.hasCommitted(t, dir)
+	switch {
 	case committed && s.mode == Create:
 		testenv.WantError(t, s.run(dir), "already exists")
 	case committed && s.mode == Append: // only a saved job could know; so recover, and add nothing

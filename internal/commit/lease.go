@@ -57,7 +57,7 @@ func (l *lease) update(plan *uploadPlan) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.record.Version = leaseVersion
-	l.record.Beat = l.record.Beat + 1
+	l.record.Beat++
 	if plan != nil {
 		l.record.Plan = plan
 	}

@@ -44,7 +44,7 @@ type uploadPlan struct {
 
 func objectSpaceOf(options Options) (objectSpace, bool) {
 	store, ok := options.Target.FS.(storage.ObjectStore)
-	return objectSpace{store, besideTarget(options.Target.Path), options.Target.Path, options.Log}, ok
+	return objectSpace{store: store, dir: besideTarget(options.Target.Path), target: options.Target.Path, log: options.Log}, ok
 }
 
 func (s objectSpace) lockPath() string      { return path.Join(s.dir, lockName) }
@@ -73,7 +73,7 @@ func (s objectSpace) recover(ctx context.Context) error {
 }
 
 // isAbandoned goes by the store's own clock.
-func (s objectSpace) isAbandoned(o owner, lease string, patience time.Duration) bool {
+func (s objectSpace) isAbandoned(o owner, lease string, timeout time.Duration) bool {
 	if o.isDead() {
 		return true
 	}
@@ -87,7 +87,7 @@ func (s objectSpace) isAbandoned(o owner, lease string, patience time.Duration) 
 	}
 	now, err := s.store.Stat(probe)
 	_ = s.store.Remove(probe)
-	return err == nil && now.ModTime.Sub(beat.ModTime) > patience
+	return err == nil && now.ModTime.Sub(beat.ModTime) > timeout
 }
 
 // giveUp keeps a run from committing, unless it has the lock already.

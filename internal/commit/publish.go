@@ -28,7 +28,7 @@ func (r *renamer) Publish(ctx context.Context, files []File) error {
 	if err == nil {
 		return nil
 	}
-	committed, undoErr := r.home.settle(ctx, r.claim.path())
+	committed, undoErr := r.home.finishOrUndo(ctx, r.claim.path())
 	if errors.Is(undoErr, fs.ErrNotExist) && r.marker != "" {
 		committed, _ = storage.Exists(r.fs, path.Join(r.home.dir, r.marker)) // the release was made, and its reply lost
 	}
@@ -37,9 +37,11 @@ func (r *renamer) Publish(ctx context.Context, files []File) error {
 		r.Log.Warnf(warning.AfterCommit, "The data is published, though a step after that failed: %v", err)
 		return nil
 	case errors.Is(undoErr, fs.ErrNotExist):
-		return fmt.Errorf("%w in %s: another run took this one for dead, or the staging directory was deleted; check the target, and run it again", ErrUnfinished, r.Target)
+		return fmt.Errorf("%w in %s: another run took this one for dead, or the staging directory was deleted; "+
+			"check the target, and run it again", ErrUnfinished, r.Target)
 	case undoErr != nil:
-		return fmt.Errorf("%w in %s: %w; the target may have the old data, the new data or a part of either, until the next run settles that", ErrUnfinished, r.Target, err)
+		return fmt.Errorf("%w in %s: %w; the target may have the old data, the new data or a part of either, "+
+			"until the next run settles that", ErrUnfinished, r.Target, err)
 	}
 	return err
 }
@@ -158,8 +160,8 @@ func (r *renamer) refuseRivalLock() error {
 	if rival.dir == r.home.dir {
 		rival = r.beside()
 	}
-	if holder, _ := rival.holder(); holder != "" {
-		return fmt.Errorf("%s is publishing to %s under another account; run again", holder.describe(), r.Target)
+	if other, _ := rival.lockOwner(); other != "" {
+		return fmt.Errorf("%s is publishing to %s under another account; run again", other.describe(), r.Target)
 	}
 	return nil
 }

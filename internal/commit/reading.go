@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"sqoop/internal/clock"
+	"sqoop/internal/retry"
 	"sqoop/internal/storage"
 )
 
@@ -19,19 +21,28 @@ var readerTimeout = 10 * time.Second
 
 // ListData is storage.ListData for a reader that must not take half of a commit for a whole data set. It changes nothing.
 func ListData(at storage.Location) ([]storage.DataFile, error) {
-	for deadline := time.Now().Add(readerTimeout); ; time.Sleep(readerTimeout / 50) {
-		files, busy, err := listSettled(at)
+	return awaitData(context.Background(), at)
+}
+
+func awaitData(ctx context.Context, at storage.Location) ([]storage.DataFile, error) {
+	deadline := clock.Now(ctx).Add(readerTimeout)
+	for {
+		files, busy, err := listStable(at)
 		if busy == "" {
 			return files, err
 		}
-		if time.Now().After(deadline) {
-			return nil, fmt.Errorf("%s is in the middle of a commit, so some of its files may be missing or stale; run the import that writes it again", at.FS.URI(busy))
+		if clock.Now(ctx).After(deadline) {
+			return nil, fmt.Errorf("%s is in the middle of a commit, so some of its files may be missing or stale; "+
+				"run the import that writes it again", at.FS.URI(busy))
+		}
+		if err := retry.Pause(ctx, readerTimeout/50); err != nil {
+			return nil, err
 		}
 	}
 }
 
-// listSettled lists twice, since a whole commit can fall within one listing. It names a directory that is changing.
-func listSettled(at storage.Location) (files []storage.DataFile, busy string, err error) {
+// listStable lists twice, since a whole commit can fall within one listing. It names a directory that is changing.
+func listStable(at storage.Location) (files []storage.DataFile, busy string, err error) {
 	first, firstErr := storage.ListData(at)
 	dirs := map[string]bool{at.Path: true}
 	for _, file := range first {
@@ -47,8 +58,8 @@ func listSettled(at storage.Location) (files []storage.DataFile, busy string, er
 	if err != nil {
 		return nil, "", err
 	}
-	isSettled := firstErr == nil && slices.EqualFunc(first, files, storage.DataFile.IsSame)
-	if !isSettled {
+	isStable := firstErr == nil && slices.EqualFunc(first, files, storage.DataFile.IsSame)
+	if !isStable {
 		return nil, at.Path, nil
 	}
 	return files, "", nil
@@ -103,11 +114,11 @@ func (s objectSpace) changingDirs() []string {
 }
 
 func (w workspace) changingDirs() []string {
-	holder, _ := w.holder()
-	if holder == "" {
+	other, _ := w.lockOwner()
+	if other == "" {
 		return nil
 	}
-	claimDir := path.Join(w.lockDir(), string(holder))
+	claimDir := path.Join(w.lockDir(), string(other))
 	holds := func(name string) bool {
 		exists, _ := storage.Exists(w.fs, path.Join(claimDir, name))
 		return exists

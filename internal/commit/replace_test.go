@@ -141,7 +141,7 @@ func TestACommitThatCannotBeUndoneSaysSo(t *testing.T) {
 }
 
 func TestAReaderSeesACommitIntoItsPartition(t *testing.T) {
-	defer func(patience time.Duration) { readerTimeout = patience }(readerTimeout)
+	defer func(timeout time.Duration) { readerTimeout = timeout }(readerTimeout)
 	readerTimeout = 0
 	testenv.EachFileSystem(t, func(t *testing.T, dir storage.Location) {
 		table := dir.Join("table")

@@ -17,7 +17,7 @@ import (
 // uploader is a Run on an object store. Its files are uploads to their final names, which stay open until the commit.
 type uploader struct {
 	*publication
-	*holder
+	*uploadSet
 	space objectSpace
 	owner owner
 	alive *lease
@@ -29,7 +29,7 @@ type uploader struct {
 
 func beginUploads(ctx context.Context, p *publication, space objectSpace) (Run, error) {
 	u := &uploader{publication: p, space: space, owner: newOwner()}
-	u.holder = newHolder(space.store, u.owner, space.runDir(u.owner), "")
+	u.uploadSet = newUploadSet(space.store, u.owner, space.runDir(u.owner), "")
 	if err := space.recover(ctx); err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (u *uploader) Scratch() storage.Location {
 func (u *uploader) Dir() storage.Location {
 	dir := u.Scratch()
 	if !u.IsUnplaced {
-		dir.FS = holdingFS{u.fs, u.holder, u.target, u.firstNumber}
+		dir.FS = uploadFS{FS: u.fs, uploadSet: u.uploadSet, dir: u.target, firstNumber: u.firstNumber}
 	}
 	return dir
 }
@@ -77,7 +77,7 @@ func (u *uploader) Verify(files []File) error {
 	if err != nil {
 		return err
 	}
-	for name, upload := range u.held {
+	for name, upload := range u.uploads {
 		entries = append(entries, storage.Info{Name: name, Size: upload.Size})
 	}
 	return checkStaged(u.Scratch(), entries, files)
@@ -102,7 +102,8 @@ func (u *uploader) Publish(ctx context.Context, files []File) error {
 	}
 	// From here a signal must not cut the store off, or the commit would stay half done.
 	defer u.fs.Hold()()
-	switch err = lock.update(plan); {
+	err = lock.update(plan)
+	switch {
 	case errors.Is(err, storage.ErrChanged):
 		u.mayHaveCommitted = true
 		return fmt.Errorf("%w in %s: another run took this one for dead; check the target, and run it again", ErrUnfinished, u.Target)
@@ -161,14 +162,15 @@ func (u *uploader) planDir(plan *uploadPlan, dir string, files []File) error {
 	}
 	moves, err := planAppend(existing, files)
 	for i := 0; i < len(moves) && err == nil; i++ {
-		upload := u.held[moves[i].Staged]
+		upload := u.uploads[moves[i].Staged]
 		if upload == nil {
-			if upload, err = u.hold(moves[i].Staged, path.Join(dir, moves[i].Published)); err != nil {
+			if upload, err = u.begin(moves[i].Staged, path.Join(dir, moves[i].Published)); err != nil {
 				return err
 			}
 			err = u.space.store.FillFrom(upload, u.Scratch().Join(moves[i].Staged).Path, moves[i].Size)
 		} else if path.Dir(upload.Name) != dir || others[upload.Name] && !clears {
-			return fmt.Errorf("another run has added files to %s, or it has moved, and an upload can't take another name; nothing was added, so run again", u.fs.URI(dir))
+			return fmt.Errorf("another run has added files to %s, or it has moved, and an upload can't take another name; "+
+				"nothing was added, so run again", u.fs.URI(dir))
 		}
 		plan.Overwrites = plan.Overwrites || others[upload.Name]
 		delete(others, upload.Name)

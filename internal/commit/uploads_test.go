@@ -44,7 +44,7 @@ func TestAKilledCommitOnS3IsFinishedOrNeverBegun(t *testing.T) {
 			}
 			isCommitted = isCommitted || strings.Contains(testenv.Tree(t, dir)[".out.sqoop/lock"], `"plan"`)
 			s.recoverOnly(t, dir)
-			wantTree(t, dir, map[bool]map[string]string{false: s.before, true: s.after}[isCommitted])
+			wantTree(t, dir, s.tree(isCommitted))
 		}
 		if halfDone == 0 {
 			t.Fatal("no kill left the target half changed")
@@ -85,7 +85,7 @@ func TestAReceiptOnS3TellsTheTruthAfterAnyFailure(t *testing.T) {
 				t.Errorf("step %d: committed is %v, after %v", step, committed, failure)
 			}
 			s.recoverOnly(t, dir)
-			wantTree(t, dir, map[bool]map[string]string{true: s.after, false: s.before}[committed])
+			wantTree(t, dir, s.tree(committed))
 		}
 	})
 }
@@ -98,7 +98,7 @@ func TestUploadsStayOutOfSightAndNeverOverwriteARival(t *testing.T) {
 	if seen := visible(t, dir); len(seen) > 0 {
 		t.Errorf("a reader sees %q", seen)
 	}
-	upload := run.(*uploader).held[files[0].Name]
+	upload := run.(*uploader).uploads[files[0].Name]
 	testenv.Must(t, publish(Options{Target: out, Mode: Append}, "rival"))
 	testenv.WantError(t, run.Publish(t.Context(), files), "nothing was added")
 	run.Close()
@@ -110,7 +110,7 @@ func TestUploadsStayOutOfSightAndNeverOverwriteARival(t *testing.T) {
 
 // A host that has lost its job's lock may still be about to publish when the next run asks.
 func TestARunThatWasAskedAboutCanNoLongerPublish(t *testing.T) {
-	defer func(patience time.Duration) { lockTimeout = patience }(lockTimeout)
+	defer func(timeout time.Duration) { lockTimeout = timeout }(lockTimeout)
 	lockTimeout = -time.Second
 	testenv.EachFileSystem(t, func(t *testing.T, dir storage.Location) {
 		options := Options{Target: dir.Join("out")}
@@ -128,7 +128,7 @@ func TestARunThatWasAskedAboutCanNoLongerPublish(t *testing.T) {
 
 // The sample is the lock of a killed replacement, whose upload the test begins again.
 func TestTheStoredCommitOnS3IsFinished(t *testing.T) {
-	defer func(patience time.Duration) { lockTimeout = patience }(lockTimeout)
+	defer func(timeout time.Duration) { lockTimeout = timeout }(lockTimeout)
 	lockTimeout = -time.Second
 	dir := testenv.NewPrefix(t)
 	store := dir.FS.(storage.ObjectStore)
@@ -167,8 +167,12 @@ func TestALostUploadUndoesTheCommit(t *testing.T) {
 			for _, file := range files {
 				testenv.Must(t, errors.Join(err, storage.WriteFile(t.Context(), run.Dir().FS, run.Dir().Join(file.Name).Path, nil)))
 			}
-			testenv.Must(t, dir.FS.(storage.ObjectStore).Abort(run.(*uploader).held[files[1].Name]))
-			testenv.WantError(t, run.Publish(t.Context(), files), "undone", map[bool]string{true: "may lack", false: "as it was"}[name == "replace"])
+			testenv.Must(t, dir.FS.(storage.ObjectStore).Abort(run.(*uploader).uploads[files[1].Name]))
+			state := "as it was"
+			if name == "replace" {
+				state = "may lack"
+			}
+			testenv.WantError(t, run.Publish(t.Context(), files), "undone", state)
 			run.Close()
 			wantTree(t, dir, c.want)
 		})
@@ -176,7 +180,7 @@ func TestALostUploadUndoesTheCommit(t *testing.T) {
 }
 
 func TestHalfACommitIsNotRead(t *testing.T) {
-	defer func(patience time.Duration) { readerTimeout = patience }(readerTimeout)
+	defer func(timeout time.Duration) { readerTimeout = timeout }(readerTimeout)
 	readerTimeout = 0
 	testenv.EachFileSystem(t, func(t *testing.T, dir storage.Location) {
 		s := scenarios["append"]
@@ -200,7 +204,7 @@ func TestHalfACommitIsNotRead(t *testing.T) {
 }
 
 func TestACommitWhoseUploadsAreCompleteIsNeverUndone(t *testing.T) {
-	defer func(patience time.Duration) { lockTimeout = patience }(lockTimeout)
+	defer func(timeout time.Duration) { lockTimeout = timeout }(lockTimeout)
 	lockTimeout = -time.Second
 	dir, s := testenv.NewPrefix(t), scenarios["append"]
 	s.prepare(t, dir)

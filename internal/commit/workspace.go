@@ -79,7 +79,7 @@ func (w workspace) recover(ctx context.Context) error {
 	return nil
 }
 
-func (w workspace) isAbandoned(o owner, claimDir string, patience time.Duration) bool {
+func (w workspace) isAbandoned(o owner, claimDir string, timeout time.Duration) bool {
 	if o.isDead() {
 		return true
 	}
@@ -91,11 +91,11 @@ func (w workspace) isAbandoned(o owner, claimDir string, patience time.Duration)
 	if errors.Is(err, fs.ErrNotExist) {
 		beat, err = w.fs.Stat(path.Dir(claimDir)) // the owner died while making it
 	}
-	return nowErr == nil && err == nil && now.ModTime.Sub(beat.ModTime) > patience
+	return nowErr == nil && err == nil && now.ModTime.Sub(beat.ModTime) > timeout
 }
 
-// holder returns the lock's owner, or "".
-func (w workspace) holder() (owner, error) {
+// lockOwner returns the lock's owner, or "".
+func (w workspace) lockOwner() (owner, error) {
 	entries, err := w.fs.List(w.lockDir())
 	if len(entries) > 0 {
 		return owner(entries[0].Name), nil
@@ -110,21 +110,21 @@ func (w workspace) holder() (owner, error) {
 func (w workspace) awaitLock(ctx context.Context) error {
 	return awaitFree(ctx, w.log, w.fs.URI(w.target), func() (owner, error) {
 		for {
-			holder, err := w.holder()
-			if holder == "" || !w.isAbandoned(holder, path.Join(w.lockDir(), string(holder)), lockTimeout) {
-				return holder, err
+			other, err := w.lockOwner()
+			if other == "" || !w.isAbandoned(other, path.Join(w.lockDir(), string(other)), lockTimeout) {
+				return other, err
 			}
-			if err := w.takeOver(ctx, holder); err != nil {
+			if err := w.takeOver(ctx, other); err != nil {
 				return "", fmt.Errorf("%w in %s: %w", ErrUnrecovered, w.fs.URI(w.dir), err)
 			}
 		}
 	})
 }
 
-// takeOver renames the holder's directory, which makes all its paths vanish, and then settles its work.
-func (w workspace) takeOver(ctx context.Context, holder owner) error {
+// takeOver renames the lock owner's directory, which makes all its paths vanish, and then finishes or undoes its work.
+func (w workspace) takeOver(ctx context.Context, other owner) error {
 	me := newOwner()
-	theirs := path.Join(w.lockDir(), string(holder))
+	theirs := path.Join(w.lockDir(), string(other))
 	mine := path.Join(w.lockDir(), string(me))
 	// The beat comes first, or a third run would find us stalled at once.
 	err := touch(w.fs, theirs)
@@ -139,15 +139,15 @@ func (w workspace) takeOver(ctx context.Context, holder owner) error {
 	}
 	defer newClaim(w.fs, me, mine).stop()
 	defer w.fs.Hold()()
-	committed, err := w.settle(context.WithoutCancel(ctx), mine)
+	committed, err := w.finishOrUndo(context.WithoutCancel(ctx), mine)
 	if err == nil && !committed {
-		w.log.Warnf(warning.Recovered, "Rolled back the unfinished changes that %s made to %s.", holder.describe(), w.fs.URI(w.target))
+		w.log.Warnf(warning.Recovered, "Rolled back the unfinished changes that %s made to %s.", other.describe(), w.fs.URI(w.target))
 	}
 	return err
 }
 
-// settle undoes a publication unless its data directory has already become the target, and frees the lock.
-func (w workspace) settle(ctx context.Context, claimDir string) (committed bool, err error) {
+// finishOrUndo undoes a publication unless its data directory has already become the target, and frees the lock.
+func (w workspace) finishOrUndo(ctx context.Context, claimDir string) (committed bool, err error) {
 	entries, err := w.fs.List(claimDir)
 	if err != nil {
 		return false, err
@@ -188,7 +188,8 @@ func (w workspace) settle(ctx context.Context, claimDir string) (committed bool,
 func (w workspace) putBack(old string) error {
 	err := w.fs.Rename(old, w.target)
 	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("the old data is in %s, and something else has since written %s; delete one of the two", w.fs.URI(old), w.fs.URI(w.target))
+		return fmt.Errorf("the old data is in %s, and something else has since written %s; "+
+			"delete one of the two", w.fs.URI(old), w.fs.URI(w.target))
 	}
 	if err != nil {
 		return err

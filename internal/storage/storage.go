@@ -9,6 +9,8 @@ import (
 	"path"
 	"strings"
 	"time"
+
+	"sqoop/internal/retry"
 )
 
 // ErrUnavailable marks a failure that may pass, such as a lost datanode. Writing the file again may succeed.
@@ -16,34 +18,59 @@ var ErrUnavailable = errors.New("the file system is unavailable")
 
 // FS is a file system. Its methods may be called from several goroutines, and none waits for ever.
 // Errors match fs.ErrNotExist, fs.ErrExist and fs.ErrPermission where those apply.
-// A directory that is not empty is an fs.ErrExist.
+// A directory that is not empty is an fs.ErrExist. After ErrUnavailable, a change may or may not have been made.
+// An ObjectStore keeps weaker promises about directories and renames, which its own comment gives.
 type FS interface {
 	// Create makes a file that must not exist, in a directory that must. Ending ctx abandons the file.
+	// The caller ends it with Close or Abort.
 	Create(ctx context.Context, name string) (File, error)
+
+	// Open starts to read a file, which the caller closes. If the file is replaced meanwhile, the Reader gives the old
+	// content or fails, and never mixes the two.
 	Open(ctx context.Context, name string) (Reader, error)
+
+	// Stat describes a file or a directory. A missing one is an fs.ErrNotExist.
 	Stat(name string) (Info, error)
-	// List returns a directory's entries, sorted by name.
+
+	// List returns a directory's entries, sorted by name. A missing directory is an fs.ErrNotExist.
 	List(dir string) ([]Info, error)
+
 	// Mkdir makes a directory in one that exists. It is no lock: racing calls may all succeed.
 	Mkdir(dir string) error
+
+	// MkdirAll makes a directory and its missing parents. A directory that exists is no error.
 	MkdirAll(dir string) error
+
 	// Rename is atomic. It replaces a file or an empty directory, and never moves into a directory.
 	Rename(from, to string) error
+
 	// Exchange swaps two directories in one step. Where that can't be done, it returns errors.ErrUnsupported and changes nothing.
 	Exchange(a, b string) error
-	// Access and SetAccess return errors.ErrUnsupported where files have no owners. SetAccess sets all that it can, even if it fails.
+
+	// Access says who may use a file or a directory. It returns errors.ErrUnsupported where files have no owners.
 	Access(name string) (Access, error)
+
+	// SetAccess takes what Access has returned on the same file system, and is unsupported where that is.
+	// It sets all that it can, even if it fails.
 	SetAccess(name string, access Access) error
+
 	// Hold keeps the file system open until release is called, even if the run is cancelled meanwhile.
+	// Holds may overlap, and release may be called twice.
 	Hold() (release func())
+
 	// Remove deletes a file or an empty directory.
 	Remove(name string) error
-	// RemoveAll deletes a tree. A missing one is no error.
+
+	// RemoveAll deletes a file or a tree. A missing one is no error. It need not be atomic, so a failure may leave a part.
 	RemoveAll(name string) error
+
 	// Sync makes the changes to a directory's entries survive a power failure.
 	Sync(dir string) error
-	// URI is the path as a user would write it.
+
+	// URI is the path as a user would write it. It contacts nothing.
 	URI(name string) string
+
+	// Close ends the connections that the calls share. Open files must be closed by their owners.
 	Close() error
 }
 
@@ -98,7 +125,7 @@ type Location struct {
 
 // Join returns a location below l.
 func (l Location) Join(names ...string) Location {
-	return Location{l.FS, path.Join(l.Path, path.Join(names...))}
+	return Location{FS: l.FS, Path: path.Join(l.Path, path.Join(names...))}
 }
 
 func (l Location) String() string { return l.FS.URI(l.Path) }
@@ -120,12 +147,17 @@ func Exists(fsys FS, name string) (bool, error) {
 
 // WriteFile creates a small file, whose name nobody else uses. It starts again after a fault that may pass.
 func WriteFile(ctx context.Context, fsys FS, name string, content []byte) error {
-	const retries = 3
-	err := writeOnce(ctx, fsys, name, content)
-	for try := 0; try < retries && errors.Is(err, ErrUnavailable) && fsys.RemoveAll(name) == nil; try++ {
-		err = writeOnce(ctx, fsys, name, content)
-	}
-	return err
+	const attempts = 4
+	write := func(int) error { return writeOnce(ctx, fsys, name, content) }
+	return retry.Do(ctx, write, func(attempt int, err error) retry.Verdict {
+		if attempt == attempts || !errors.Is(err, ErrUnavailable) {
+			return retry.Stop(err)
+		}
+		if fsys.RemoveAll(name) != nil || ctx.Err() != nil {
+			return retry.Stop(err)
+		}
+		return retry.Again(0)
+	})
 }
 
 func writeOnce(ctx context.Context, fsys FS, name string, content []byte) error {

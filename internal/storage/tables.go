@@ -15,8 +15,8 @@ var tableMarks = []struct {
 	table string
 	name  *regexp.Regexp
 }{
-	{"a Delta Lake", regexp.MustCompile(`^_delta_log$`)},
-	{"a Hudi", regexp.MustCompile(`^\.hoodie(_partition_metadata.*)?$`)},
+	{table: "a Delta Lake", name: regexp.MustCompile(`^_delta_log$`)},
+	{table: "a Hudi", name: regexp.MustCompile(`^\.hoodie(_partition_metadata.*)?$`)},
 }
 
 var (
@@ -32,7 +32,8 @@ func refuseTable(dir Location, entries []Info) error {
 			return fmt.Errorf("%s is %s table, whose files include removed and unfinished rows; "+
 				"have the table's own engine copy its rows to a plain directory, and use that", root, table)
 		}
-		switch name := path.Base(root.Path); {
+		name := path.Base(root.Path)
+		switch {
 		case name == "data":
 			marks = append(marks, "metadata")
 		case paimonBucket.MatchString(name):

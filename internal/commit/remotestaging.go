@@ -27,17 +27,17 @@ type Handover struct {
 }
 
 // Attempt returns the directory for the files of an attempt with a name of its own, and a function to call when they are closed.
-// root is the RemoteStaging's. It fails once the Run has ended, and never brings its directories back.
-func (d RemoteStaging) Attempt(root storage.Location, name string) (storage.Location, func() Handover, error) {
+// root is the location of Root. Attempt fails once the Run has ended, and never brings its directories back.
+func (s RemoteStaging) Attempt(root storage.Location, name string) (storage.Location, func() Handover, error) {
 	dir := root.Join(name)
 	store, isStore := root.FS.(storage.ObjectStore)
 	if !isStore {
 		return dir, func() Handover { return Handover{Attempt: name} }, root.FS.Mkdir(dir.Path)
 	}
 	_, err := store.Stat(root.Join(aliveName).Path)
-	h := newHolder(store, owner(d.Owner), root.Path, name+"-")
-	dir.FS = holdingFS{store, h, d.Destination, d.FirstNumber}
-	return dir, func() Handover { return Handover{name, h.held} }, err
+	set := newUploadSet(store, owner(s.Owner), root.Path, name+"-")
+	dir.FS = uploadFS{FS: store, uploadSet: set, dir: s.Destination, firstNumber: s.FirstNumber}
+	return dir, func() Handover { return Handover{Attempt: name, Uploads: set.uploads} }, err
 }
 
 func (r *renamer) attempts() storage.Location {
@@ -52,10 +52,15 @@ func (r *renamer) Adopt(handovers []Handover) error {
 	err := inParallel(handovers, func(h Handover) error {
 		dir := r.attempts().Join(h.Attempt)
 		entries, err := r.fs.List(dir.Path)
-		for i := 0; i < len(entries) && err == nil; i++ {
-			err = r.fs.Rename(dir.Join(entries[i].Name).Path, r.Dir().Join(entries[i].Name).Path)
+		if err != nil {
+			return err
 		}
-		return err
+		for _, entry := range entries {
+			if err := r.fs.Rename(dir.Join(entry.Name).Path, r.Dir().Join(entry.Name).Path); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return fmt.Errorf("cannot stage the tasks' files: %w", err)
@@ -64,17 +69,17 @@ func (r *renamer) Adopt(handovers []Handover) error {
 }
 
 func (u *uploader) Delegate(isReadBack bool) (RemoteStaging, error) {
-	d := RemoteStaging{
+	s := RemoteStaging{
 		Root:        u.fs.URI(u.space.runDir(u.owner)),
 		Owner:       string(u.owner),
 		Destination: u.target,
 		FirstNumber: u.firstNumber,
 	}
 	if isReadBack || u.IsUnplaced {
-		d.Destination = u.Scratch().Path
-		d.FirstNumber = 0
+		s.Destination = u.Scratch().Path
+		s.FirstNumber = 0
 	}
-	return d, nil
+	return s, nil
 }
 
 // Adopt leaves the other attempts' uploads to Close, and to whoever finishes the commit.
@@ -86,7 +91,7 @@ func (u *uploader) Adopt(handovers []Handover) error {
 				continue
 			}
 			u.mu.Lock()
-			u.held[staged] = upload
+			u.uploads[staged] = upload
 			u.mu.Unlock()
 		}
 		return err

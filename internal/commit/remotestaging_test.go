@@ -14,11 +14,11 @@ func TestOnlyAnAdoptedAttemptIsPublished(t *testing.T) {
 		run, err := Begin(t.Context(), options)
 		testenv.Must(t, err)
 		defer run.Close()
-		delegation, err := run.Delegate(false)
+		remote, err := run.Delegate(false)
 		testenv.Must(t, err)
-		root := testenv.Locate(t, delegation.Root)
+		root := testenv.Locate(t, remote.Root)
 		attempt := func(name string) (storage.File, func() Handover) {
-			own, handOver, err := delegation.Attempt(root, name)
+			own, handOver, err := remote.Attempt(root, name)
 			testenv.Must(t, err)
 			file, err := own.FS.Create(t.Context(), own.Join("part-m-00000").Path)
 			testenv.Must(t, err)
@@ -36,7 +36,7 @@ func TestOnlyAnAdoptedAttemptIsPublished(t *testing.T) {
 		run.Close()
 
 		_ = lingering.Close() // which may succeed, for a file that no longer has a name
-		if _, _, err := delegation.Attempt(root, "late"); err == nil {
+		if _, _, err := remote.Attempt(root, "late"); err == nil {
 			t.Error("an attempt began after the run had ended")
 		}
 		wantTree(t, dir, dataSet("old", "chosen"))
