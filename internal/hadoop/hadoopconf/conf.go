@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Conf holds resolved properties by name.
@@ -66,7 +67,8 @@ func (c Conf) List(key string) []string {
 
 // Bool reads true or false, in any letter case.
 func (c Conf) Bool(key string, fallback bool) (bool, error) {
-	switch value := c.String(key, strconv.FormatBool(fallback)); strings.ToLower(value) {
+	value := c.String(key, strconv.FormatBool(fallback))
+	switch strings.ToLower(value) {
 	case "true":
 		return true, nil
 	case "false":
@@ -90,4 +92,11 @@ func (c Conf) Size(key string, fallback int64) (int64, error) {
 		return 0, fmt.Errorf("property %s is %q; it must be a number such as 3 or 128m", key, value)
 	}
 	return n << shift, nil
+}
+
+// Milliseconds reads a number of them. It cuts a time to a hundred years, since a Duration would overflow.
+func (c Conf) Milliseconds(key string, fallback time.Duration) (time.Duration, error) {
+	const longest = 100 * 365 * 24 * time.Hour
+	count, err := c.Size(key, fallback.Milliseconds())
+	return time.Duration(min(count, longest.Milliseconds())) * time.Millisecond, err
 }

@@ -13,6 +13,8 @@ import (
 
 	"github.com/tsuna/gohbase/pb"
 	"google.golang.org/protobuf/proto"
+
+	"sqoop/internal/retry"
 )
 
 var (
@@ -39,7 +41,7 @@ func (t Target) name() *pb.TableName {
 	return &pb.TableName{Namespace: []byte(cmp.Or(match[1], "default")), Qualifier: []byte(match[2])}
 }
 
-// metaName is the table's in hbase:meta.
+// metaName is the table's name in hbase:meta.
 func (t Target) metaName() string { return strings.TrimPrefix(t.Table, "default:") }
 
 func (c *Client) askMaster(ctx context.Context, method string, request, response proto.Message) error {
@@ -61,12 +63,15 @@ func (c *Client) askMaster(ctx context.Context, method string, request, response
 func (c *Client) Inspect(ctx context.Context, t Target) (hasTable, hasFamily bool, err error) {
 	const retries = 6
 	brief := *c
-	found := &pb.GetTableDescriptorsResponse{}
 	brief.retries = min(c.retries, retries)
-	if err := brief.askMaster(ctx, "GetTableDescriptors", &pb.GetTableDescriptorsRequest{TableNames: []*pb.TableName{t.name()}}, found); err != nil || len(found.TableSchema) == 0 {
+	request := &pb.GetTableDescriptorsRequest{TableNames: []*pb.TableName{t.name()}}
+	found := &pb.GetTableDescriptorsResponse{}
+	err = brief.askMaster(ctx, "GetTableDescriptors", request, found)
+	if err != nil || len(found.TableSchema) == 0 {
 		return false, false, err
 	}
-	return true, slices.ContainsFunc(found.TableSchema[0].ColumnFamilies, func(f *pb.ColumnFamilySchema) bool { return string(f.Name) == t.Family }), nil
+	isOurs := func(f *pb.ColumnFamilySchema) bool { return string(f.Name) == t.Family }
+	return true, slices.ContainsFunc(found.TableSchema[0].ColumnFamilies, isOurs), nil
 }
 
 // Create makes the table, or only its family. Another run may make it at the same time.
@@ -100,7 +105,8 @@ func (c *Client) awaitProcedure(ctx context.Context, id uint64) error {
 	const longest = 10 * time.Minute
 	ctx, cancel := context.WithTimeoutCause(ctx, longest, fmt.Errorf("the master's procedure %d has not ended after %v", id, longest))
 	defer cancel()
-	for pause := 50 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+	backoff := retry.Backoff{First: 50 * time.Millisecond, Longest: time.Second, Factor: 2}
+	for polls := 1; ; polls++ {
 		var result pb.GetProcedureResultResponse
 		if err := c.askMaster(ctx, "getProcedureResult", &pb.GetProcedureResultRequest{ProcId: &id}, &result); err != nil {
 			return err
@@ -111,6 +117,8 @@ func (c *Client) awaitProcedure(ctx context.Context, id uint64) error {
 		if result.GetState() != pb.GetProcedureResultResponse_RUNNING {
 			return nil
 		}
-		time.Sleep(pause)
+		if err := retry.Pause(ctx, backoff.After(polls)); err != nil {
+			return err
+		}
 	}
 }

@@ -42,11 +42,17 @@ func (b *batch) add(kind pb.MutationProto_MutationType, key []byte, family strin
 		}
 		fullKey := 2 + len(key) + 1 + len(family) + len(cell.Qualifier) + 8 + 1
 		out := binary.BigEndian.AppendUint32(b.cells, uint32(8+fullKey+len(cell.Value)))
-		out = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(out, uint32(fullKey)), uint32(len(cell.Value)))
-		out = append(binary.BigEndian.AppendUint16(out, uint16(len(key))), key...)
-		out = append(append(append(out, byte(len(family))), family...), cell.Qualifier...)
-		b.cells = append(append(binary.BigEndian.AppendUint64(out, serversTime), cellType), cell.Value...)
-		m.count = m.count + 1
+		out = binary.BigEndian.AppendUint32(out, uint32(fullKey))
+		out = binary.BigEndian.AppendUint32(out, uint32(len(cell.Value)))
+		out = binary.BigEndian.AppendUint16(out, uint16(len(key)))
+		out = append(out, key...)
+		out = append(out, byte(len(family)))
+		out = append(out, family...)
+		out = append(out, cell.Qualifier...)
+		out = binary.BigEndian.AppendUint64(out, serversTime)
+		out = append(out, cellType)
+		b.cells = append(out, cell.Value...)
+		m.count++
 	}
 	m.end = len(b.cells)
 	if m.count > 0 {

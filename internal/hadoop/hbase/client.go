@@ -27,7 +27,7 @@ import (
 	"sqoop/internal/logline"
 )
 
-// Properties matches those that a Client reads.
+// Properties matches the names of the properties that a Client reads.
 var Properties = regexp.MustCompile(`^(hbase\.(zookeeper|client|rpc|security\.authentication|(master|regionserver)\.kerberos)|zookeeper\.znode)`)
 
 // Client is a cluster that has been described but not yet contacted. Several goroutines may use it.
@@ -56,15 +56,14 @@ func New(site hadoopconf.Client, log logline.Logger) (*Client, error) {
 		}
 		c.quorum = append(c.quorum, host)
 	}
-	var pause, timeout int64
-	var errs [4]error
-	c.retries, errs[0] = conf.Size("hbase.client.retries.number", 15)
-	c.bufferBytes, errs[1] = conf.Size("hbase.client.write.buffer", 2<<20)
-	pause, errs[2] = conf.Size("hbase.client.pause", 100)
-	timeout, errs[3] = conf.Size("hbase.rpc.timeout", 60_000)
-	c.pause = time.Duration(pause) * time.Millisecond
-	c.timeout = time.Duration(cmp.Or(timeout, 60_000)) * time.Millisecond
-	return c, errors.Join(errs[:]...)
+	var retriesErr, bufferErr, pauseErr, timeoutErr error
+	c.retries, retriesErr = conf.Size("hbase.client.retries.number", 15)
+	c.bufferBytes, bufferErr = conf.Size("hbase.client.write.buffer", 2<<20)
+	c.pause, pauseErr = conf.Milliseconds("hbase.client.pause", 100*time.Millisecond)
+	c.timeout, timeoutErr = conf.Milliseconds("hbase.rpc.timeout", time.Minute)
+	// HBase takes 0 to mean for ever, which we never wait.
+	c.timeout = cmp.Or(c.timeout, time.Minute)
+	return c, errors.Join(retriesErr, bufferErr, pauseErr, timeoutErr)
 }
 
 // IsSecured reports whether the cluster needs Kerberos.
@@ -72,63 +71,49 @@ func (c *Client) IsSecured() bool {
 	return strings.EqualFold(c.conf.String("hbase.security.authentication", ""), "kerberos")
 }
 
-// backoff is HBase's own, which with the defaults lasts about two minutes.
-var backoff = []time.Duration{1, 2, 3, 5, 10, 20, 40, 100, 100, 100, 100, 200}
-
-// errProgress has retry count again from the start.
-var errProgress = errors.New("some of the work was done")
-
-// retry repeats a step until it succeeds, or fails in a way that will not pass.
-func (c *Client) retry(ctx context.Context, step func() error) error {
-	for failures := 0; ; failures++ {
-		err := step()
-		if _, isFinal := errors.AsType[final](err); err == nil || isFinal || ctx.Err() != nil {
-			return cmp.Or(context.Cause(ctx), err)
-		}
-		if errors.Is(err, errProgress) {
-			failures = 0
-		} else if int64(failures) >= c.retries {
-			return fmt.Errorf("HBase failed %d times, the last with: %w", failures+1, err)
-		}
-		c.log.Debugf("Trying again after: %v", err)
-		select {
-		case <-ctx.Done():
-		case <-time.After(c.pause * backoff[min(failures, len(backoff)-1)]):
-		}
-	}
-}
-
-// final marks a failure that no retry would mend.
-type final struct{ error }
-
-func (f final) Unwrap() error { return f.error }
-
-// serverAt reads the address in one of HBase's nodes in ZooKeeper. Each kind of record starts with it.
+// serverAt reads the address in one of HBase's nodes in ZooKeeper.
 func (c *Client) serverAt(ctx context.Context, node string) (string, error) {
-	const patience = 10 * time.Second
 	node = path.Join(c.conf.String("zookeeper.znode.parent", "/hbase"), node)
-	keeper, _, err := zk.Connect(c.quorum, patience, zk.WithLogger(log.New(io.Discard, "", 0)))
-	var data []byte
-	if err == nil {
-		bounded, cancel := context.WithTimeout(ctx, patience)
-		context.AfterFunc(bounded, keeper.Close)
-		data, _, err = keeper.Get(node)
-		cancel()
-	}
+	data, err := c.readNode(ctx, node)
 	if errors.Is(err, zk.ErrNoNode) {
 		return "", fmt.Errorf("ZooKeeper has no %s; check that HBase runs, and zookeeper.znode.parent", node)
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", fmt.Errorf("cannot reach ZooKeeper at %s (%w); check hbase.zookeeper.quorum", strings.Join(c.quorum, ","), err)
 	}
+	address, ok := parseServer(data)
+	if !ok {
+		return "", final{fmt.Errorf("%s in ZooKeeper is not as HBase 2 writes it", node)}
+	}
+	return address, nil
+}
+
+func (c *Client) readNode(ctx context.Context, node string) ([]byte, error) {
+	const timeout = 10 * time.Second
+	keeper, _, err := zk.Connect(c.quorum, timeout, zk.WithLogger(log.New(io.Discard, "", 0)))
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	context.AfterFunc(ctx, keeper.Close)
+	data, _, err := keeper.Get(node)
+	return data, err
+}
+
+// parseServer reads a node's data. Each kind of record starts with the server's address.
+func parseServer(data []byte) (address string, ok bool) {
 	// A byte, a length and the writer's name come first.
-	var record pb.Master
 	if len(data) > 5 {
 		data = data[min(5+int(binary.BigEndian.Uint32(data[1:])), len(data)):]
 	}
-	if content, ok := withoutMagic(data); !ok || proto.Unmarshal(content, &record) != nil {
-		return "", final{fmt.Errorf("%s in ZooKeeper is not as HBase 2 writes it", node)}
+	var record pb.Master
+	content, hasMagic := withoutMagic(data)
+	if !hasMagic || proto.Unmarshal(content, &record) != nil {
+		return "", false
 	}
-	return net.JoinHostPort(record.GetMaster().GetHostName(), strconv.Itoa(int(record.GetMaster().GetPort()))), nil
+	server := record.GetMaster()
+	return net.JoinHostPort(server.GetHostName(), strconv.Itoa(int(server.GetPort()))), true
 }
 
 func withoutMagic(stored []byte) ([]byte, bool) { return bytes.CutPrefix(stored, []byte("PBUF")) }

@@ -22,17 +22,19 @@ func (c *Client) logIn(to *conn, service string) error {
 	if _, err := to.socket.Write(sasl.AppendFrame(nil, greeting)); err != nil {
 		return err
 	}
-	offer, err := readChallenge(to.socket)
-	if err == nil {
-		offer, err = security.Unwrap(offer)
+	challenge, err := readChallenge(to.socket)
+	if err != nil {
+		return err
 	}
-	var choice []byte
-	if err == nil {
-		choice, err = security.Choose(offer)
+	offer, err := security.Unwrap(challenge)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = to.socket.Write(sasl.AppendFrame(nil, choice))
+	choice, err := security.Choose(offer)
+	if err != nil {
+		return err
 	}
+	_, err = to.socket.Write(sasl.AppendFrame(nil, choice))
 	if security.IsProtecting() {
 		to.stream = &sasl.Frames{In: to.socket, Out: to.socket, Security: security}
 	}
@@ -67,7 +69,8 @@ func readChallenge(in io.Reader) ([]byte, error) {
 		return challenge, nil
 	}
 	text, _ := sasl.ReadFrame(in)
-	refusal := fmt.Errorf("HBase refused the Kerberos login (%.300s); check hbase.security.authentication, the servers' principals and the clock", text)
+	refusal := fmt.Errorf("HBase refused the Kerberos login (%.300s); "+
+		"check hbase.security.authentication, the servers' principals and the clock", text)
 	if bytes.Contains(text, []byte("replay")) { // two logins in one microsecond
 		return nil, refusal
 	}

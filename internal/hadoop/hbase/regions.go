@@ -56,13 +56,15 @@ func (c *Client) locate(ctx context.Context, t Target) (found regions, err error
 			return nil, err
 		}
 		for _, row := range response.Results {
-			if r, err := readRegion(t, row.Cell); err != nil {
+			r, err := readRegion(t, row.Cell)
+			if err != nil {
 				return nil, err
-			} else if r != nil {
+			}
+			if r != nil {
 				found = append(found, r)
 			}
 		}
-		request = (&pb.ScanRequest{ScannerId: response.ScannerId, NumberOfRows: request.NumberOfRows})
+		request = &pb.ScanRequest{ScannerId: response.ScannerId, NumberOfRows: request.NumberOfRows}
 		if !response.GetMoreResults() || !response.GetMoreResultsInRegion() {
 			request.CloseScanner = new(true)
 			request.NumberOfRows = nil
@@ -72,13 +74,14 @@ func (c *Client) locate(ctx context.Context, t Target) (found regions, err error
 	}
 }
 
-// readRegion returns nil for one that takes no rows.
+// readRegion returns nil for a region that takes no rows.
 func readRegion(t Target, cells []*pb.Cell) (*region, error) {
 	const enabled = "\x08\x00"
 	r := &region{}
 	info := &pb.RegionInfo{}
 	for _, cell := range cells {
-		switch r.name = cell.Row; string(cell.Family) + ":" + string(cell.Qualifier) {
+		r.name = cell.Row
+		switch string(cell.Family) + ":" + string(cell.Qualifier) {
 		case "table:state":
 			if string(cell.Value) != enabled {
 				return nil, fmt.Errorf("the table %s is disabled; enable it in the HBase shell", t.Table)

@@ -28,9 +28,13 @@ type service struct {
 }
 
 var (
-	master  = service{"MasterService", "hbase.master.kerberos.principal", nil}
-	reading = service{"ClientService", "hbase.regionserver.kerberos.principal", nil}
-	writing = service{reading.name, reading.principalKey, new("org.apache.hadoop.hbase.codec.KeyValueCodec")}
+	master  = service{name: "MasterService", principalKey: "hbase.master.kerberos.principal"}
+	reading = service{name: "ClientService", principalKey: "hbase.regionserver.kerberos.principal"}
+	writing = service{
+		name:         reading.name,
+		principalKey: reading.principalKey,
+		codec:        new("org.apache.hadoop.hbase.codec.KeyValueCodec"),
+	}
 )
 
 // conn makes one call at a time. After an error it is of no use.
@@ -42,34 +46,42 @@ type conn struct {
 }
 
 func (c *Client) dial(ctx context.Context, address string, s service) (*conn, error) {
-	const simple, byKerberos = "HBas\x00\x50", "HBas\x00\x51"
 	socket, err := (&net.Dialer{Timeout: min(c.timeout, 10*time.Second)}).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
 	opened := &conn{socket: socket, stream: socket, timeout: c.timeout}
-	err = opened.bounded(ctx, func() error {
-		header := &pb.ConnectionHeader{ServiceName: &s.name, CellBlockCodecClass: s.codec}
-		if !c.IsSecured() {
-			header.UserInfo = &pb.UserInformation{EffectiveUser: &c.user}
-			_, err = io.WriteString(socket, simple)
-		} else if _, err = io.WriteString(socket, byKerberos); err == nil {
-			err = c.logIn(opened, kerberos.Service(c.conf.String(s.principalKey, "hbase/_HOST"), address))
-		}
-		if err != nil {
-			return err
-		}
-		encoded, err := proto.Marshal(header)
-		if err == nil {
-			_, err = opened.stream.Write(sasl.AppendFrame(nil, encoded))
-		}
-		return err
-	})
+	err = opened.bounded(ctx, func() error { return c.handshake(opened, address, s) })
 	if err != nil {
 		opened.close()
 		return nil, fmt.Errorf("%s: %w", address, err)
 	}
 	return opened, nil
+}
+
+// handshake says who we are, and what the connection is for.
+func (c *Client) handshake(to *conn, address string, s service) error {
+	const simple, byKerberos = "HBas\x00\x50", "HBas\x00\x51"
+	header := &pb.ConnectionHeader{ServiceName: &s.name, CellBlockCodecClass: s.codec}
+	if c.IsSecured() {
+		if _, err := io.WriteString(to.socket, byKerberos); err != nil {
+			return err
+		}
+		if err := c.logIn(to, kerberos.Service(c.conf.String(s.principalKey, "hbase/_HOST"), address)); err != nil {
+			return err
+		}
+	} else {
+		header.UserInfo = &pb.UserInformation{EffectiveUser: &c.user}
+		if _, err := io.WriteString(to.socket, simple); err != nil {
+			return err
+		}
+	}
+	encoded, err := proto.Marshal(header)
+	if err != nil {
+		return err
+	}
+	_, err = to.stream.Write(sasl.AppendFrame(nil, encoded))
+	return err
 }
 
 func (c *conn) close() { _ = c.socket.Close() }
@@ -134,10 +146,10 @@ func (c *conn) receive(response proto.Message) error {
 var finalClass = regexp.MustCompile(`DoNotRetry|NoSuchColumnFamily|FailedSanityCheck|AccessDenied|TableNotFound|TableNotEnabled|RequestTooBig|SpaceLimiting|` +
 	`QuotaExceeded|Constraint|IllegalArgument|UnsupportedOperation|BadAuth|FatalConnection|Sasl|GSS`)
 
-func remoteError(class, trace string, isFinal bool) error {
+func remoteError(class, trace string, doNotRetry bool) error {
 	line, _, _ := strings.Cut(trace, "\n")
 	err := fmt.Errorf("%s: %.400s", class[strings.LastIndexByte(class, '.')+1:], strings.TrimSpace(strings.TrimPrefix(line, class+":")))
-	if isFinal || finalClass.MatchString(class) {
+	if doNotRetry || finalClass.MatchString(class) {
 		return final{err}
 	}
 	return err

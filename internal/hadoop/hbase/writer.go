@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/tsuna/gohbase/pb"
+
+	"sqoop/internal/clock"
 )
 
 // mostMutations stays below the size at which a region server warns of a batch, or refuses it.
@@ -23,7 +25,7 @@ type Writer struct {
 	filling *batch
 	// deleted holds the keys of which filling deletes a cell.
 	deleted map[string]bool
-	// sent yields the last batch's outcome. Until then, sender is that of another goroutine.
+	// sent yields the last batch's outcome. Until then, another goroutine owns sender.
 	sent   chan error
 	sender *sender
 	// Bytes counts the cells that were given.
@@ -87,12 +89,14 @@ func (w *Writer) flush() error {
 	}
 	<-w.sent
 	w.Bytes += int64(len(w.filling.cells))
-	w.sender.batch, w.filling = w.filling, &batch{w.sender.batch.cells[:0], w.sender.batch.mutations[:0]}
+	spare := w.sender.batch
+	w.sender.batch = w.filling
+	w.filling = &batch{cells: spare.cells[:0], mutations: spare.mutations[:0]}
 	tick := time.Duration(min(len(w.deleted), 2)) * time.Millisecond // so that the next batch gets a later time
 	clear(w.deleted)
 	go func() {
 		err := w.sender.deliver(w.ctx)
-		time.Sleep(tick)
+		_ = clock.Sleep(w.ctx, tick) // nothing more is sent after a cancellation
 		w.sent <- err
 	}()
 	return nil
@@ -125,7 +129,7 @@ func (s *sender) deliver(ctx context.Context) error {
 		before := len(pending)
 		if pending, err = s.send(ctx, pending); err != nil {
 			s.regions = nil
-			if _, isFinal := errors.AsType[final](err); !isFinal && len(pending) < before {
+			if !isFinal(err) && len(pending) < before {
 				err = fmt.Errorf("%w (%w)", err, errProgress)
 			}
 		}
@@ -166,7 +170,7 @@ func (s *sender) send(ctx context.Context, pending []int) (left []int, failure e
 }
 
 func worse(first, second error) error {
-	if _, isFinal := errors.AsType[final](second); isFinal || first == nil {
+	if isFinal(second) || first == nil {
 		return second
 	}
 	return first
@@ -198,13 +202,16 @@ func (s *sender) call(ctx context.Context, server string, byRegion map[*region][
 			continue
 		}
 		for _, one := range outcome.ResultOrException {
-			if i := int(one.GetIndex()); one.Index == nil || i >= len(done) {
+			i := int(one.GetIndex())
+			if one.Index == nil || i >= len(done) {
 				continue
-			} else if thrown := one.Exception; thrown != nil {
-				failure = worse(failure, fmt.Errorf("the row %.60q: %w", s.batch.key(s.batch.mutations[i]), remoteError(thrown.GetName(), string(thrown.Value), false)))
-			} else {
-				done[i] = true
 			}
+			if one.Exception == nil {
+				done[i] = true
+				continue
+			}
+			cause := remoteError(one.Exception.GetName(), string(one.Exception.Value), false)
+			failure = worse(failure, fmt.Errorf("the row %.60q: %w", s.batch.key(s.batch.mutations[i]), cause))
 		}
 	}
 	return failure

@@ -18,9 +18,11 @@ type Catalog interface {
 	Table(ctx context.Context, name Name) (*Table, error)
 	// Create leaves a table that exists as it is.
 	Create(ctx context.Context, table *Table) error
+	// Drop removes a table, with the files that it owns. A missing table is no error.
 	Drop(ctx context.Context, name Name) error
 	// Partition returns nil for one that does not exist.
 	Partition(ctx context.Context, table *Table, values []string) (*Storage, error)
+	// AddPartition returns the partition, also if it existed already.
 	AddPartition(ctx context.Context, table *Table, values []string) (*Storage, error)
 	// ForgetStatistics keeps Hive from answering with old counts, for the table or, given values, for a partition.
 	ForgetStatistics(ctx context.Context, table *Table, values []string) error
@@ -34,7 +36,9 @@ type Catalog interface {
 	Tables(ctx context.Context, database, prefix string) ([]string, error)
 	// IsAfterHive1 reports whether the server is known to be of Hive 2 or later. A table must have been looked up.
 	IsAfterHive1(ctx context.Context) bool
+	// SetLog says where to tell of long waits.
 	SetLog(log logline.Logger)
+	// Close ends the connection.
 	Close()
 }
 
@@ -44,7 +48,7 @@ type Lister interface {
 	Partitions(ctx context.Context, table *Table, values map[string]string) ([]Partition, error)
 }
 
-// Partition is one of a table's.
+// Partition is a part of a table, with a value for each of its partition keys.
 type Partition struct {
 	Storage
 	Values []string
@@ -58,7 +62,7 @@ func withPrefix(tables []string, prefix string) []string {
 // ErrUnreachable marks a server that could not be talked to, so that another may be tried.
 var ErrUnreachable = errors.New("cannot reach")
 
-// Name is a table's, in lower case.
+// Name is a table's name, in lower case.
 type Name struct{ Database, Table string }
 
 func (n Name) String() string { return n.Database + "." + n.Table }
@@ -95,11 +99,22 @@ const hivePackage = "org.apache.hadoop.hive."
 
 // The formats that can be named without HiveServer2.
 var (
-	Text = Format{hivePackage + "serde2.lazy.LazySimpleSerDe", "org.apache.hadoop.mapred.TextInputFormat", hivePackage + "ql.io.HiveIgnoreKeyTextOutputFormat"}
-	Avro = Format{hivePackage + "serde2.avro.AvroSerDe", hivePackage + "ql.io.avro.AvroContainerInputFormat", hivePackage + "ql.io.avro.AvroContainerOutputFormat"}
+	Text = Format{
+		SerDe:  hivePackage + "serde2.lazy.LazySimpleSerDe",
+		Input:  "org.apache.hadoop.mapred.TextInputFormat",
+		Output: hivePackage + "ql.io.HiveIgnoreKeyTextOutputFormat",
+	}
+	Avro = Format{
+		SerDe:  hivePackage + "serde2.avro.AvroSerDe",
+		Input:  hivePackage + "ql.io.avro.AvroContainerInputFormat",
+		Output: hivePackage + "ql.io.avro.AvroContainerOutputFormat",
+	}
 
-	Parquet = Format{hivePackage + "ql.io.parquet.serde.ParquetHiveSerDe",
-		hivePackage + "ql.io.parquet.MapredParquetInputFormat", hivePackage + "ql.io.parquet.MapredParquetOutputFormat"}
+	Parquet = Format{
+		SerDe:  hivePackage + "ql.io.parquet.serde.ParquetHiveSerDe",
+		Input:  hivePackage + "ql.io.parquet.MapredParquetInputFormat",
+		Output: hivePackage + "ql.io.parquet.MapredParquetOutputFormat",
+	}
 )
 
 // Reads reports whether the two read files alike.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/thrift/lib/go/thrift"
 
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/logline"
 )
 
@@ -21,34 +22,34 @@ const (
 	largestMessage = 64 << 20
 )
 
-// wire is a Thrift connection on which no call waits for ever.
-type wire struct {
+// conn is a Thrift connection on which no call waits for ever.
+type conn struct {
 	socket net.Conn
 	in     *bufio.Reader
 	// stream carries the messages.
 	stream   io.ReadWriter
 	client   thrift.TClient
-	patience patience
+	timeouts timeouts
 	// server completes "cannot reach …".
 	server string
 	log    logline.Logger
 }
 
-func dial(ctx context.Context, server, address string) (*wire, error) {
-	w := &wire{server: server + " at " + address, patience: whileConnecting}
+func dial(ctx context.Context, server, address string) (*conn, error) {
+	c := &conn{server: server + " at " + address, timeouts: whileConnecting}
 	var err error
-	if w.socket, err = (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, "tcp", address); err != nil {
-		return nil, w.explain(ctx, err)
+	if c.socket, err = (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, "tcp", address); err != nil {
+		return nil, c.explain(ctx, err)
 	}
-	w.in = bufio.NewReader(w.socket)
-	w.stream = w.socket
-	return w, nil
+	c.in = bufio.NewReader(c.socket)
+	c.stream = c.socket
+	return c, nil
 }
 
 // speak chooses how messages are laid out.
-func (w *wire) speak(isFramed, isCompact bool) {
+func (c *conn) speak(isFramed, isCompact bool) {
 	limits := &thrift.TConfiguration{MaxMessageSize: largestMessage, MaxFrameSize: largestMessage}
-	var transport thrift.TTransport = thrift.NewStreamTransportRW(w.stream)
+	var transport thrift.TTransport = thrift.NewStreamTransportRW(c.stream)
 	if isFramed {
 		transport = thrift.NewTFramedTransportConf(transport, limits)
 	}
@@ -56,35 +57,35 @@ func (w *wire) speak(isFramed, isCompact bool) {
 	if isCompact {
 		protocol = thrift.NewTCompactProtocolConf(transport, limits)
 	}
-	w.client = thrift.NewTStandardClient(protocol, protocol)
+	c.client = thrift.NewTStandardClient(protocol, protocol)
 }
 
 // bounded closes the socket if ctx ends or the server stays silent.
-func (w *wire) bounded(ctx context.Context, exchange func() error) error {
-	limited, cancel := context.WithTimeout(ctx, w.patience.limit)
+func (c *conn) bounded(ctx context.Context, exchange func() error) error {
+	limited, cancel := context.WithTimeout(ctx, c.timeouts.limit)
 	defer cancel()
-	defer context.AfterFunc(limited, w.Close)()
+	defer context.AfterFunc(limited, c.Close)()
 	err := exchange()
 	if err != nil && limited.Err() != nil {
-		err = fmt.Errorf("no answer in %v", w.patience.limit)
-		if w.patience != whileConnecting {
-			err = fmt.Errorf("%w; if it is only slow, raise %s", err, stallLimitKey)
+		err = fmt.Errorf("no answer in %v", c.timeouts.limit)
+		if c.timeouts != whileConnecting {
+			err = fmt.Errorf("%w; if it is only slow, raise %s", err, hadoopconf.StallLimitKey)
 		}
 	}
-	return w.explain(ctx, err)
+	return c.explain(ctx, err)
 }
 
-// Call makes a wire a thrift.TClient.
-func (w *wire) Call(ctx context.Context, method string, arguments, result thrift.TStruct) (meta thrift.ResponseMeta, err error) {
-	defer w.warnOfSilence(method)()
-	err = w.bounded(ctx, func() (err error) {
-		meta, err = w.client.Call(context.WithoutCancel(ctx), method, arguments, result)
+// Call makes a conn a thrift.TClient.
+func (c *conn) Call(ctx context.Context, method string, arguments, result thrift.TStruct) (meta thrift.ResponseMeta, err error) {
+	defer c.warnOfSilence(ctx, method)()
+	err = c.bounded(ctx, func() (err error) {
+		meta, err = c.client.Call(context.WithoutCancel(ctx), method, arguments, result)
 		return err
 	})
 	return meta, err
 }
 
-func (w *wire) explain(ctx context.Context, err error) error {
+func (c *conn) explain(ctx context.Context, err error) error {
 	_, isAnswer := errors.AsType[thrift.TApplicationException](err)
 	switch {
 	case err == nil, isAnswer, errors.Is(err, errRefused):
@@ -94,7 +95,7 @@ func (w *wire) explain(ctx context.Context, err error) error {
 	case errors.Is(err, io.EOF):
 		err = errors.New("it closed the connection")
 	}
-	return fmt.Errorf("%w %s: %w", ErrUnreachable, w.server, err)
+	return fmt.Errorf("%w %s: %w", ErrUnreachable, c.server, err)
 }
 
-func (w *wire) Close() { _ = w.socket.Close() }
+func (c *conn) Close() { _ = c.socket.Close() }

@@ -1,6 +1,7 @@
 package hms
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/apache/thrift/lib/go/thrift"
-	hms "github.com/beltran/gohive/hive_metastore"
+	thrifthms "github.com/beltran/gohive/hive_metastore"
 
 	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/hadoop/kerberos"
@@ -27,62 +28,91 @@ func MetastoreURIs(conf hadoopconf.Conf) []string {
 }
 
 type metastore struct {
-	*wire
-	client *hms.ThriftHiveMetastoreClient
+	*conn
+	client *thrifthms.ThriftHiveMetastoreClient
 	user   string
 	// isOld is set once the server has shown that it is older than Hive 2.3.
 	isOld bool
 }
 
-// OpenMetastore tries each address in turn.
-func OpenMetastore(ctx context.Context, site hadoopconf.Client) (Catalog, error) {
-	conf := site.Conf
-	user := site.User
+// metastoreSettings say how a metastore talks.
+type metastoreSettings struct {
+	isKerberised, isFramed, isCompact bool
+	timeouts                          timeouts
+}
+
+func readMetastoreSettings(conf hadoopconf.Conf) (metastoreSettings, error) {
 	isKerberised, saslErr := conf.Bool("hive.metastore.sasl.enabled", false)
 	isFramed, framedErr := conf.Bool("hive.metastore.thrift.framed.transport.enabled", false)
 	isCompact, compactErr := conf.Bool("hive.metastore.thrift.compact.protocol.enabled", false)
 	isEncrypted, tlsErr := conf.Bool("hive.metastore.use.SSL", false)
-	patience, patienceErr := readPatience(conf)
-	if err := errors.Join(saslErr, framedErr, compactErr, tlsErr, patienceErr); err != nil {
-		return nil, err
+	limits, timeoutsErr := readTimeouts(conf)
+	if err := errors.Join(saslErr, framedErr, compactErr, tlsErr, timeoutsErr); err != nil {
+		return metastoreSettings{}, err
 	}
 	if isEncrypted {
-		return nil, errors.New("a metastore with hive.metastore.use.SSL is not supported; use --hs2-url")
+		return metastoreSettings{}, errors.New("a metastore with hive.metastore.use.SSL is not supported; use --hs2-url")
+	}
+	return metastoreSettings{isKerberised: isKerberised, isFramed: isFramed, isCompact: isCompact, timeouts: limits}, nil
+}
+
+// metastoreAddress returns the host and the port in one of hive.metastore.uris.
+func metastoreAddress(uri string) (string, error) {
+	parsed, err := url.Parse(uri)
+	if err != nil || parsed.Scheme != "thrift" || parsed.Hostname() == "" {
+		return "", fmt.Errorf("hive.metastore.uris holds %q; write each address like thrift://HOST:9083", uri)
+	}
+	return net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), "9083")), nil
+}
+
+// OpenMetastore tries each address in turn.
+func OpenMetastore(ctx context.Context, site hadoopconf.Client) (Catalog, error) {
+	settings, err := readMetastoreSettings(site.Conf)
+	if err != nil {
+		return nil, err
 	}
 	var failures []error
-	for _, uri := range MetastoreURIs(conf) {
-		parsed, err := url.Parse(uri)
-		if err != nil || parsed.Scheme != "thrift" || parsed.Hostname() == "" {
-			return nil, fmt.Errorf("hive.metastore.uris holds %q; write each address like thrift://HOST:9083", uri)
+	for _, uri := range MetastoreURIs(site.Conf) {
+		address, err := metastoreAddress(uri)
+		if err != nil {
+			return nil, err
 		}
-		if parsed.Port() == "" {
-			parsed.Host = net.JoinHostPort(parsed.Hostname(), "9083")
-		}
-		w, err := dial(ctx, "the Hive metastore", parsed.Host)
+		m, err := openMetastoreAt(ctx, site, settings, address)
 		if err == nil {
-			m := &metastore{wire: w, client: hms.NewThriftHiveMetastoreClient(w), user: user}
-			if isKerberised {
-				err = m.logIn(ctx, site, parsed.Host)
-				w.speak(false, isCompact)
-			} else {
-				w.speak(isFramed, isCompact)
-				_, err = m.client.SetUgi(ctx, user, []string{}) // the directories that it makes then belong to this user
-			}
-			if err == nil {
-				w.patience = patience
-				return m, nil
-			}
-			w.Close()
+			return m, nil
 		}
 		failures = append(failures, err)
 	}
 	return nil, errors.Join(failures...)
 }
 
+func openMetastoreAt(ctx context.Context, site hadoopconf.Client, settings metastoreSettings, address string) (*metastore, error) {
+	c, err := dial(ctx, "the Hive metastore", address)
+	if err != nil {
+		return nil, err
+	}
+	m := &metastore{conn: c, client: thrifthms.NewThriftHiveMetastoreClient(c), user: site.User}
+	if settings.isKerberised {
+		err = m.logIn(ctx, site, address)
+		c.speak(false, settings.isCompact)
+	} else {
+		c.speak(settings.isFramed, settings.isCompact)
+		_, err = m.client.SetUgi(ctx, site.User, []string{}) // the directories that it makes then belong to this user
+	}
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	c.timeouts = settings.timeouts
+	return m, nil
+}
+
 func (m *metastore) logIn(ctx context.Context, site hadoopconf.Client, address string) error {
-	if token, err := hiveToken(site, false); err != nil {
+	token, err := hiveToken(site, false)
+	if err != nil {
 		return err
-	} else if token != nil {
+	}
+	if token != nil {
 		return m.login(ctx, withToken(token))
 	}
 	identity, err := kerberos.Configured(site)
@@ -106,7 +136,7 @@ func refusal(err error) error {
 }
 
 func isMissing(err error) bool {
-	_, ok := errors.AsType[*hms.NoSuchObjectException](err)
+	_, ok := errors.AsType[*thrifthms.NoSuchObjectException](err)
 	return ok
 }
 
@@ -126,9 +156,14 @@ func errNoDatabase(name string) error {
 }
 
 // table uses the call that Hive 2.3 added, or else the one that Hive 4.0.1 removed.
-func (m *metastore) table(ctx context.Context, name Name) (*hms.Table, error) {
-	result, err := m.client.GetTableReq(ctx, &hms.GetTableRequest{DbName: name.Database, TblName: name.Table, ID: -1,
-		Capabilities: &hms.ClientCapabilities{Values: []hms.ClientCapability{hms.ClientCapability_INSERT_ONLY_TABLES}}})
+func (m *metastore) table(ctx context.Context, name Name) (*thrifthms.Table, error) {
+	abilities := []thrifthms.ClientCapability{thrifthms.ClientCapability_INSERT_ONLY_TABLES}
+	result, err := m.client.GetTableReq(ctx, &thrifthms.GetTableRequest{
+		DbName:       name.Database,
+		TblName:      name.Table,
+		ID:           -1,
+		Capabilities: &thrifthms.ClientCapabilities{Values: abilities},
+	})
 	if unknown, ok := errors.AsType[thrift.TApplicationException](err); ok && unknown.TypeId() == thrift.UNKNOWN_METHOD {
 		m.isOld = true
 		return m.client.GetTable(ctx, name.Database, name.Table)
@@ -157,36 +192,36 @@ func (m *metastore) Table(ctx context.Context, name Name) (*Table, error) {
 	}, nil
 }
 
-func columnsOf(fields []*hms.FieldSchema) (columns []Column) {
+func columnsOf(fields []*thrifthms.FieldSchema) (columns []Column) {
 	for _, f := range fields {
-		columns = append(columns, Column{f.Name, f.Type})
+		columns = append(columns, Column{Name: f.Name, Type: f.Type})
 	}
 	return columns
 }
 
-func fieldsOf(columns []Column) []*hms.FieldSchema {
-	fields := make([]*hms.FieldSchema, len(columns))
+func fieldsOf(columns []Column) []*thrifthms.FieldSchema {
+	fields := make([]*thrifthms.FieldSchema, len(columns))
 	for i, c := range columns {
-		fields[i] = &hms.FieldSchema{Name: c.Name, Type: c.Type}
+		fields[i] = &thrifthms.FieldSchema{Name: c.Name, Type: c.Type}
 	}
 	return fields
 }
 
-func storageOf(sd *hms.StorageDescriptor) *Storage {
+func storageOf(sd *thrifthms.StorageDescriptor) *Storage {
 	if sd == nil || sd.SerdeInfo == nil {
 		return &Storage{}
 	}
 	return &Storage{
 		Columns:         columnsOf(sd.Cols),
 		Location:        sd.Location,
-		Format:          Format{sd.SerdeInfo.SerializationLib, sd.InputFormat, sd.OutputFormat},
+		Format:          Format{SerDe: sd.SerdeInfo.SerializationLib, Input: sd.InputFormat, Output: sd.OutputFormat},
 		SerDeParameters: sd.SerdeInfo.Parameters,
 		IsArranged:      sd.NumBuckets > 0 || sd.GetStoredAsSubDirectories(),
 	}
 }
 
 func (m *metastore) Create(ctx context.Context, t *Table) error {
-	created := hms.NewTable()
+	created := thrifthms.NewTable()
 	created.DbName = t.Database
 	created.TableName = t.Table
 	created.Owner = m.user
@@ -197,13 +232,13 @@ func (m *metastore) Create(ctx context.Context, t *Table) error {
 		created.TableType = "EXTERNAL_TABLE"
 		created.Parameters["EXTERNAL"] = "TRUE"
 	}
-	created.Sd = &hms.StorageDescriptor{
+	created.Sd = &thrifthms.StorageDescriptor{
 		Cols:         fieldsOf(t.Columns),
 		Location:     t.Location,
 		InputFormat:  t.Input,
 		OutputFormat: t.Output,
 		NumBuckets:   -1,
-		SerdeInfo:    &hms.SerDeInfo{SerializationLib: t.SerDe, Parameters: t.SerDeParameters},
+		SerdeInfo:    &thrifthms.SerDeInfo{SerializationLib: t.SerDe, Parameters: t.SerDeParameters},
 	}
 	if t.IsExternal && t.Location == "" {
 		// Hive 4 takes the empty location that Thrift sends for a path.
@@ -249,7 +284,7 @@ func (m *metastore) Partitions(ctx context.Context, t *Table, values map[string]
 	found, err := m.client.GetPartitionsPs(ctx, t.Database, t.Table, pattern, -1)
 	for _, one := range found {
 		if slices.EqualFunc(pattern, one.Values, func(want, got string) bool { return want == "" || want == got }) {
-			partitions = append(partitions, Partition{*storageOf(one.Sd), one.Values})
+			partitions = append(partitions, Partition{Storage: *storageOf(one.Sd), Values: one.Values})
 		}
 	}
 	slices.SortFunc(partitions, func(a, b Partition) int { return slices.Compare(a.Values, b.Values) })
@@ -261,7 +296,7 @@ func (m *metastore) AddPartition(ctx context.Context, t *Table, values []string)
 	if err != nil {
 		return nil, refusal(err)
 	}
-	partition := hms.NewPartition()
+	partition := thrifthms.NewPartition()
 	partition.DbName = t.Database
 	partition.TableName = t.Table
 	partition.Values = values
@@ -284,7 +319,7 @@ var statistic = regexp.MustCompile(`^(COLUMN_STATS_ACCURATE|numRows|rawDataSize|
 func (m *metastore) ForgetStatistics(ctx context.Context, t *Table, values []string) error {
 	isStatistic := func(key, _ string) bool { return statistic.MatchString(key) }
 	if values == nil {
-		return m.alterTable(ctx, t.Name, func(table *hms.Table) { maps.DeleteFunc(table.Parameters, isStatistic) })
+		return m.alterTable(ctx, t.Name, func(table *thrifthms.Table) { maps.DeleteFunc(table.Parameters, isStatistic) })
 	}
 	partition, err := m.client.GetPartition(ctx, t.Database, t.Table, slices.Clone(values))
 	if err == nil {
@@ -295,7 +330,7 @@ func (m *metastore) ForgetStatistics(ctx context.Context, t *Table, values []str
 }
 
 func (m *metastore) SetParameters(ctx context.Context, name Name, parameters map[string]string) error {
-	return m.alterTable(ctx, name, func(table *hms.Table) {
+	return m.alterTable(ctx, name, func(table *thrifthms.Table) {
 		for key, value := range parameters {
 			if value == "" {
 				delete(table.Parameters, key)
@@ -307,14 +342,14 @@ func (m *metastore) SetParameters(ctx context.Context, name Name, parameters map
 }
 
 func (m *metastore) SetLocation(ctx context.Context, name Name, location string) error {
-	return m.alterTable(ctx, name, func(table *hms.Table) { table.Sd.Location = location })
+	return m.alterTable(ctx, name, func(table *thrifthms.Table) { table.Sd.Location = location })
 }
 
 func (m *metastore) Rename(ctx context.Context, from, to Name) error {
-	return m.alterTable(ctx, from, func(table *hms.Table) { table.TableName = to.Table })
+	return m.alterTable(ctx, from, func(table *thrifthms.Table) { table.TableName = to.Table })
 }
 
-func (m *metastore) alterTable(ctx context.Context, name Name, change func(*hms.Table)) error {
+func (m *metastore) alterTable(ctx context.Context, name Name, change func(*thrifthms.Table)) error {
 	table, err := m.table(ctx, name)
 	if err != nil {
 		return refusal(err)

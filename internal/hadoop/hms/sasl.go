@@ -30,8 +30,11 @@ type mechanism struct {
 }
 
 func withPassword(user, password string) mechanism {
-	return mechanism{name: "PLAIN", remedy: "check --hs2-user and --hs2-password; for Kerberos, add ;principal=hive/_HOST@REALM to the URL",
-		answer: func([]byte) ([]byte, bool, error) { return []byte("\x00" + user + "\x00" + password), true, nil }}
+	return mechanism{
+		name:   "PLAIN",
+		remedy: "check --hs2-user and --hs2-password; for Kerberos, add ;principal=hive/_HOST@REALM to the URL",
+		answer: func([]byte) ([]byte, bool, error) { return []byte("\x00" + user + "\x00" + password), true, nil },
+	}
 }
 
 func withKerberos(identity *kerberos.Identity, principal, address string) (m mechanism, err error) {
@@ -56,7 +59,7 @@ func withKerberos(identity *kerberos.Identity, principal, address string) (m mec
 // hiveToken returns the job's delegation token for HiveServer2 or for the metastore, or nil.
 func hiveToken(site hadoopconf.Client, isForServer bool) (*kerberos.Token, error) {
 	tokens, err := kerberos.Tokens(site, "HIVE_DELEGATION_TOKEN")
-	i := slices.IndexFunc(tokens, func(t *kerberos.Token) bool { return t.Service == "hiveserver2ClientToken" == isForServer })
+	i := slices.IndexFunc(tokens, func(t *kerberos.Token) bool { return (t.Service == "hiveserver2ClientToken") == isForServer })
 	if i < 0 {
 		return nil, err
 	}
@@ -99,9 +102,9 @@ func withToken(token *kerberos.Token) mechanism {
 }
 
 // login negotiates. Messages are frames after that.
-func (w *wire) login(ctx context.Context, m mechanism) error {
-	stream := &sasl.Frames{In: w.in, Out: w.socket}
-	err := w.bounded(ctx, func() error {
+func (c *conn) login(ctx context.Context, m mechanism) error {
+	stream := &sasl.Frames{In: c.in, Out: c.socket}
+	err := c.bounded(ctx, func() error {
 		pending := sasl.AppendFrame([]byte{saslStart}, []byte(m.name))
 		status := byte(saslOK)
 		var challenge []byte
@@ -111,11 +114,15 @@ func (w *wire) login(ctx context.Context, m mechanism) error {
 			if err != nil || status == saslComplete {
 				return err
 			}
-			pending = sasl.AppendFrame(append(pending, map[bool]byte{false: saslOK, true: saslComplete}[isLast]), response)
-			if _, err := w.socket.Write(pending); err != nil {
+			ourStatus := byte(saslOK)
+			if isLast {
+				ourStatus = saslComplete
+			}
+			pending = sasl.AppendFrame(append(pending, ourStatus), response)
+			if _, err := c.socket.Write(pending); err != nil {
 				return err
 			}
-			if status, challenge, err = w.hear(m); err != nil {
+			if status, challenge, err = c.hear(m); err != nil {
 				return err
 			}
 		}
@@ -124,19 +131,20 @@ func (w *wire) login(ctx context.Context, m mechanism) error {
 	if m.security != nil && m.security.IsProtecting() {
 		stream.Security = m.security
 	}
-	w.stream = stream
+	c.stream = stream
 	return err
 }
 
-func (w *wire) hear(m mechanism) (status byte, message []byte, err error) {
-	if status, err = w.in.ReadByte(); err != nil {
+func (c *conn) hear(m mechanism) (status byte, message []byte, err error) {
+	if status, err = c.in.ReadByte(); err != nil {
 		return 0, nil, err
 	}
 	if status < saslOK || status > saslComplete {
 		return 0, nil, errors.New("it does not speak SASL; if its authentication is NOSASL, add ;auth=noSasl to the URL")
 	}
-	if message, err = sasl.ReadFrame(w.in); err == nil && (status == saslBad || status == saslFailed) {
-		err = fmt.Errorf("%s %w: %.1000s; %s", w.server, errRefused, message, m.remedy)
+	message, err = sasl.ReadFrame(c.in)
+	if err == nil && (status == saslBad || status == saslFailed) {
+		err = fmt.Errorf("%s %w: %.1000s; %s", c.server, errRefused, message, m.remedy)
 	}
 	return status, message, err
 }

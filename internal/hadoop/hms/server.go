@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -142,73 +141,4 @@ func (s *Server) IsAfterHive1(ctx context.Context) bool {
 	major, _, _ := strings.Cut(info.InfoValue.GetStringValue(), ".")
 	number, _ := strconv.Atoi(major)
 	return number >= 2
-}
-
-// parseDescription reads DESCRIBE FORMATTED, whose sections are the same from Hive 2 on.
-func parseDescription(rows [][]string) *Table {
-	t := &Table{Parameters: map[string]string{}, Storage: Storage{SerDeParameters: map[string]string{}}}
-	columns := &t.Columns
-	parameters := map[string]string(nil)
-	for _, row := range rows {
-		if len(row) < 3 {
-			continue
-		}
-		label := strings.TrimSpace(row[0])
-		value := strings.TrimRight(row[1], " ")
-		switch {
-		case label == "# Partition Information":
-			columns = &t.PartitionKeys
-		case label == "# col_name":
-		case strings.HasPrefix(label, "# ") && value == "":
-			columns = nil
-			parameters = nil
-		case columns != nil && label != "":
-			*columns = append(*columns, Column{label, value})
-		case label == "" && parameters != nil && value != "":
-			parameters[value] = unpadded(value, row[2])
-		case label == "Table Parameters:":
-			parameters = t.Parameters
-		case label == "Storage Desc Params:":
-			parameters = t.SerDeParameters
-		default:
-			t.setDetail(label, value)
-		}
-	}
-	return t
-}
-
-func (t *Table) setDetail(label, value string) {
-	switch label {
-	case "Location:":
-		t.Location = value
-	case "Table Type:":
-		t.IsExternal = value == "EXTERNAL_TABLE"
-		t.IsView = strings.HasSuffix(value, "_VIEW")
-	case "SerDe Library:":
-		t.SerDe = value
-	case "InputFormat:":
-		t.Input = value
-	case "OutputFormat:":
-		t.Output = value
-	case "Num Buckets:":
-		t.IsArranged = t.IsArranged || value != "-1" && value != "0"
-	case "Stored As SubDirectories:":
-		t.IsArranged = t.IsArranged || value == "Yes"
-	}
-}
-
-var javaEscape = regexp.MustCompile(`\\(u[0-9A-Fa-f]{4}|.)`)
-
-// unpadded undoes the padding and Java's escapes. A delimiter can't be empty, so one that is was a space.
-func unpadded(key, value string) string {
-	value = strings.TrimRight(value, " ")
-	if value == "" && (key == "field.delim" || key == "serialization.format") {
-		return " "
-	}
-	return javaEscape.ReplaceAllStringFunc(value, func(escape string) string {
-		if plain, err := strconv.Unquote(`"` + escape + `"`); err == nil {
-			return plain
-		}
-		return escape[1:]
-	})
 }

@@ -45,7 +45,8 @@ func ParseServerURL(text string) (u ServerURL, err error) {
 	}
 	for pair := range strings.SplitSeq(match[3], ";") {
 		name, value, _ := strings.Cut(pair, "=")
-		switch lower := strings.ToLower(pair); {
+		lower := strings.ToLower(pair)
+		switch {
 		case name == "user":
 			u.user = value
 		case name == "password":
@@ -57,7 +58,8 @@ func ParseServerURL(text string) (u ServerURL, err error) {
 		case lower == "auth=nosasl":
 			u.isBare = true
 		case lower == "ssl=true", lower == "transportmode=http", name == "serviceDiscoveryMode":
-			return u, fmt.Errorf("--hs2-url has %s, which is not supported; name a HiveServer2 with the binary transport and no TLS", name)
+			return u, fmt.Errorf("--hs2-url has %s, which is not supported; "+
+				"name a HiveServer2 with the binary transport and no TLS", name)
 		}
 	}
 	for pair := range strings.SplitSeq(match[4], ";") {
@@ -70,7 +72,7 @@ func ParseServerURL(text string) (u ServerURL, err error) {
 
 // Server is a session of HiveServer2.
 type Server struct {
-	*wire
+	*conn
 	client  *hs2.TCLIServiceClient
 	session *hs2.TSessionHandle
 }
@@ -99,7 +101,8 @@ func (a Account) mechanism(u ServerURL, address string) (m mechanism, err error)
 	case token != nil && a.Keytab == "":
 		return withToken(token), nil
 	case principal == "":
-		err = errors.New("HiveServer2's Kerberos principal is not known, and the job has no token for it; add ;principal=hive/_HOST@REALM to --hs2-url")
+		err = errors.New("HiveServer2's Kerberos principal is not known, and the job has no token for it; " +
+			"add ;principal=hive/_HOST@REALM to --hs2-url")
 	case a.Keytab != "":
 		identity, err = kerberos.For(a.User, a.Keytab, a.Env)
 	default:
@@ -115,37 +118,43 @@ func (a Account) mechanism(u ServerURL, address string) (m mechanism, err error)
 func OpenServer(ctx context.Context, u ServerURL, account Account) (*Server, error) {
 	var failures []error
 	for _, address := range u.addresses {
-		w, err := dial(ctx, "HiveServer2", address)
-		if err == nil {
-			w.log = account.Log
-			s := &Server{wire: w, client: hs2.NewTCLIServiceClient(w)}
-			if err = s.open(ctx, u, account, address); err == nil {
-				return s, nil
-			}
-			w.Close()
+		s, err := openServerAt(ctx, u, account, address)
+		if !errors.Is(err, ErrUnreachable) {
+			return s, err
 		}
 		failures = append(failures, err)
-		if !errors.Is(err, ErrUnreachable) {
-			return nil, err
-		}
 	}
 	return nil, errors.Join(failures...)
 }
 
+func openServerAt(ctx context.Context, u ServerURL, account Account, address string) (*Server, error) {
+	c, err := dial(ctx, "HiveServer2", address)
+	if err != nil {
+		return nil, err
+	}
+	c.log = account.Log
+	s := &Server{conn: c, client: hs2.NewTCLIServiceClient(c)}
+	if err := s.open(ctx, u, account, address); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
 func (s *Server) open(ctx context.Context, u ServerURL, account Account, address string) error {
-	patience, err := readPatience(account.Properties)
+	limits, err := readTimeouts(account.Properties)
 	if err != nil {
 		return err
 	}
 	if !u.isBare {
 		m, err := account.mechanism(u, address)
-		if err == nil {
-			err = s.login(ctx, m)
-		}
 		if err != nil {
 			return err
 		}
-		s.patience = patience
+		if err := s.login(ctx, m); err != nil {
+			return err
+		}
+		s.timeouts = limits
 	}
 	s.speak(false, false)
 	opened, err := s.client.OpenSession(ctx, &hs2.TOpenSessionReq{
@@ -153,16 +162,17 @@ func (s *Server) open(ctx context.Context, u ServerURL, account Account, address
 		Username:       new(account.user(u)),
 		Configuration:  u.settings,
 	})
-	if err = checked(opened, err); err == nil {
-		s.session = opened.SessionHandle
-		s.patience = patience
+	if err := checked(opened, err); err != nil {
+		return err
 	}
-	return err
+	s.session = opened.SessionHandle
+	s.timeouts = limits
+	return nil
 }
 
 // Close ends the session, and with it any temporary table.
 func (s *Server) Close() {
-	s.patience = whileConnecting
+	s.timeouts = whileConnecting
 	_, _ = s.client.CloseSession(context.Background(), &hs2.TCloseSessionReq{SessionHandle: s.session})
-	s.wire.Close()
+	s.conn.Close()
 }

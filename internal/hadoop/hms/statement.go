@@ -8,6 +8,9 @@ import (
 	"time"
 
 	hs2 "github.com/beltran/gohive/hiveserver"
+
+	"sqoop/internal/clock"
+	"sqoop/internal/retry"
 )
 
 // statementError is a statement's failure, as opposed to the connection's.
@@ -25,8 +28,9 @@ func checked(response interface{ GetStatus() *hs2.TStatus }, err error) error {
 	if err != nil {
 		return err
 	}
-	if status := response.GetStatus(); status.StatusCode == hs2.TStatusCode_ERROR_STATUS || status.StatusCode == hs2.TStatusCode_INVALID_HANDLE_STATUS {
-		return &statementError{status.GetErrorCode(), status.GetErrorMessage()}
+	status := response.GetStatus()
+	if status.StatusCode == hs2.TStatusCode_ERROR_STATUS || status.StatusCode == hs2.TStatusCode_INVALID_HANDLE_STATUS {
+		return &statementError{code: status.GetErrorCode(), message: status.GetErrorMessage()}
 	}
 	return nil
 }
@@ -47,7 +51,11 @@ func (s *Server) Start(ctx context.Context, statement string, settings map[strin
 	}
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(connectTimeout, cancel) })
-	r := &Result{server: s, lasting: lasting, release: func() { stop(); cancel() }}
+	release := func() {
+		stop()
+		cancel()
+	}
+	r := &Result{server: s, lasting: lasting, release: release}
 	started, err := s.client.ExecuteStatement(lasting, &hs2.TExecuteStatementReq{
 		SessionHandle: s.session,
 		Statement:     statement,
@@ -66,30 +74,36 @@ func (s *Server) Start(ctx context.Context, statement string, settings map[strin
 	return r, nil
 }
 
+var pollBackoff = retry.Backoff{First: time.Millisecond, Longest: time.Second, Factor: 2}
+
 func (r *Result) await(ctx context.Context) error {
-	started := time.Now()
+	started := clock.Now(ctx)
 	told := started
-	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
+	for polls := 1; ; polls++ {
 		status, err := r.server.client.GetOperationStatus(r.lasting, &hs2.TGetOperationStatusReq{OperationHandle: r.operation})
 		if err := checked(status, err); err != nil {
 			return err
 		}
-		switch state := status.GetOperationState(); {
-		case state == hs2.TOperationState_FINISHED_STATE:
+		state := status.GetOperationState()
+		switch state {
+		case hs2.TOperationState_FINISHED_STATE:
 			r.operation.HasResultSet = r.operation.HasResultSet || status.GetHasResultSet()
 			return nil
-		case state != hs2.TOperationState_RUNNING_STATE && state != hs2.TOperationState_PENDING_STATE && state != hs2.TOperationState_INITIALIZED_STATE:
-			return &statementError{status.GetErrorCode(), cmp.Or(status.GetErrorMessage(), state.String())}
-		case ctx.Err() != nil:
+		case hs2.TOperationState_INITIALIZED_STATE, hs2.TOperationState_PENDING_STATE, hs2.TOperationState_RUNNING_STATE:
+		default:
+			return &statementError{code: status.GetErrorCode(), message: cmp.Or(status.GetErrorMessage(), state.String())}
+		}
+		if ctx.Err() != nil {
 			_, _ = r.server.client.CancelOperation(r.lasting, &hs2.TCancelOperationReq{OperationHandle: r.operation})
 			return context.Cause(ctx)
 		}
 		// A statement may take any time, as long as the server answers for it.
-		if time.Since(told) > r.server.patience.interval {
-			told = time.Now()
-			r.server.log.Infof("HiveServer2 says that the statement is still under way after %v. It may be waiting for a lock or a queue.", told.Sub(started).Round(time.Second))
+		if clock.Since(ctx, told) > r.server.timeouts.interval {
+			told = clock.Now(ctx)
+			r.server.log.Infof("HiveServer2 says that the statement is still under way after %v. "+
+				"It may be waiting for a lock or a queue.", told.Sub(started).Round(time.Second))
 		}
-		time.Sleep(pause)
+		_ = retry.Pause(ctx, pollBackoff.After(polls)) // if ctx has ended, the next round cancels the statement
 	}
 }
 

@@ -59,7 +59,8 @@ func (in *input) class() (names []string) {
 	defer func() { in.depth-- }()
 	for ancestors := 0; !in.failed; ancestors++ {
 		in.failed = ancestors > mostAncestors || in.depth > deepest
-		switch tag := in.number(1); tag {
+		tag := in.number(1)
+		switch tag {
 		case tagReference:
 			in.take(4)
 			return names
@@ -84,7 +85,8 @@ func (in *input) class() (names []string) {
 }
 
 func (in *input) value() (content []byte) {
-	switch tag := in.number(1); tag {
+	tag := in.number(1)
+	switch tag {
 	case tagString:
 		content = []byte(in.text())
 	case tagArray:

@@ -17,6 +17,7 @@ import (
 	"syscall"
 	"time"
 
+	"sqoop/internal/clock"
 	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/hadoop/kerberos"
 	"sqoop/internal/secret"
@@ -36,12 +37,13 @@ type client struct {
 	transcript
 }
 
-func (c *Cluster) submit(job Job, dir jobDir) (*client, error) {
+func (c *Cluster) submit(ctx context.Context, job Job, dir jobDir) (*client, error) {
 	credentials, err := c.credentials(job, dir)
 	if err != nil {
 		return nil, err
 	}
 	cl := &client{Cluster: c, exited: make(chan struct{}), transcript: transcript{log: c.Log}}
+	cl.now = func() time.Time { return clock.Now(ctx) }
 	if err := cl.writeConf(job); err != nil {
 		return nil, err
 	}
@@ -54,8 +56,11 @@ func (c *Cluster) submit(job Job, dir jobDir) (*client, error) {
 		arguments = append(arguments, "-archives", strings.Join(job.Archives, ","))
 	}
 	cl.process = c.command(context.Background(), slices.Concat(c.streaming, arguments, []string{
-		"-inputformat", "org.apache.hadoop.mapred.lib.NLineInputFormat", "-input", dir.Join(inputFile).String(),
-		"-output", dir.Join(outputDir).String(), "-mapper", "./" + binaryFile + " " + TaskCommand, "-numReduceTasks", "0",
+		"-inputformat", "org.apache.hadoop.mapred.lib.NLineInputFormat",
+		"-input", dir.Join(inputFile).String(),
+		"-output", dir.Join(outputDir).String(),
+		"-mapper", "./" + binaryFile + " " + TaskCommand,
+		"-numReduceTasks", "0",
 	}))
 	cl.process.Stdin = bytes.NewReader(credentials)
 	output, input := io.Pipe()
@@ -87,14 +92,14 @@ func (cl *client) writeConf(job Job) error {
 // credentials are in the form that mapreduce.job.credentials.json names.
 func (c *Cluster) credentials(job Job, dir jobDir) ([]byte, error) {
 	e := envelope{
-		Version:  envelopeVersion,
-		Dir:      dir.String(),
-		User:     c.locator.User(),
-		Conf:     c.Conf.Only(storageKey),
-		Env:      taskEnvironment(c.Env, job.Writes),
-		Patience: c.patience,
-		AtOnce:   job.AtOnce,
-		Secret:   job.Secret,
+		Version:       envelopeVersion,
+		Dir:           dir.String(),
+		User:          c.locator.User(),
+		Conf:          c.Conf.Only(storageKey),
+		Env:           taskEnvironment(c.Env, job.Writes),
+		ClientTimeout: c.timeout,
+		AtOnce:        job.AtOnce,
+		Secret:        job.Secret,
 	}
 	encoded, err := wire.Pack(e)
 	if err != nil {
@@ -140,17 +145,18 @@ func (cl *client) follow(output io.Reader) {
 func (cl *client) notice(attempt string) {
 	cl.mu.Lock()
 	defer cl.mu.Unlock()
-	if fields := strings.Split(attempt, "_"); !cl.isSubmitted && len(fields) > 3 {
+	fields := strings.Split(attempt, "_")
+	if !cl.isSubmitted && len(fields) > 3 {
 		cl.read(fmt.Sprintf("Submitted application application_%s_%s; Running job: job_%[1]s_%[2]s", fields[1], fields[2]))
 	}
 }
 
 // checkAnswered gives up on a ResourceManager that Hadoop would go on calling for a quarter of an hour.
-func (cl *client) checkAnswered(patience time.Duration) error {
+func (cl *client) checkAnswered(timeout time.Duration) error {
 	cl.mu.Lock()
 	defer cl.mu.Unlock()
-	if cl.jobID == "" && !cl.retryingSince.IsZero() && time.Since(cl.retryingSince) > patience {
-		return fmt.Errorf("the ResourceManager did not answer in %v (%.200s); check yarn-site.xml", patience, cl.lastRetry)
+	if cl.jobID == "" && !cl.retryingSince.IsZero() && cl.now().Sub(cl.retryingSince) > timeout {
+		return fmt.Errorf("the ResourceManager did not answer in %v (%.200s); check yarn-site.xml", timeout, cl.lastRetry)
 	}
 	return nil
 }
@@ -164,9 +170,9 @@ func (cl *client) end() {
 	default:
 		// Given a moment, it removes its temporary files.
 		_ = syscall.Kill(-cl.process.Process.Pid, syscall.SIGTERM)
-		impatience := time.AfterFunc(3*time.Second, func() { _ = cl.process.Cancel() })
+		killer := time.AfterFunc(3*time.Second, func() { _ = cl.process.Cancel() })
 		<-cl.exited
-		impatience.Stop()
+		killer.Stop()
 	}
 	if cl.isOver || cl.process.ProcessState.Success() {
 		return
@@ -177,10 +183,12 @@ func (cl *client) end() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), longestKill)
 	defer cancel()
-	if output, err := cl.command(ctx, []string{cl.mapred, "job", "-conf", cl.confFile, "-kill", cl.jobID}).CombinedOutput(); err == nil {
+	output, err := cl.command(ctx, []string{cl.mapred, "job", "-conf", cl.confFile, "-kill", cl.jobID}).CombinedOutput()
+	if err == nil {
 		cl.Log.Infof("Killed application %s", cl.application())
 	} else if cl.isSubmitted {
 		cl.Log.Debugf("%s", output)
-		cl.Log.Warnf(warning.Cleanup, "Could not kill the application (%v); it can write nothing more, and 'yarn application -kill %s' ends it.", err, cl.application())
+		cl.Log.Warnf(warning.Cleanup, "Could not kill the application (%v); it can write nothing more, "+
+			"and 'yarn application -kill %s' ends it.", err, cl.application())
 	}
 }

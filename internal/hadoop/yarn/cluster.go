@@ -27,9 +27,9 @@ import (
 
 const (
 	dirKey, jarKey = "sqoop.yarn.dir", "sqoop.yarn.streaming.jar"
-	patienceKey    = "sqoop.yarn.patience.ms"
+	timeoutKey     = "sqoop.yarn.patience.ms"
 
-	defaultPatience = 5 * time.Minute
+	defaultTimeout = 5 * time.Minute
 )
 
 // Options say how to reach a cluster.
@@ -52,9 +52,9 @@ type Cluster struct {
 	// streaming starts the command line that submits a job, and mapred is the program that kills one.
 	streaming []string
 	mapred    string
-	// patience is how long the client waits for a silent ResourceManager, and a task for a silent client.
-	patience time.Duration
-	locator  *locate.Locator
+	// timeout is how long the client waits for a silent ResourceManager, and a task for a silent client.
+	timeout time.Duration
+	locator *locate.Locator
 	// home holds a directory for each job.
 	home storage.Location
 	// endings are the kills and clean-ups that are under way.
@@ -67,8 +67,8 @@ var plainURI = regexp.MustCompile(`^hdfs://[\w.:-]+/[\w./@=+-]*$`)
 // Open finds what it can that would stop a job, and changes nothing.
 func Open(ctx context.Context, options Options) (*Cluster, error) {
 	c := &Cluster{Options: options}
-	milliseconds, err := c.Conf.Size(patienceKey, defaultPatience.Milliseconds())
-	c.patience = time.Duration(milliseconds) * time.Millisecond
+	timeout, err := c.Conf.Milliseconds(timeoutKey, defaultTimeout)
+	c.timeout = timeout
 	if err := cmp.Or(err, c.findCommands(), c.checkTokens()); err != nil {
 		return nil, err
 	}
@@ -79,8 +79,10 @@ func Open(ctx context.Context, options Options) (*Cluster, error) {
 	private["fs.permissions.umask-mode"] = "077"
 	// A job must be cleared after the run was cancelled, however long its kill takes.
 	c.locator = locate.New(context.WithoutCancel(ctx), hadoopconf.Client{Conf: private, User: c.User, Env: c.Env})
-	if c.home, err = c.locator.Locate(c.Conf.String(dirKey, ".sqoop-yarn")); err == nil && !plainURI.MatchString(c.home.String()) {
-		err = fmt.Errorf("--engine yarn needs a directory on HDFS with a plain name, and has %s; set HADOOP_CONF_DIR, or %s", c.home, dirKey)
+	c.home, err = c.locator.Locate(c.Conf.String(dirKey, ".sqoop-yarn"))
+	if err == nil && !plainURI.MatchString(c.home.String()) {
+		err = fmt.Errorf("--engine yarn needs a directory on HDFS with a plain name, and has %s; "+
+			"set HADOOP_CONF_DIR, or %s", c.home, dirKey)
 	}
 	if err != nil {
 		c.Close()
@@ -126,7 +128,8 @@ func (c *Cluster) findCommand(name string) (string, error) {
 func (c *Cluster) checkTokens() error {
 	levels := c.Conf.List("hadoop.rpc.protection")
 	if kerberos.IsRequired(c.Conf) && len(levels) > 0 && !slices.Contains(levels, "authentication") {
-		return errors.New("a task logs in to HDFS by token, which works only where hadoop.rpc.protection allows authentication; use --engine local")
+		return errors.New("a task logs in to HDFS by token, which works only where hadoop.rpc.protection allows authentication; " +
+			"use --engine local")
 	}
 	return nil
 }

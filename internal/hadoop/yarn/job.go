@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"sqoop/internal/clock"
 	"sqoop/internal/storage"
 	"sqoop/internal/warning"
 )
@@ -52,7 +53,7 @@ func (c *Cluster) Run(ctx context.Context, job Job) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, fmt.Errorf("cannot make the job's directory in %s: %w; name another in %s", c.home, err, dirKey)
 	}
-	stopBeating := dir.keepAlive(c.patience / 10)
+	stopBeating := dir.keepAlive(c.timeout / 10)
 	var client *client
 	defer c.endings.Go(func() {
 		if client != nil {
@@ -63,13 +64,13 @@ func (c *Cluster) Run(ctx context.Context, job Job) (Outcome, error) {
 			c.Log.Warnf(warning.Cleanup, "Could not remove %s; a later run will: %v", dir, err)
 		}
 	})
-	luggage := map[string]string{binaryFile: c.Binary}
-	maps.Copy(luggage, job.TaskFiles)
-	job.TaskFiles = luggage
+	taskFiles := map[string]string{binaryFile: c.Binary}
+	maps.Copy(taskFiles, job.TaskFiles)
+	job.TaskFiles = taskFiles
 	if err := dir.fill(ctx, job); err != nil {
 		return Outcome{}, fmt.Errorf("cannot put the job in %s: %w", dir, err)
 	}
-	if client, err = c.submit(job, dir); err != nil {
+	if client, err = c.submit(ctx, job, dir); err != nil {
 		return Outcome{}, fmt.Errorf("cannot run %s: %w", c.streaming[0], err)
 	}
 	w := &watcher{Cluster: c, job: job, dir: dir, client: client, seen: map[string]bool{}, done: map[int]bool{}}
@@ -90,20 +91,25 @@ type watcher struct {
 }
 
 func (w *watcher) watch(ctx context.Context) (Outcome, error) {
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	for {
+	// running ends with Hadoop's client, so that the last wait is cut short.
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
 		select {
-		case <-ctx.Done():
-			return Outcome{}, context.Cause(ctx)
 		case <-w.client.exited:
-			return w.collect(ctx)
-		case <-ticker.C:
-			if err := errors.Join(w.readNotes(ctx), w.client.checkAnswered(w.patience)); err != nil {
-				return Outcome{}, err
-			}
+			stop()
+		case <-running.Done():
+		}
+	}()
+	for clock.Sleep(running, time.Second) == nil {
+		if err := errors.Join(w.readNotes(ctx), w.client.checkAnswered(w.timeout)); err != nil {
+			return Outcome{}, err
 		}
 	}
+	if ctx.Err() != nil {
+		return Outcome{}, context.Cause(ctx)
+	}
+	return w.collect(ctx)
 }
 
 // readNotes returns a failure that no other attempt would mend.

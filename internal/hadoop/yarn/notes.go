@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"sqoop/internal/clock"
+	"sqoop/internal/retry"
 	"sqoop/internal/storage"
 )
 
@@ -32,15 +34,16 @@ func parseNote(name string) (n note, ok bool) {
 	}
 	part, partErr := strconv.Atoi(fields[2])
 	rows, rowsErr := strconv.ParseInt(fields[3], 10, 64)
-	return note{fields[0], fields[1], part, rows}, partErr == nil && rowsErr == nil
+	return note{attempt: fields[0], kind: fields[1], part: part, rows: rows}, partErr == nil && rowsErr == nil
 }
 
 // showLife keeps a slow query from tripping the task timeout. It ends an attempt that has lost its JVM.
 func (t *Task) showLife(ctx context.Context, cancel context.CancelCauseFunc) {
-	for ; ctx.Err() == nil; time.Sleep(time.Second) {
+	for ctx.Err() == nil {
 		if t.showRows() != nil {
 			cancel(errors.New("the task's container is gone"))
 		}
+		_ = clock.Sleep(ctx, time.Second) // the loop's condition sees the end of ctx
 	}
 }
 
@@ -61,7 +64,7 @@ func (t *Task) showRows() error {
 func (t *Task) Report(p Progress) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	n := note{t.Attempt, noteRunning, p.Part, p.Rows}
+	n := note{attempt: t.Attempt, kind: noteRunning, part: p.Part, rows: p.Rows}
 	if p.Done {
 		n.kind = noteDone
 	}
@@ -69,14 +72,10 @@ func (t *Task) Report(p Progress) {
 }
 
 // keepNoting is slower in a wide job, to spare the namenode.
-func (t *Task) keepNoting(quit <-chan struct{}, cancel context.CancelCauseFunc) {
+func (t *Task) keepNoting(ctx context.Context, cancel context.CancelCauseFunc) {
 	const perTask, shortest = 50 * time.Millisecond, 2 * time.Second
-	for {
-		select {
-		case <-quit:
-			return
-		case <-time.After(max(shortest, perTask*time.Duration(t.envelope.AtOnce))):
-		}
+	interval := max(shortest, perTask*time.Duration(t.envelope.AtOnce))
+	for clock.Sleep(ctx, interval) == nil {
 		t.writeNotes()
 		if err := t.checkClient(); err != nil {
 			cancel(err)
@@ -92,8 +91,14 @@ func (t *Task) writeNotes() {
 	state := maps.Clone(t.state)
 	t.mu.Unlock()
 	for part, n := range state {
-		switch old, exists := t.noted[part]; {
-		case !exists && t.dir.FS.Mkdir(t.notePath(n)) == nil, exists && old != n && t.dir.FS.Rename(t.notePath(old), t.notePath(n)) == nil:
+		var err error
+		old, exists := t.noted[part]
+		if !exists {
+			err = t.dir.FS.Mkdir(t.notePath(n))
+		} else if old != n {
+			err = t.dir.FS.Rename(t.notePath(old), t.notePath(n))
+		}
+		if err == nil {
 			t.noted[part] = n
 		}
 	}
@@ -110,7 +115,8 @@ func (t *Task) checkClient() error {
 	now, nowErr := t.dir.FS.Stat(mark)
 	_ = t.dir.FS.Remove(mark)
 	beat, beatErr := t.dir.FS.Stat(t.dir.Path)
-	if errors.Is(markErr, fs.ErrNotExist) || nowErr == nil && beatErr == nil && now.ModTime.Sub(beat.ModTime) > t.envelope.Patience {
+	isSilent := nowErr == nil && beatErr == nil && now.ModTime.Sub(beat.ModTime) > t.envelope.ClientTimeout
+	if errors.Is(markErr, fs.ErrNotExist) || isSilent {
 		return errNoClient
 	}
 	return nil
@@ -119,8 +125,8 @@ func (t *Task) checkClient() error {
 // explain leaves the failure for the client, since Streaming passes on only an exit code.
 func (t *Task) explain(ctx context.Context, failure error) {
 	n := note{attempt: t.Attempt, kind: noteFatal}
-	passing, passes := errors.AsType[*RetryableError](failure)
-	if passes {
+	retryable, isRetryable := errors.AsType[*RetryableError](failure)
+	if isRetryable {
 		n.kind = noteFailed
 	}
 	host, _ := os.Hostname()
@@ -128,10 +134,7 @@ func (t *Task) explain(ctx context.Context, failure error) {
 	if storage.WriteFile(ctx, t.dir.FS, draft, fmt.Appendf(nil, "on %s, %v", host, failure)) == nil {
 		_ = t.dir.FS.Rename(draft, t.notePath(n)) // the container's log has it too
 	}
-	if passes {
-		select {
-		case <-ctx.Done():
-		case <-time.After(passing.Pause):
-		}
+	if isRetryable {
+		_ = retry.Pause(ctx, retryable.Pause) // the task fails either way
 	}
 }

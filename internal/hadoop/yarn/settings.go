@@ -71,7 +71,7 @@ func configurationFile(settings hadoopconf.Conf) ([]byte, error) {
 		Properties []property `xml:"property"`
 	}
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		file.Properties = append(file.Properties, property{key, settings[key]})
+		file.Properties = append(file.Properties, property{Name: key, Value: settings[key]})
 	}
 	return xml.Marshal(file)
 }

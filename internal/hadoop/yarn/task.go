@@ -31,15 +31,16 @@ type envelope struct {
 	Version   int
 	Dir, User string
 	// Conf and Env say how to reach the file systems and the database.
-	Conf     hadoopconf.Conf
-	Env      map[string]string
-	Patience time.Duration
-	AtOnce   int
-	Secret   []byte
+	Conf hadoopconf.Conf
+	Env  map[string]string
+	// ClientTimeout is how long a task goes on without a sign of the client.
+	ClientTimeout time.Duration
+	AtOnce        int
+	Secret        []byte
 }
 
 // envelopeVersion changes with the meaning of anything that a task receives or returns.
-const envelopeAlias, envelopeVersion = "sqoop.task", 1
+const envelopeAlias, envelopeVersion = "sqoop.task", 2
 
 // Task is one attempt at a share of a Job.
 type Task struct {
@@ -67,8 +68,8 @@ type RetryableError struct {
 	Pause time.Duration
 }
 
-func (p *RetryableError) Error() string { return p.Err.Error() }
-func (p *RetryableError) Unwrap() error { return p.Err }
+func (e *RetryableError) Error() string { return e.Err.Error() }
+func (e *RetryableError) Unwrap() error { return e.Err }
 
 // Work carries out a task, and returns its result for the client.
 type Work func(context.Context, *Task) (result []byte, err error)
@@ -152,10 +153,10 @@ func (t *Task) perform(ctx context.Context, cancel context.CancelCauseFunc, work
 	if err := t.checkClient(); err != nil {
 		return nil, err
 	}
-	quit := make(chan struct{})
-	go t.keepNoting(quit, cancel)
+	working, stopNoting := context.WithCancel(ctx)
+	go t.keepNoting(working, cancel)
 	result, err = work(ctx, t)
-	close(quit)
+	stopNoting()
 	t.writeNotes()
 	return result, cmp.Or(err, t.showRows())
 }

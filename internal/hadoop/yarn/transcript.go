@@ -13,6 +13,7 @@ import (
 // transcript keeps what matters of the log of Hadoop's client, and passes on the lines that scripts read.
 type transcript struct {
 	log                 logline.Logger
+	now                 func() time.Time
 	jobID               string
 	isSubmitted, isOver bool
 	counters            []string
@@ -60,7 +61,7 @@ func (t *transcript) read(line string) {
 		t.verdict = match[1]
 	}
 	if text := retryLine.FindString(line); text != "" {
-		t.retryingSince = cmp.Or(t.retryingSince, time.Now())
+		t.retryingSince = cmp.Or(t.retryingSince, t.now())
 		t.lastRetry = text
 	}
 	t.complaint = cmp.Or(t.complaint, complaintLine.FindString(line))
