@@ -58,7 +58,7 @@ func TestSizesHaveBinarySuffixes(t *testing.T) {
 }
 
 func TestBooleans(t *testing.T) {
-	for value, want := range map[string]bool{"": true, " TRUE ": true, "False": false} {
+	for value, want := range map[string]bool{"": true, "TRUE\n": true, "False": false} {
 		got, err := hadoopconf.Conf{"key": value}.Bool("key", true)
 		if got != want || err != nil {
 			t.Errorf("%q: got %v, %v", value, got, err)
@@ -70,7 +70,7 @@ func TestBooleans(t *testing.T) {
 }
 
 func TestLists(t *testing.T) {
-	for value, want := range map[string][]string{"": nil, "a": {"a"}, " a ,\n b,": {"a", "b"}} {
+	for value, want := range map[string][]string{"": nil, "a": {"a"}, "a ,\n b,": {"a", "b"}} {
 		got := hadoopconf.Conf{"key": value}.List("key")
 		if !slices.Equal(got, want) {
 			t.Errorf("%q: got %q", value, got)

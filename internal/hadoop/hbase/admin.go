@@ -31,7 +31,8 @@ func (t Target) Validate() error {
 	case !tableName.MatchString(t.Table):
 		return fmt.Errorf("%q is not the name of an HBase table; write NAME or NAMESPACE:NAME, of letters, digits, _, - and dots", t.Table)
 	case !familyName.MatchString(t.Family) || len(t.Family) > 127:
-		return fmt.Errorf("%q is not the name of a column family, which has at most 127 bytes, no colon or slash, and no dot first", t.Family)
+		return fmt.Errorf("%q is not the name of a column family, "+
+			"which has at most 127 bytes, no colon or slash, and no dot first", t.Family)
 	}
 	return nil
 }

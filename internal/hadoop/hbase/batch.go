@@ -51,7 +51,8 @@ func (b *batch) add(kind pb.MutationProto_MutationType, key []byte, family strin
 		out = append(out, cell.Qualifier...)
 		out = binary.BigEndian.AppendUint64(out, serversTime)
 		out = append(out, cellType)
-		b.cells = append(out, cell.Value...)
+		out = append(out, cell.Value...)
+		b.cells = out
 		m.count++
 	}
 	m.end = len(b.cells)

@@ -28,7 +28,9 @@ import (
 )
 
 // Properties matches the names of the properties that a Client reads.
-var Properties = regexp.MustCompile(`^(hbase\.(zookeeper|client|rpc|security\.authentication|(master|regionserver)\.kerberos)|zookeeper\.znode)`)
+var Properties = regexp.MustCompile(
+	`^(hbase\.(zookeeper|client|rpc|security\.authentication|(master|regionserver)\.kerberos)|zookeeper\.znode)`,
+)
 
 // Client is a cluster that has been described but not yet contacted. Several goroutines may use it.
 type Client struct {

@@ -115,7 +115,8 @@ func (c *conn) call(ctx context.Context, method string, request, response proto.
 	}
 	return c.bounded(ctx, func() error {
 		out := bufio.NewWriterSize(c.stream, 64<<10)
-		for _, piece := range append([][]byte{binary.BigEndian.AppendUint32(nil, uint32(messages.Len()+size)), messages.Bytes()}, cells...) {
+		length := binary.BigEndian.AppendUint32(nil, uint32(messages.Len()+size))
+		for _, piece := range append([][]byte{length, messages.Bytes()}, cells...) {
 			_, _ = out.Write(piece) // Flush tells
 		}
 		if err := out.Flush(); err != nil {
@@ -143,8 +144,9 @@ func (c *conn) receive(response proto.Message) error {
 }
 
 // finalClass matches the exceptions that HBase's own client does not retry, since the reply for a row has only the name.
-var finalClass = regexp.MustCompile(`DoNotRetry|NoSuchColumnFamily|FailedSanityCheck|AccessDenied|TableNotFound|TableNotEnabled|RequestTooBig|SpaceLimiting|` +
-	`QuotaExceeded|Constraint|IllegalArgument|UnsupportedOperation|BadAuth|FatalConnection|Sasl|GSS`)
+var finalClass = regexp.MustCompile(`DoNotRetry|NoSuchColumnFamily|FailedSanityCheck|AccessDenied|TableNotFound|` +
+	`TableNotEnabled|RequestTooBig|SpaceLimiting|QuotaExceeded|Constraint|` +
+	`IllegalArgument|UnsupportedOperation|BadAuth|FatalConnection|Sasl|GSS`)
 
 func remoteError(class, trace string, doNotRetry bool) error {
 	line, _, _ := strings.Cut(trace, "\n")

@@ -217,7 +217,9 @@ func (s *sender) call(ctx context.Context, server string, byRegion map[*region][
 	return failure
 }
 
-func (s *sender) callServer(ctx context.Context, server string, request *pb.MultiRequest, response *pb.MultiResponse, cells [][]byte) (err error) {
+func (s *sender) callServer(
+	ctx context.Context, server string, request *pb.MultiRequest, response *pb.MultiResponse, cells [][]byte,
+) (err error) {
 	s.mu.Lock()
 	c := s.conns[server]
 	delete(s.conns, server)

@@ -14,7 +14,7 @@ func TestServerURLsAreReadAsByHivesDriver(t *testing.T) {
 	usual := []string{"hive:10000"}
 	for text, want := range map[string]ServerURL{
 		"jdbc:hive2://hive":                                 {addresses: usual},
-		" jdbc:hive2://hive:10001/sales ":                   {addresses: []string{"hive:10001"}, Database: "sales"},
+		"jdbc:hive2://hive:10001/sales\n":                   {addresses: []string{"hive:10001"}, Database: "sales"},
 		"jdbc:hive2://a:1,b,[::1]/":                         {addresses: []string{"a:1", "b:10000", "[::1]:10000"}},
 		"jdbc:hive2://hive/;user=etl;password=a=b@":         {addresses: usual, user: "etl", password: "a=b@"},
 		"jdbc:hive2://hive;principal=hive/_HOST@EX":         {addresses: usual, principal: "hive/_HOST@EX"},

@@ -314,7 +314,9 @@ func (m *metastore) AddPartition(ctx context.Context, t *Table, values []string)
 }
 
 // statistic matches Hive's, Spark's and Impala's. The metastore counts the files and their size again by itself.
-var statistic = regexp.MustCompile(`^(COLUMN_STATS_ACCURATE|numRows|rawDataSize|numFiles|totalSize|transient_lastDdlTime|spark\.sql\.statistics\..*)$`)
+var statistic = regexp.MustCompile(
+	`^(COLUMN_STATS_ACCURATE|numRows|rawDataSize|numFiles|totalSize|transient_lastDdlTime|spark\.sql\.statistics\..*)$`,
+)
 
 func (m *metastore) ForgetStatistics(ctx context.Context, t *Table, values []string) error {
 	isStatistic := func(key, _ string) bool { return statistic.MatchString(key) }

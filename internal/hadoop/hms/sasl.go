@@ -83,7 +83,8 @@ func withToken(token *kerberos.Token) mechanism {
 		case proof != "":
 			return nil, false, errors.New("it does not know the token's secret")
 		case !slices.Contains(strings.Split(setting("qop"), ","), "auth"):
-			return nil, false, fmt.Errorf("it %w: a delegation token can't be used where messages must be protected; give --keytab", errRefused)
+			return nil, false, fmt.Errorf("it %w: a delegation token can't be used where messages must be protected; "+
+				"give --keytab", errRefused)
 		}
 		const uri = "null/default"
 		encode := base64.StdEncoding.EncodeToString
@@ -92,13 +93,19 @@ func withToken(token *kerberos.Token) mechanism {
 		secret := md5.Sum(fmt.Appendf(nil, "%s:default:%s", encode(token.Identifier), encode(token.Password)))
 		digest := func(method string) string {
 			session := md5.Sum(fmt.Appendf(nil, "%s:%s:%s", secret[:], nonce, ours))
-			return fmt.Sprintf("%x", md5.Sum(fmt.Appendf(nil, "%x:%s:00000001:%s:auth:%x", session, nonce, ours, md5.Sum([]byte(method+":"+uri)))))
+			target := md5.Sum([]byte(method + ":" + uri))
+			return fmt.Sprintf("%x", md5.Sum(fmt.Appendf(nil, "%x:%s:00000001:%s:auth:%x", session, nonce, ours, target)))
 		}
 		proof = digest("")
-		return fmt.Appendf(nil, `charset=utf-8,username="%s",realm="default",nonce="%s",nc=00000001,cnonce="%s",digest-uri="%s",response=%s,qop=auth`,
-			encode(token.Identifier), nonce, ours, uri, digest("AUTHENTICATE")), false, nil
+		const response = `charset=utf-8,username="%s",realm="default",nonce="%s",nc=00000001,cnonce="%s",` +
+			`digest-uri="%s",response=%s,qop=auth`
+		return fmt.Appendf(nil, response, encode(token.Identifier), nonce, ours, uri, digest("AUTHENTICATE")), false, nil
 	}
-	return mechanism{name: "DIGEST-MD5", remedy: "the delegation token may have expired; run the job again, or give --keytab", answer: answer}
+	return mechanism{
+		name:   "DIGEST-MD5",
+		remedy: "the delegation token may have expired; run the job again, or give --keytab",
+		answer: answer,
+	}
 }
 
 // login negotiates. Messages are frames after that.

@@ -80,7 +80,8 @@ func (s *Server) Partition(ctx context.Context, t *Table, values []string) (*Sto
 func (s *Server) AddPartition(ctx context.Context, t *Table, values []string) (*Storage, error) {
 	addErr := s.exec(ctx, "ALTER TABLE "+t.SQL()+" ADD IF NOT EXISTS"+t.PartitionClause(values))
 	if hasCode(addErr, reservedValue) {
-		return nil, errors.New("HiveServer2 can't add the partition for NULL keys; use the metastore in place of --hs2-url, or give those rows a key")
+		return nil, errors.New("HiveServer2 can't add the partition for NULL keys; " +
+			"use the metastore in place of --hs2-url, or give those rows a key")
 	}
 	found, err := s.Partition(ctx, t, values)
 	if found == nil && err == nil {

@@ -167,7 +167,8 @@ func (w *watcher) collect(ctx context.Context) (Outcome, error) {
 			outcome.Results = make([][]byte, w.job.Tasks)
 		}
 		if scanErr != nil || err != nil || index < 0 || index >= w.job.Tasks || outcome.Results[index] != nil {
-			return Outcome{}, fmt.Errorf("task %d returned %.80q, which is no result; check the job's stream.* and mapreduce.output.* properties", task, text)
+			return Outcome{}, fmt.Errorf("task %d returned %.80q, which is no result; "+
+				"check the job's stream.* and mapreduce.output.* properties", task, text)
 		}
 		outcome.Results[index] = result
 	}

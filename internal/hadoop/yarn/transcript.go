@@ -84,6 +84,7 @@ func (t *transcript) explain(ownFailure error) error {
 	case !t.isOver:
 		return fmt.Errorf("%s was given up by Hadoop's client: %.600s", t.application(), cmp.Or(t.complaint, t.lastLine))
 	default:
-		return fmt.Errorf("%s ended in the state %.600s; see 'yarn logs -applicationId %[1]s'", t.application(), cmp.Or(t.verdict, "SUCCEEDED, without results"))
+		return fmt.Errorf("%s ended in the state %.600s; see 'yarn logs -applicationId %[1]s'",
+			t.application(), cmp.Or(t.verdict, "SUCCEEDED, without results"))
 	}
 }

@@ -95,7 +95,8 @@ func (sec security) explainLogin(err error) error {
 	case has("standbyexception"), has("retriableexception"), has("request is a replay"):
 		return nil
 	case has("unexpected sequence number") && sec.token == nil && sec.identity == nil: // all that the library keeps of the refusal
-		return errors.New("the cluster needs Kerberos; point HADOOP_CONF_DIR at its configuration, in which hadoop.security.authentication is kerberos")
+		return errors.New("the cluster needs Kerberos; " +
+			"point HADOOP_CONF_DIR at its configuration, in which hadoop.security.authentication is kerberos")
 	case !has("sasl handshake"):
 		return nil
 	case has("clock skew"):
@@ -103,11 +104,13 @@ func (sec security) explainLogin(err error) error {
 	case sec.token != nil && has("qop"):
 		return errors.New("a delegation token can't be used where hadoop.rpc.protection is integrity or privacy; give --keytab")
 	case sec.token != nil && has("invalidtoken"):
-		return errors.New("the namenode refused the delegation token, which has expired or was cancelled; run the job again, or give --keytab")
+		return errors.New("the namenode refused the delegation token, which has expired or was cancelled; " +
+			"run the job again, or give --keytab")
 	case has("unexpected sasl state"), has("not supported by namenode"):
 		return errors.New("hadoop.security.authentication is kerberos, and the namenode does not use it; check HADOOP_CONF_DIR")
 	case has("exception"):
-		return fmt.Errorf("the namenode refused the login (%.300s); check dfs.namenode.kerberos.principal and the clock", strings.TrimPrefix(text, "no available namenodes: "))
+		return fmt.Errorf("the namenode refused the login (%.300s); check dfs.namenode.kerberos.principal and the clock",
+			strings.TrimPrefix(text, "no available namenodes: "))
 	}
 	return nil
 }

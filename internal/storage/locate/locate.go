@@ -134,7 +134,8 @@ func (l *Locator) locateReal(scheme, authority, name string) (storage.Location, 
 
 func (l *Locator) locateLocal(authority, name string) (storage.Location, error) {
 	if authority != "" && authority != "localhost" {
-		return storage.Location{}, fmt.Errorf("file://%s%s names a host; a local path has three slashes, as in file:///tmp", authority, name)
+		return storage.Location{}, fmt.Errorf("file://%s%s names a host; "+
+			"a local path has three slashes, as in file:///tmp", authority, name)
 	}
 	umask, err := storage.ParseUmask(l.conf.String("fs.permissions.umask-mode", "0"))
 	if err != nil {
@@ -147,7 +148,8 @@ func (l *Locator) locateLocal(authority, name string) (storage.Location, error) 
 func (l *Locator) locateHDFS(authority, name string) (storage.Location, error) {
 	switch {
 	case authority == "":
-		return storage.Location{}, fmt.Errorf("hdfs://%s names no namenode, and fs.defaultFS is not HDFS; set HADOOP_CONF_DIR, or write hdfs://HOST:PORT%[1]s", name)
+		return storage.Location{}, fmt.Errorf("hdfs://%s names no namenode, and fs.defaultFS is not HDFS; "+
+			"set HADOOP_CONF_DIR, or write hdfs://HOST:PORT%[1]s", name)
 	case l.user == "":
 		return storage.Location{}, errors.New("this process's user has no name; set HADOOP_USER_NAME")
 	case strings.Contains(name, ":"):
@@ -160,7 +162,8 @@ func isS3(scheme string) bool { return scheme == "s3a" || scheme == "s3" || sche
 
 func (l *Locator) locateS3(scheme, bucket, name string) (storage.Location, error) {
 	if bucket == "" || strings.ContainsAny(bucket, ":@") { // which may be a secret key
-		return storage.Location{}, fmt.Errorf("write a path on S3 like %s://BUCKET/PATH, and put the keys in fs.s3a.access.key and fs.s3a.secret.key", scheme)
+		return storage.Location{}, fmt.Errorf("write a path on S3 like %s://BUCKET/PATH, "+
+			"and put the keys in fs.s3a.access.key and fs.s3a.secret.key", scheme)
 	}
 	providers := slices.Concat(
 		l.conf.List("fs.s3a.bucket."+bucket+".security.credential.provider.path"),

@@ -106,7 +106,7 @@ func (f *FS) FillFrom(upload *storage.Upload, source string, size int64) error {
 		err := f.call(f.ctx, "copy to "+upload.Name+" from", source, func(ctx context.Context) error {
 			part, err := f.client.CopyObjectPart(ctx, f.bucket, key(source), f.bucket, key(upload.Name), upload.ID, len(upload.Parts)+1, upload.Size, length, nil)
 			upload.Parts = append(upload.Parts, part.ETag)
-			upload.Size = upload.Size + length
+			upload.Size += length
 			return err
 		})
 		if err != nil {
@@ -195,7 +195,7 @@ func (w *writer) send() error {
 		w.sent <- w.fs.call(w.ctx, "write", u.Name, func(ctx context.Context) error {
 			part, err := w.fs.client.PutObjectPart(ctx, w.fs.bucket, key(u.Name), u.ID, len(u.Parts)+1, bytes.NewReader(content), int64(len(content)), minio.PutObjectPartOptions{})
 			u.Parts = append(u.Parts, part.ETag)
-			u.Size = u.Size + int64(len(content))
+			u.Size += int64(len(content))
 			return err
 		})
 	}()
