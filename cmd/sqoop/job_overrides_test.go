@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"sqoop/internal/args"
 	"sqoop/internal/testenv"
 	"sqoop/jobstore"
 )
@@ -69,28 +68,6 @@ func TestATrialOfAMergeMissesNoEarlierData(t *testing.T) {
 	s.ok("sqoop job --create j -- import $DB --table t -m 1 --incremental lastmodified --check-column at --merge-key id && sqoop job --exec j")
 	s.ok("sqoop job --exec j --keep-last-value --strict -- --target-dir trial")
 	s.fails("sqoop job --exec j --strict -- --target-dir moved", "no-earlier-data")
-}
-
-func TestWhichOverridesChangeTheTarget(t *testing.T) {
-	t.Parallel()
-	for _, c := range []struct {
-		sink, override string
-		want           bool
-	}{
-		{sink: "append", override: "target-dir", want: true},
-		{sink: "append", override: "hive-table"},
-		{sink: "hive-import", override: "hive-table", want: true},
-		{sink: "hive-import", override: "target-dir"},
-		{sink: "hcatalog-table", override: "warehouse-dir"},
-		{sink: "hbase-table", override: "column-family", want: true},
-		{sink: "hbase-table", override: "target-dir"},
-	} {
-		saved := args.FromFlags(map[string][]string{c.sink: {"own"}}, nil)
-		command := args.FromFlags(map[string][]string{c.sink: {"own"}, c.override: {"other"}}, nil)
-		if got := overridesTarget(saved, command); got != c.want {
-			t.Errorf("--%s beside --%s: %v", c.override, c.sink, got)
-		}
-	}
 }
 
 func TestNoSecretIsStoredWithAJobOrItsRuns(t *testing.T) {

@@ -13,6 +13,9 @@ import (
 	"sqoop/jobstore"
 )
 
+// killedLate is the outcome, in a job's history, of a run whose commit a later run found.
+const killedLate = "killed after its commit"
+
 var demoJob = "sqoop job --create j -- " + strings.TrimPrefix(demo, "sqoop ") + "-m 1 --columns id --incremental append --check-column id "
 
 // shown returns the lines of job --show that match.

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"sqoop/internal/args"
+	"sqoop/internal/tools"
 )
 
 // manCommand is for packagers.
@@ -41,12 +42,12 @@ func manPages() map[string]string {
 	pages := map[string]string{}
 	index := start("sqoop", summary, "sqoop TOOL [FLAGS]")
 	index.WriteString(".SH TOOLS\n")
-	for _, t := range allTools() {
-		name := "sqoop-" + t.flags.Name
-		fmt.Fprintf(index, ".TP\n.BR %s (1)\n%s\n", roff(name), roff(t.short))
-		page := start(name, t.short, t.usage)
-		fmt.Fprintf(page, ".SH EXAMPLES\n.nf\n%s\n.fi\n.SH OPTIONS\n", roff(strings.Trim(t.examples, "\n")))
-		for _, group := range t.flags.Groups {
+	for _, t := range tools.All() {
+		name := "sqoop-" + t.Flags.Name
+		fmt.Fprintf(index, ".TP\n.BR %s (1)\n%s\n", roff(name), roff(t.Short))
+		page := start(name, t.Short, t.Usage)
+		fmt.Fprintf(page, ".SH EXAMPLES\n.nf\n%s\n.fi\n.SH OPTIONS\n", roff(strings.Trim(t.Examples, "\n")))
+		for _, group := range t.Flags.Groups {
 			if group.Status != args.Works {
 				continue
 			}

@@ -11,6 +11,7 @@ import (
 
 	"sqoop/internal/args"
 	"sqoop/internal/testenv"
+	"sqoop/internal/tools"
 	"sqoop/internal/warning"
 )
 
@@ -39,28 +40,28 @@ type entry struct {
 }
 
 func flagEntries() (entries []*entry) {
-	for _, t := range allTools() {
-		for _, group := range t.flags.Groups {
+	for _, t := range tools.All() {
+		for _, group := range t.Flags.Groups {
 			for _, f := range group.Flags {
 				i := slices.IndexFunc(entries, func(e *entry) bool { return e.Name == f.Name && e.Help == f.Help && e.group.Reason == group.Reason })
 				if i < 0 {
 					i, entries = len(entries), append(entries, &entry{Flag: f, group: group})
 				}
-				entries[i].tools = append(entries[i].tools, t.flags.Name)
+				entries[i].tools = append(entries[i].tools, t.Flags.Name)
 			}
 		}
 	}
 	return entries
 }
 
-func toolList(tools []string) string {
-	if len(tools) == len(allTools()) {
+func toolList(names []string) string {
+	if len(names) == len(tools.All()) {
 		return "all"
 	}
-	if slices.Contains(tools, "import") { // verify takes all of its flags
-		tools = slices.DeleteFunc(slices.Clone(tools), func(name string) bool { return name == "verify" })
+	if slices.Contains(names, "import") { // verify takes all of its flags
+		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "verify" })
 	}
-	return strings.Join(tools, ", ")
+	return strings.Join(names, ", ")
 }
 
 func TestGeneratedFlagReference(t *testing.T) {
@@ -123,8 +124,8 @@ func TestGeneratedWarnings(t *testing.T) {
 func TestEachToolHasHelpAndAManPage(t *testing.T) {
 	s := newShell(t)
 	s.ok("sqoop man .")
-	for _, tool := range allTools() {
-		name := tool.flags.Name
+	for _, tool := range tools.All() {
+		name := tool.Flags.Name
 		help, _ := s.ok("ln -s $SQOOP sqoop-" + name + "; ./sqoop-" + name + " --help")
 		testenv.WantText(t, help, "Examples:\n  sqoop "+name, "\nGeneral:\n")
 		page, _ := s.ok("cat sqoop-" + name + ".1")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"sqoop/importer"
+	"sqoop/internal/logline"
 )
 
 const (
@@ -24,7 +26,8 @@ const (
 
 // progress draws a bar for each mapper on a terminal, and otherwise logs a line now and then.
 type progress struct {
-	*app
+	// handler writes the log, which goes above the bars while there are any.
+	handler    *logline.Handler
 	isTerminal bool
 
 	mu       sync.Mutex
@@ -42,12 +45,12 @@ type partProgress struct {
 	rate atomic.Int64
 }
 
-func (a *app) showProgress() *progress {
+func newProgress(handler *logline.Handler) *progress {
 	isTerminal := term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"
-	return &progress{app: a, isTerminal: isTerminal, parts: map[int]*partProgress{}, logged: time.Now()}
+	return &progress{handler: handler, isTerminal: isTerminal, parts: map[int]*partProgress{}, logged: time.Now()}
 }
 
-func (p *progress) update(state importer.Progress) {
+func (p *progress) Update(state importer.Progress) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	part := p.parts[state.Part]
@@ -119,10 +122,11 @@ func (p *progress) logNowAndThen(parts int) {
 		rows += part.rows.Load()
 	}
 	p.logged = time.Now()
-	p.log.As("mapreduce.Job").Infof("%s rows so far; %d of %d parts are done.", humanize.Comma(rows), p.finished, parts)
+	log := logline.From(slog.New(p.handler), "mapreduce.Job")
+	log.Infof("%s rows so far; %d of %d parts are done.", humanize.Comma(rows), p.finished, parts)
 }
 
-func (p *progress) close() {
+func (p *progress) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.closeBars()

@@ -3,6 +3,8 @@ package args
 import (
 	"slices"
 	"strings"
+
+	"sqoop/internal/secret"
 )
 
 // The groups of flags that tools share.
@@ -252,7 +254,7 @@ func refused(reason, names string) Group {
 func listed(names string) (flags []Flag) {
 	for word := range strings.FieldsSeq(names) {
 		word, hasValue := strings.CutSuffix(word, "=")
-		flag := Flag{MayBeEmpty: true, Secret: strings.HasSuffix(word, "password")}
+		flag := Flag{MayBeEmpty: true, Secret: secret.IsName(word)}
 		flag.Name, flag.Alias, _ = strings.Cut(word, ",")
 		if hasValue {
 			flag.Value = "VALUE"

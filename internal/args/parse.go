@@ -75,7 +75,14 @@ func (t Tool) readOption(arg string) (o option) {
 	}
 	if match := attached.FindStringSubmatch(body); match != nil && (o.dashes != "--" || match[5] == "") {
 		if flag, group := t.find(match[1] + match[3] + match[5]); flag != nil {
-			return option{o.dashes, flag.Name, match[2] + match[4] + match[6], true, flag, group}
+			return option{
+				dashes:   o.dashes,
+				name:     flag.Name,
+				value:    match[2] + match[4] + match[6],
+				hasValue: true,
+				flag:     flag,
+				group:    group,
+			}
 		}
 	}
 	return o
@@ -137,9 +144,11 @@ func (t Tool) Parse(arguments []string) (*Parsed, error) {
 // Peek finds a flag's value among arguments that Parse has refused.
 func (t Tool) Peek(arguments []string, name string) string {
 	for i, arg := range arguments {
-		if o := t.readOption(arg); o.flag == nil || o.flag.Name != name {
+		o := t.readOption(arg)
+		if o.flag == nil || o.flag.Name != name {
 			continue
-		} else if o.hasValue || i+1 == len(arguments) || strings.HasPrefix(arguments[i+1], "-") {
+		}
+		if o.hasValue || i+1 == len(arguments) || strings.HasPrefix(arguments[i+1], "-") {
 			return o.value
 		}
 		return arguments[i+1]

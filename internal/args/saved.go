@@ -21,9 +21,11 @@ func FromFlags(flags map[string][]string, rest []string) *Parsed {
 // Check refuses the flags that Parse would have.
 func (t Tool) Check(p *Parsed) error {
 	for _, name := range slices.Sorted(maps.Keys(p.values)) {
-		if flag, group := t.find(name); flag == nil {
+		flag, group := t.find(name)
+		if flag == nil {
 			return fmt.Errorf("%s is not a flag of %s", Spelling(name), t.Name)
-		} else if group.Status == Refused {
+		}
+		if group.Status == Refused {
 			return fmt.Errorf("%s %s", Spelling(name), group.Reason)
 		}
 	}
@@ -52,7 +54,8 @@ func (p *Parsed) Override(other *Parsed) {
 		}
 		p.values[name] = values
 	}
-	p.Rest, p.Warnings = slices.Concat(p.Rest, other.Rest), slices.Concat(p.Warnings, other.Warnings)
+	p.Rest = slices.Concat(p.Rest, other.Rest)
+	p.Warnings = slices.Concat(p.Warnings, other.Warnings)
 }
 
 // Drop takes flags out.

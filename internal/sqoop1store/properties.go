@@ -50,7 +50,7 @@ type pair struct{ flag, property, fallback string }
 func pairs(table string) (all []pair) {
 	for word := range strings.FieldsSeq(table) {
 		parts := append(strings.Split(word, "="), "")
-		all = append(all, pair{parts[0], parts[1], parts[2]})
+		all = append(all, pair{flag: parts[0], property: parts[1], fallback: parts[2]})
 	}
 	return all
 }

@@ -1,0 +1,192 @@
+package tools
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"sqoop/importer"
+	"sqoop/internal/compare"
+	"sqoop/internal/logline"
+)
+
+const reportVersion = 1
+
+// The values of Work.Outcome.
+const (
+	outcomeRunning = "running"
+	outcomeOK      = "ok"
+	outcomeFailed  = "failed"
+)
+
+// Report is what a command did. --report writes it as JSON, which docs/reference/tools.md describes.
+type Report struct {
+	Version int `json:"version"`
+	// Tool is the saved job's own tool, once that has begun.
+	Tool    string    `json:"tool"`
+	Job     string    `json:"job,omitempty"`
+	Started time.Time `json:"started"`
+	Work
+	Unmatched  int64           `json:"unmatched,omitempty"`
+	FirstValue string          `json:"firstValue,omitempty"`
+	LastValue  string          `json:"lastValue,omitempty"`
+	Tables     []TableReport   `json:"tables,omitempty"`
+	Comparison *compare.Result `json:"comparison,omitempty"`
+	Warnings   []string        `json:"warnings"`
+	// WarningNames has the name of each of Warnings, in their order.
+	WarningNames []string `json:"warningNames"`
+	// LogSource is that of the tool that Tool names.
+	LogSource string `json:"-"`
+
+	// path is the file to write, or "" for none.
+	path string
+	// recovered is for the job's history.
+	recovered *importer.Recovered
+}
+
+// Work is a whole run's, or one table's.
+type Work struct {
+	Outcome string         `json:"outcome"`
+	Error   string         `json:"error,omitempty"`
+	Seconds float64        `json:"seconds"`
+	Target  string         `json:"target,omitempty"`
+	Rows    int64          `json:"rows"`
+	Bytes   int64          `json:"bytes"`
+	Files   int            `json:"files"`
+	Mappers []MapperReport `json:"mappers,omitempty"`
+}
+
+// MapperReport is one mapper's share of the work.
+type MapperReport struct {
+	Rows      int64   `json:"rows"`
+	Bytes     int64   `json:"bytes,omitempty"`
+	Seconds   float64 `json:"seconds,omitempty"`
+	Condition string  `json:"condition,omitempty"`
+}
+
+// TableReport is one table's share of import-all-tables.
+type TableReport struct {
+	Table string `json:"table"`
+	Work
+}
+
+// ErrorLine puts an error on one line, even if it joins several.
+func ErrorLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", "; ") }
+
+func seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }
+
+func (w *Work) noteImport(result importer.Result) {
+	w.Target = result.Target
+	w.Rows = result.Rows
+	w.Bytes = result.Bytes
+	w.Files = result.Files
+	for _, mapper := range result.Mappers {
+		w.Mappers = append(w.Mappers, MapperReport{
+			Rows:      mapper.Rows,
+			Bytes:     mapper.Bytes,
+			Seconds:   seconds(mapper.Took),
+			Condition: mapper.Condition,
+		})
+	}
+}
+
+func (w *Work) end(took time.Duration, failure error) {
+	w.Outcome = outcomeOK
+	w.Seconds = seconds(took)
+	if failure != nil {
+		w.Outcome = outcomeFailed
+		w.Error = ErrorLine(failure)
+	}
+}
+
+func newReport(t Tool) *Report {
+	r := &Report{
+		Version: reportVersion,
+		Started: time.Now().Truncate(time.Millisecond),
+		// The JSON has empty lists, and never null.
+		Warnings:     []string{},
+		WarningNames: []string{},
+	}
+	r.setTool(t)
+	return r
+}
+
+func (r *Report) setTool(t Tool) {
+	r.Tool = t.Flags.Name
+	r.LogSource = t.LogSource
+}
+
+func (r *Report) setPath(path string) { r.path = strings.TrimPrefix(path, "file://") }
+
+func (r *Report) addTable(result importer.TableResult) {
+	table := TableReport{Table: result.Table}
+	table.noteImport(result.Result)
+	table.end(result.Took, result.Err)
+	r.Tables = append(r.Tables, table)
+	r.Rows += result.Rows
+	r.Bytes += result.Bytes
+	r.Files += result.Files
+}
+
+// begin replaces an earlier run's report, so that a run that is killed does not leave it standing.
+func (r *Report) begin(path string) error {
+	r.setPath(path)
+	if r.path == "" || !isReplaceable(r.path) {
+		return nil
+	}
+	r.Outcome = outcomeRunning
+	if err := r.write(); err != nil {
+		r.path = "" // A second try would only repeat the error.
+		return err
+	}
+	return nil
+}
+
+// finish completes the report, and writes it if it has a path.
+func (r *Report) finish(failure error, warnings []logline.Logged) error {
+	r.end(time.Since(r.Started), failure)
+	if failure != nil {
+		r.LastValue = "" // The next run does not begin there.
+	}
+	for _, w := range warnings {
+		r.Warnings = append(r.Warnings, w.Message)
+		r.WarningNames = append(r.WarningNames, w.Name)
+	}
+	if r.path == "" {
+		return nil
+	}
+	return r.write()
+}
+
+func (r *Report) write() error {
+	if err := writeJSON(r.path, r); err != nil {
+		return fmt.Errorf("cannot write the report %s: %w; --report takes a local file in a directory that exists", r.path, err)
+	}
+	return nil
+}
+
+// writeJSON replaces a file in one step where it can, so that a reader never sees half of it.
+func writeJSON(path string, value any) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	if isReplaceable(path) {
+		return renameio.WriteFile(path, text.Bytes(), 0o666)
+	}
+	return os.WriteFile(path, text.Bytes(), 0o666)
+}
+
+// isReplaceable is false for the likes of /dev/stdout and a named pipe.
+func isReplaceable(path string) bool {
+	info, err := os.Lstat(path)
+	return err != nil || info.Mode().IsRegular() || info.IsDir()
+}
