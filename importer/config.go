@@ -1,13 +1,9 @@
 package importer
 
 import (
-	"errors"
-	"fmt"
 	"io"
 	"log/slog"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"sqoop/hive"
 )
@@ -110,6 +106,17 @@ type YARN struct {
 	Files, Archives []string
 }
 
+// HBase describes an import into a column family. Config.Properties has the cluster's hbase-site.xml.
+type HBase struct {
+	Table, Family string
+	// RowKey names the columns whose values, joined by _, name a row. It defaults to SplitBy, and then to the primary key's first.
+	RowKey []string
+	// Create makes the table or the family if it is missing.
+	Create bool
+	// DeleteNulls deletes the cell of a NULL, which otherwise keeps any earlier value.
+	DeleteNulls bool
+}
+
 // IncrementalMode says what a check column holds.
 type IncrementalMode string
 
@@ -117,46 +124,6 @@ const (
 	IncrementalAppend       IncrementalMode = "append"       // a value that grows with each new row
 	IncrementalLastModified IncrementalMode = "lastmodified" // the time of the row's last change
 )
-
-// Job is a saved job. Its owner must not let two runs of it overlap.
-type Job struct {
-	Name string
-	// Checkpoint is the last one that was saved. Config.LastValue, if set, stands in for its value.
-	Checkpoint Checkpoint
-	// Save must return nil only once the checkpoint is stored whole and for good.
-	Save func(Checkpoint) error
-	// KeepLastValue leaves the checkpoint as it is after an incremental run, for a backfill or a trial.
-	KeepLastValue bool
-	// Saved is set if the Config overrides some of the job's own flags.
-	Saved *SavedFlags
-	// History may list the runs that moved the last value, oldest first.
-	// It tells which run filled a Hive partition that the checkpoint knows nothing of.
-	History []PastRun
-}
-
-// SavedFlags says what a job does when nothing is overridden.
-type SavedFlags struct {
-	Table, Where, Query, CheckColumn string
-	// OverridesTarget is set if the Config has another directory or table than the job's own.
-	OverridesTarget bool
-	// NamesPartition is set if an override gave the Hive partition.
-	NamesPartition bool
-}
-
-// PastRun is a run of a job that imported the rows between two last values.
-type PastRun struct {
-	Started  time.Time
-	Took     time.Duration
-	From, To string
-	Rows     int64
-}
-
-// Checkpoint is what a job keeps between runs. Its owner may set LastValue, and clear Columns to accept any change of them.
-type Checkpoint struct {
-	LastValue string
-	// Columns and Memo are JSON that only this package reads.
-	Columns, Memo []byte
-}
 
 // Format is the kind of the files.
 type Format string
@@ -205,135 +172,3 @@ const (
 	ValidateOrFail Validation = "fail"
 	ValidateOrWarn Validation = "warn"
 )
-
-// Progress is the state of one part.
-type Progress struct {
-	Part, Parts int
-	// Rows starts again from 0 when the part does. ExpectedRows is an estimate, or 0.
-	Rows, ExpectedRows int64
-	Done               bool
-}
-
-// Result describes a finished import.
-type Result struct {
-	// Target is the directory's URI.
-	Target      string
-	Rows, Bytes int64
-	Files       int
-	// Mappers has each one's share.
-	Mappers []Share
-	// An incremental run began at FirstValue, and the next begins at LastValue. Either may be empty.
-	FirstValue, LastValue string
-	// Recovered, if set, is an earlier run of the job that had committed before it was interrupted.
-	Recovered *Recovered
-}
-
-// Share is one mapper's work.
-type Share struct {
-	// Condition selected its rows.
-	Condition   string
-	Rows, Bytes int64
-	Took        time.Duration
-}
-
-// Recovered describes a run whose end nobody saw.
-type Recovered struct {
-	// At is when it began to publish.
-	At        time.Time
-	Rows      int64
-	LastValue string
-}
-
-const (
-	defaultMappers = 4
-	// maxMappers is above any server's usual connection limit.
-	maxMappers = 1000
-	conditions = "$CONDITIONS"
-
-	defaultSettleTimeout = 5 * time.Minute
-)
-
-func hasConditions(query string) bool { return strings.Contains(query, conditions) }
-
-func (c *Config) fillDefaults() {
-	if c.Mappers == 0 {
-		c.Mappers = defaultMappers
-	}
-	if c.Format == "" {
-		c.Format = FormatText
-	}
-	if c.SplitStrategy == "" {
-		c.SplitStrategy = SplitEqual
-	}
-	if c.Consistency == "" {
-		c.Consistency = ConsistencyAuto
-	}
-	if c.SettleTimeout == 0 {
-		c.SettleTimeout = defaultSettleTimeout
-	}
-	if t := c.Text; c.Hive != nil && t.FieldsTerminatedBy+t.LinesTerminatedBy+t.EnclosedBy+t.EscapedBy == "" {
-		c.Text.FieldsTerminatedBy = "\x01"
-	}
-	if c.Zone == nil {
-		c.Zone = time.Local
-	}
-}
-
-func (c *Config) validate() error {
-	isQuery := c.Query != ""
-	for _, rule := range []struct {
-		broken  bool
-		message string
-	}{
-		{c.URL == "", "--connect is required; give a JDBC URL such as jdbc:mysql://HOST/DATABASE"},
-		{c.Table == "" && !isQuery, "--table or --query is required"},
-		{c.Table != "" && isQuery, "--table and --query can't be used together"},
-		{isQuery && !hasConditions(c.Query),
-			`the query must contain $CONDITIONS in its WHERE clause; between double quotes write \$CONDITIONS, or the shell removes it`},
-		{isQuery && c.TargetDir == "" && c.Hive == nil && c.HBase == nil, "--query needs --target-dir"},
-		{isQuery && c.Where != "", "--where applies only to --table; put the condition in the query"},
-		{isQuery && len(c.Columns) > 0, "--columns applies only to --table; list the columns in the query"},
-		{isQuery && c.Mappers > 1 && c.SplitBy == "" && !c.AutoResetToOneMapper,
-			"a query needs --split-by to be read in parallel; name one of its columns, or use -m 1"},
-		{c.TargetDir != "" && c.WarehouseDir != "", "--target-dir and --warehouse-dir can't be used together"},
-		{c.Append && c.DeleteTargetDir, "--append and --delete-target-dir can't be used together"},
-		{c.Incremental != "" && c.Incremental != IncrementalAppend && c.Incremental != IncrementalLastModified,
-			"--incremental must be append or lastmodified"},
-		{c.Incremental != "" && c.CheckColumn == "", "--incremental needs --check-column"},
-		{c.Incremental == "" && c.CheckColumn != "", "--check-column needs --incremental append or --incremental lastmodified"},
-		{c.Incremental != "" && c.DeleteTargetDir, "--delete-target-dir can not be used with incremental imports"},
-		{c.Incremental == IncrementalLastModified && c.Hive != nil && !c.Append && len(c.MergeKey) == 0 && !c.Hive.Overwrite,
-			"--incremental lastmodified into Hive needs --merge-key, --append or --hive-overwrite"},
-		{c.YARN != nil && c.YARN.Binary == "", "YARN.Binary must name the sqoop binary that the tasks run"},
-		{c.MaxRowsPerSecond < 0, "--max-rows-per-second can't be negative"},
-		{c.SettleTimeout < 0, "--settle-timeout can't be negative"},
-		{c.Mappers < 1 || c.Mappers > maxMappers, fmt.Sprintf("-m must be between 1 and %d", maxMappers)},
-		{c.SplitLimit > 0 && c.SplitStrategy == SplitBalanced, "--split-limit applies only to --split-strategy equal"},
-		{c.SplitStrategy != SplitEqual && c.SplitStrategy != SplitBalanced, "--split-strategy must be equal or balanced"},
-		{c.Consistency != ConsistencyAuto && c.Consistency != ConsistencyRequired && c.Consistency != ConsistencyNone,
-			"--consistency must be auto, required or none"},
-		{formats[c.Format] == "", "Format must be text, avro, parquet or sequence"},
-		{c.ClassName != "" && c.PackageName != "", "--class-name and --package-name can't be used together; put the package in the class's name"},
-		{c.Validate != "" && c.Validate != ValidateOrFail && c.Validate != ValidateOrWarn, "Validate must be fail or warn"},
-	} {
-		if rule.broken {
-			return errors.New(rule.message)
-		}
-	}
-	if c.HBase != nil {
-		if err := c.HBase.validate(c); err != nil {
-			return err
-		}
-	}
-	if c.Hive != nil {
-		if err := c.Hive.Validate(c.Table); err != nil {
-			return err
-		}
-	}
-	for _, delimiter := range []string{c.Text.FieldsTerminatedBy, c.Text.LinesTerminatedBy, c.Text.EnclosedBy, c.Text.EscapedBy} {
-		if utf8.RuneCountInString(delimiter) > 1 {
-			return fmt.Errorf("the delimiter %q is more than one character", delimiter)
-		}
-	}
-	return nil
-}

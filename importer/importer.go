@@ -1,291 +1,183 @@
-// Package importer copies a table or a query from a database into a directory of part files.
+// Package importer copies a table or a query from a database into a directory of part files, a Hive table or HBase.
 //
-// A run describes its source, opens a snapshot, plans one condition for each part, lets the mappers write
-// the parts into a staging directory, and publishes them all at once.
+// It is a facade. It checks a Config, turns it into the options of a source and of a sink, and hands those to the
+// pipeline. docs/architecture.md follows a row from there.
 package importer
 
 import (
-	"cmp"
 	"context"
+	"crypto/sha256"
+	"errors"
 	"fmt"
 	"strings"
-	"time"
 
-	"sqoop/internal/db"
-	"sqoop/internal/env"
+	"sqoop/internal/checkpoint"
+	"sqoop/internal/codegen"
 	"sqoop/internal/format"
-	"sqoop/internal/format/field"
-	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/hadoop/yarn"
-	"sqoop/internal/logline"
+	"sqoop/internal/pipeline"
+	"sqoop/internal/pipeline/onyarn"
+	"sqoop/internal/sink/staging"
+	"sqoop/internal/source/incremental"
+	"sqoop/internal/source/query"
+	"sqoop/internal/source/readers"
 	"sqoop/internal/storage/locate"
-	"sqoop/internal/throttle"
-	"sqoop/internal/warning"
 )
 
 // Run performs an import. If it fails, or ctx ends, the target is left as it was, unless it is HBase.
 func Run(ctx context.Context, config Config) (Result, error) {
-	r, err := newRun(config, "import")
+	s, err := newSetup(config, toolImport)
 	if err != nil {
 		return Result{}, err
 	}
-	defer r.source.Close()
-	locator := locate.New(ctx, hadoopconf.Client{Conf: r.Properties, User: r.HadoopUser, Env: env.OrProcess(r.Environ)})
+	defer s.database.Close()
+	locator := s.newLocator(ctx)
 	defer locator.Close()
-	return r.execute(ctx, locator, &readers{})
-}
-
-// Check finds the mistakes in a Config that is to be saved as a job. It contacts no database, and changes nothing.
-func Check(ctx context.Context, config Config) error {
-	config.Job = &Job{}
-	r, err := newRun(config, "import")
-	if err == nil && r.Hive != nil && (r.Incremental != "" || r.merges) {
-		err = r.checkTable(ctx)
-	}
-	// A partition's value may be a placeholder that each run overrides.
-	if err == nil && r.Incremental != "" && r.overwrites() && len(r.Hive.PartitionKeys) == 0 {
-		r.log.Warnf(warning.OverwritingJob, fixedPlace, r.Hive.TableFor(r.Table))
-	}
-	return err
-}
-
-// run is a checked Config and what follows from it alone.
-type run struct {
-	Config
-	settings settings
-	login    login
-	source   db.Database
-	// format lacks its fields until the columns are known.
-	format format.Spec
-	rules  field.Rules
-	// direct is nil unless the dump tool's text is wanted.
-	direct *db.DirectForm
-	// merges is set if the rows are merged into the target.
-	merges bool
-	sink   sink
-	// cluster is nil where the mappers are goroutines.
-	cluster  *yarn.Cluster
-	throttle *throttle.Throttle
-	log      logline.Logger
-	started  time.Time
-}
-
-func newRun(config Config, tool string) (*run, error) {
-	config.fillDefaults()
-	if err := config.validate(); err != nil {
-		return nil, err
-	}
-	r := &run{
-		Config:   config,
-		log:      logline.From(config.Log, "tool.ImportTool"),
-		throttle: throttle.New(config.MaxRowsPerSecond),
-		started:  time.Now(),
-	}
-	err := r.log.Enforce(hadoopconf.Conf(r.Properties))
+	workers, err := pipeline.NewPool(s.config.Mappers).Reserve(ctx, s.config.Mappers)
 	if err != nil {
-		return nil, err
+		return Result{}, pipeline.ExplainInterruption(ctx, err)
 	}
-	if r.settings, err = readSettings(r.Properties, r.Zone); err != nil {
-		return nil, err
-	}
-	// As in Sqoop, a query's text is the same with --direct as without.
-	isDirect := r.Direct && r.Table != "" && r.Format == FormatText && r.Hive == nil && r.HBase == nil
-	name := cmp.Or(r.Name, r.Table, "a query")
-	if r.Job != nil {
-		name = cmp.Or(r.Name, r.Job.Name)
-	}
-	r.login = login{r.URL, r.URLParams, r.Username, r.Password, r.ConnectorArgs, tool + ": " + name, isDirect, r.ExactTypes,
-		r.Consistency == ConsistencyRequired, hadoopconf.Conf(r.Properties).Only(driverKey)}
-	if r.source, err = r.login.open(r.settings.zone, r.log); err != nil {
-		return nil, err
-	}
-	if zoner, ok := r.source.(db.TimeZoneOverride); ok {
-		r.settings.zone = zoner.Zone()
-	}
-	if isDirect {
-		r.direct = r.source.Direct()
-	}
-	r.chooseMode()
-	return r, r.chooseFormat()
+	defer workers.Release()
+	return s.importTable(ctx, locator, workers, s.readerOptions())
 }
 
-// chooseMode ranks the flags as Sqoop does.
-func (r *run) chooseMode() {
-	if r.HBase != nil {
-		r.MergeKey = nil // The row key does its work.
+// importTable puts one pipeline together, and runs it.
+func (s setup) importTable(ctx context.Context, locator *locate.Locator, workers *pipeline.Workers, reading readers.Options) (Result, error) {
+	plain := query.New(s.database, s.queryOptions(reading))
+	defer plain.Close()
+	var source pipeline.Source = plain
+	increment := s.newIncrement(plain)
+	if increment != nil {
+		source = increment
 	}
-	r.Append = r.Append || r.Incremental == IncrementalAppend
-	r.merges = len(r.MergeKey) > 0 && !r.Append && !r.DeleteTargetDir
-	if len(r.MergeKey) > 0 && !r.merges {
-		r.log.Warnf(warning.NotMerged, "--merge-key has no effect beside --append, --incremental append or --delete-target-dir, as in Sqoop. "+
-			"To merge, use --incremental lastmodified without those.")
-	}
-	if r.LastValue != "" && r.Incremental == "" {
-		r.log.Warnf(warning.NoEffect, "--last-value has no effect without --incremental, as in Sqoop. Every row is imported.")
-	}
-}
 
-func (r *run) execute(ctx context.Context, locator *locate.Locator, readers *readers) (result Result, err error) {
-	defer func() { err = explainInterruption(ctx, err) }()
-	if r.sink, err = r.openSink(ctx, locator); err != nil {
-		return result, err
+	sink, err := s.openSink(ctx, locator)
+	if err != nil {
+		return Result{}, pipeline.ExplainInterruption(ctx, err)
 	}
-	defer r.sink.close()
-	if r.YARN != nil {
-		if r.cluster, err = r.openCluster(ctx); err != nil {
-			return result, err
+	defer sink.Close()
+
+	var runner pipeline.Runner = pipeline.Local{Workers: workers, Attempts: s.properties.attempts}
+	if s.config.YARN != nil {
+		onCluster, err := s.openCluster(ctx, sink.Target())
+		if err != nil {
+			return Result{}, pipeline.ExplainInterruption(ctx, err)
 		}
-		defer r.cluster.Close()
+		defer onCluster.Cluster.Close()
+		runner = onCluster
 	}
-	journal, err := r.openJournal(ctx, locator)
-	if err != nil {
-		return result, err
-	}
-	result = Result{Target: r.sink.uri()}
-	if p := journal.recovered; p != nil {
-		result.Recovered = &Recovered{At: p.At, Rows: p.Rows, LastValue: p.Reached.Shown}
-	}
-	if journal.isRetry() {
-		return result, nil
-	}
-	conn, err := readers.open(ctx, r)
-	if err != nil {
-		return result, err
-	}
-	defer readers.close()
-	selection, err := r.describe(ctx, conn)
-	if err == nil {
-		err = r.warnOfHiddenRows(ctx, conn, selection)
-	}
-	if err == nil {
-		err = journal.checkColumns(selection)
-	}
-	if err == nil {
-		err = r.sink.shape(ctx, selection)
-	}
-	if err == nil {
-		err = journal.chooseSpan(ctx)
-	}
-	if err != nil {
-		return result, err
-	}
-	r.warnOfPartialMergeKey(selection)
-	if r.DryRun != nil {
-		return result, r.rehearse(ctx, selection, readers, journal, result)
-	}
-	delivery, err := r.sink.begin(ctx, journal)
-	if err != nil {
-		return result, err
-	}
-	defer delivery.end()
-	r.writeCompanions(selection.output.format)
 
-	selection, err = r.narrow(ctx, conn, selection, journal, &result)
-	if selection == nil {
-		return result, err
+	job, err := s.pipelineJob(sink.Target(), locator)
+	if err != nil {
+		return Result{}, err
 	}
-	if err := r.transfer(ctx, selection, readers, delivery, journal, &result); err != nil {
-		return result, delivery.explain(ctx, err)
+	p := &pipeline.Pipeline{
+		Source:     source,
+		Sink:       sink,
+		Runner:     runner,
+		Job:        job,
+		Throttle:   s.throttle,
+		Progress:   s.progress(),
+		AfterBegin: func() { s.describeRecord(sink) },
+		Started:    s.started,
+		Log:        s.log,
 	}
-	r.reportIncrement(result.LastValue, journal.span.keepsCheckpoint)
-	return result, nil
+	var moved pipeline.Result
+	if s.config.DryRun != nil {
+		err = p.DryRun(ctx, s.config.DryRun)
+	} else {
+		moved, err = p.Run(ctx)
+	}
+	if increment != nil && moved.Batches > 0 {
+		increment.LogNextRun()
+	}
+	return newResult(sink.Target(), moved, increment), err
 }
 
-// narrow selects an incremental run's rows, and returns nil if there is nothing to do.
-func (r *run) narrow(ctx context.Context, conn db.Conn, s *selection, journal *journal, result *Result) (*selection, error) {
-	if r.Incremental == "" {
-		return s, nil
+// openCluster refuses what tasks on other machines could not do.
+func (s setup) openCluster(ctx context.Context, target pipeline.Target) (onyarn.Runner, error) {
+	if s.database.Engine.IsEmbedded() {
+		return onyarn.Runner{}, errors.New("the tasks of --engine yarn can't reach a database that is a file on this machine; use --engine local")
 	}
-	increment, err := journal.findRows(ctx, conn, s)
-	if err != nil {
+	if strings.HasPrefix(target.URI, "file:") {
+		return onyarn.Runner{}, fmt.Errorf("the tasks of --engine yarn can't write to %s, which is on this machine; "+
+			"name a directory on HDFS or S3", target.URI)
+	}
+	config := s.config.YARN
+	cluster, err := yarn.Open(ctx, yarn.Options{
+		Conf:    s.config.Properties,
+		User:    s.config.HadoopUser,
+		Env:     s.env,
+		BinDirs: config.BinDirs,
+		Binary:  config.Binary,
+		Log:     s.log.As("mapreduce.Job"),
+	})
+	return onyarn.Runner{
+		Cluster:          cluster,
+		JobName:          config.JobName,
+		Files:            config.Files,
+		Archives:         config.Archives,
+		Attempts:         s.properties.attempts,
+		MaxRowsPerSecond: s.config.MaxRowsPerSecond,
+	}, err
+}
+
+// pipelineJob returns nil unless a saved job runs.
+func (s setup) pipelineJob(target pipeline.Target, locator *locate.Locator) (*pipeline.Job, error) {
+	saved, err := s.loadCheckpoint()
+	if saved == nil {
 		return nil, err
 	}
-	journal.next.Reached = increment.next
-	result.FirstValue = journal.span.from.Shown
-	result.LastValue = increment.next.Shown
-	if journal.span.keepsCheckpoint && r.DryRun == nil {
-		result.LastValue = journal.checkpoint.LastValue
+	c := s.config
+	partition := ""
+	if c.Hive != nil {
+		partition = strings.Join(c.Hive.PartitionValues, "/")
 	}
-	if increment.rows == nil {
-		r.log.Infof("No new rows detected since last import.")
-		return nil, cmp.Or(r.log.CheckStrict(), journal.rememberSource())
-	}
-	return increment.rows, nil
+	// The digest is stored with a pending commit, so what goes into it must stay the same between releases.
+	command := sha256.Sum256(fmt.Appendf(nil, "%q", []string{c.URL, c.Table, c.Where, c.Query, target.URI, partition}))
+	isTrial := c.Incremental != "" && s.incrementalJob().IsTrial()
+	return &pipeline.Job{
+		Checkpoint:   saved,
+		Command:      fmt.Sprintf("%.8x", command),
+		KeepsColumns: (c.Append || s.merges || c.Incremental != "") && !isTrial,
+		OtherSink:    staging.NewReceipts(locator, s.log),
+	}, nil
 }
 
-// transfer stages the selected rows and publishes them.
-func (r *run) transfer(ctx context.Context, s *selection, readers *readers, d delivery, journal *journal, result *Result) error {
-	r.log.As(jobSource).Infof("Beginning import of %s", cmp.Or(r.Table, "a query"))
-	plan, err := r.plan(ctx, s, readers)
-	if err != nil {
-		return err
+// loadCheckpoint returns nil unless a saved job runs.
+func (s setup) loadCheckpoint() (*checkpoint.Checkpoint, error) {
+	job := s.config.Job
+	if job == nil {
+		return nil, nil
 	}
-	if err := r.log.CheckStrict(); err != nil {
-		return err
-	}
-	if err := r.checkCells(ctx, plan, readers.spare); err != nil {
-		return err
-	}
-	parts, counters, err := r.writeParts(ctx, plan, readers, d)
-	if err != nil {
-		return err
-	}
-	readers.close()
-	total := sum(parts)
-	if err := r.checkCount(plan, total.rows); err != nil {
-		return err
-	}
-	r.log.Warn(total.losses.Warnings()...)
-	journal.noteRows(total.rows)
-	if err := r.log.CheckStrict(); err != nil {
-		return err
-	}
-	files, err := d.finish(ctx, s, total)
-	if err != nil {
-		return err
-	}
-	result.Rows = total.rows
-	result.Bytes = total.bytes()
-	result.Files = files
-	for i, part := range parts {
-		result.Mappers = append(result.Mappers, Share{
-			Condition: plan.predicates[i],
-			Rows:      part.rows,
-			Bytes:     part.bytes(),
-			Took:      part.took,
-		})
-	}
-	r.report(plan, parts, total, counters)
-	return nil
+	save := func(stored checkpoint.Stored) error { return job.Save(Checkpoint(stored)) }
+	return checkpoint.Load(job.Name, checkpoint.Stored(job.Checkpoint), save)
 }
 
-func (r *run) targetPath() string {
-	return cmp.Or(r.TargetDir, strings.TrimSuffix(cmp.Or(r.WarehouseDir, "."), "/")+"/"+asFileName(r.Table))
+// describeRecord leaves the local files that Sqoop does, for a sink whose rows have a file format.
+func (s setup) describeRecord(sink pipeline.Sink) {
+	files, hasFormat := sink.(interface{ Spec() format.Spec })
+	if !hasFormat {
+		return
+	}
+	generator := codegen.Generator{OutDir: s.config.OutDir, BinDir: s.config.BinDir, Format: s.format, Log: s.log}
+	if s.config.Hive != nil {
+		generator.OutDir = "" // the table is the schema
+	}
+	generator.BesideImport(files.Spec())
 }
 
-// asFileName keeps a table's name one element of a path, whatever it holds.
-func asFileName(table string) string {
-	name := strings.NewReplacer("/", "%2F", ":", "%3A").Replace(table)
-	if strings.Trim(name, ".") == "" {
-		name = strings.ReplaceAll(name, ".", "%2E")
+// newResult takes a nil increment for a plain import.
+func newResult(target pipeline.Target, moved pipeline.Result, increment *incremental.Source) Result {
+	result := Result{Target: target.URI, Rows: moved.Rows, Bytes: moved.Bytes, Files: moved.Files}
+	for _, mapper := range moved.Mappers {
+		result.Mappers = append(result.Mappers, Share(mapper))
 	}
-	return name
-}
-
-func (r *run) checkCount(p *plan, written int64) error {
-	if r.Validate == "" {
-		return nil
+	if increment != nil {
+		result.FirstValue, result.LastValue = increment.Values()
 	}
-	log := r.log.As("validation.RowCountValidator")
-	if written == p.countedRows {
-		log.Infof("Data successfully validated")
-		return nil
+	if run := moved.Recovered; run != nil {
+		result.Recovered = &Recovered{At: run.At, Rows: run.Rows, LastValue: run.LastValue}
 	}
-	err := fmt.Errorf("validation failed: Row Count at Source: %d, Row Count at Target: %d; on a table that changes, use --consistency required",
-		p.countedRows, written)
-	if r.Validate == ValidateOrWarn {
-		log.Warnf(warning.RowCount, "%v", err)
-		return nil
-	}
-	return err
+	return result
 }

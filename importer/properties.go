@@ -9,8 +9,8 @@ import (
 	"sqoop/internal/hadoop/hadoopconf"
 )
 
-// settings are the properties that change what an import does.
-type settings struct {
+// properties are those of Hadoop and Sqoop that change what an import does.
+type properties struct {
 	baseName           string
 	successMarker      bool
 	scientificDecimals bool
@@ -19,19 +19,21 @@ type settings struct {
 	zone *time.Location
 }
 
-func readSettings(conf hadoopconf.Conf, zone *time.Location) (settings, error) {
-	s := settings{baseName: conf.String("mapreduce.output.basename", "part"), zone: zone}
+func readProperties(conf hadoopconf.Conf, localZone *time.Location) (properties, error) {
 	successMarker, markerErr := conf.Bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true)
 	plainDecimals, decimalErr := conf.Bool("sqoop.bigdecimal.format.string", true)
 	attempts, attemptsErr := conf.Size("mapreduce.map.maxattempts", 4)
-	s.successMarker = successMarker
-	s.scientificDecimals = !plainDecimals
-	s.attempts = int(max(attempts, 1))
-	errs := []error{markerErr, decimalErr, attemptsErr}
-	if strings.ContainsAny(s.baseName, "/:") || strings.ContainsAny(s.baseName[:1], "._") {
-		errs = append(errs, fmt.Errorf("mapreduce.output.basename is %q; it must be a file's name that does not start with . or _", s.baseName))
+	baseName := conf.String("mapreduce.output.basename", "part")
+	var nameErr error
+	if strings.ContainsAny(baseName, "/:") || strings.ContainsAny(baseName[:1], "._") {
+		nameErr = fmt.Errorf("mapreduce.output.basename is %q; it must be a file's name that does not start with . or _", baseName)
 	}
-	var zoneErr error
-	s.zone, zoneErr = conf.MapperZone(zone)
-	return s, errors.Join(append(errs, zoneErr)...)
+	zone, zoneErr := conf.MapperZone(localZone)
+	return properties{
+		baseName:           baseName,
+		successMarker:      successMarker,
+		scientificDecimals: !plainDecimals,
+		attempts:           int(max(attempts, 1)),
+		zone:               zone,
+	}, errors.Join(markerErr, decimalErr, attemptsErr, nameErr, zoneErr)
 }

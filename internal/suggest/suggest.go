@@ -2,6 +2,7 @@
 package suggest
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -36,4 +37,14 @@ func Hint(typed string, known []string) string {
 		return " (did you mean " + best + "?)"
 	}
 	return ""
+}
+
+// NoColumn is the error for a flag that names none of the columns.
+func NoColumn(flag, typed string, columns []string) error {
+	const mostListed = 20
+	listed := strings.Join(columns[:min(len(columns), mostListed)], ", ")
+	if len(columns) > mostListed {
+		listed += ", …"
+	}
+	return fmt.Errorf("%s names %s, which is not a column%s; the columns are %s", flag, typed, Hint(typed, columns), listed)
 }

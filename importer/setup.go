@@ -1,0 +1,184 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"sqoop/internal/db"
+	"sqoop/internal/env"
+	"sqoop/internal/format"
+	"sqoop/internal/format/text"
+	"sqoop/internal/hadoop/hadoopconf"
+	"sqoop/internal/logline"
+	"sqoop/internal/pipeline"
+	"sqoop/internal/sink/fileformat"
+	"sqoop/internal/source/query"
+	"sqoop/internal/storage/locate"
+	"sqoop/internal/throttle"
+	"sqoop/internal/warning"
+)
+
+// tool is one of those that take a Config. Its name tells a DBA what the connections are for.
+type tool string
+
+const (
+	toolImport          tool = "import"
+	toolImportAllTables tool = "import-all-tables"
+	toolVerify          tool = "verify"
+	toolCreateHiveTable tool = "create-hive-table"
+	toolCodegen         tool = "codegen"
+)
+
+// setup is a checked Config, and what follows from it without a server.
+// Its methods make the options of each part. No part is given the setup itself, and nothing changes it.
+type setup struct {
+	config     Config
+	properties properties
+	env        env.Env
+	database   *query.Database
+	format     fileformat.Choice
+	// merges is set if the rows are merged into the target.
+	merges   bool
+	throttle *throttle.Throttle
+	started  time.Time
+	log      logline.Logger
+}
+
+// newSetup contacts nothing. The caller closes the database.
+func newSetup(config Config, tool tool) (setup, error) {
+	config.fillDefaults()
+	if err := config.validate(tool); err != nil {
+		return setup{}, err
+	}
+	s := setup{
+		env:      env.OrProcess(config.Environ),
+		throttle: throttle.New(config.MaxRowsPerSecond),
+		started:  time.Now(),
+		log:      logline.From(config.Log, "tool.ImportTool"),
+	}
+	if err := s.log.Enforce(hadoopconf.Conf(config.Properties)); err != nil {
+		return setup{}, err
+	}
+	var err error
+	s.properties, err = readProperties(config.Properties, config.Zone)
+	if err != nil {
+		return setup{}, err
+	}
+	s.database, err = query.Open(config.access(tool), s.properties.zone, s.env, s.log)
+	if err != nil {
+		return setup{}, err
+	}
+	s.merges = config.rankModes(s.log)
+	s.config = config
+	s.format, err = fileformat.Choose(s.formatOptions(), s.log)
+	if err != nil {
+		s.database.Close()
+		return setup{}, err
+	}
+	return s, nil
+}
+
+func (c *Config) access(tool tool) query.Access {
+	name := cmp.Or(c.Name, c.Table, "a query")
+	if c.Job != nil {
+		name = cmp.Or(c.Name, c.Job.Name)
+	}
+	if tool == toolImportAllTables {
+		name = cmp.Or(c.Name, "all tables")
+	}
+	return query.Access{
+		Login: db.Login{
+			URL:           c.URL,
+			URLParams:     c.URLParams,
+			User:          c.Username,
+			Password:      c.Password,
+			ConnectorArgs: c.ConnectorArgs,
+		},
+		Label: string(tool) + ": " + name,
+		// As in Sqoop, a query's text is the same with --direct as without.
+		Direct:         c.Direct && c.Query == "" && c.Format == FormatText && c.Hive == nil && c.HBase == nil,
+		ExactTypes:     c.ExactTypes,
+		NeedsOneMoment: c.Consistency == ConsistencyRequired,
+		Properties:     c.Properties,
+	}
+}
+
+// rankModes settles the flags that contradict each other as Sqoop does, and reports whether the rows are merged.
+func (c *Config) rankModes(log logline.Logger) (merges bool) {
+	if c.HBase != nil {
+		c.MergeKey = nil // The row key does its work.
+	}
+	c.Append = c.Append || c.Incremental == IncrementalAppend
+	merges = len(c.MergeKey) > 0 && !c.Append && !c.DeleteTargetDir
+	if len(c.MergeKey) > 0 && !merges {
+		log.Warnf(warning.NotMerged, "--merge-key has no effect beside --append, --incremental append or --delete-target-dir, "+
+			"as in Sqoop. To merge, use --incremental lastmodified without those.")
+	}
+	if c.LastValue != "" && c.Incremental == "" {
+		log.Warnf(warning.NoEffect, "--last-value has no effect without --incremental, as in Sqoop. Every row is imported.")
+	}
+	return merges
+}
+
+func (s setup) newLocator(ctx context.Context) *locate.Locator {
+	return locate.New(ctx, hadoopconf.Client{Conf: s.config.Properties, User: s.config.HadoopUser, Env: s.env})
+}
+
+func (s setup) progress() func(pipeline.Progress) {
+	report := s.config.Progress
+	if report == nil {
+		return nil
+	}
+	return func(state pipeline.Progress) { report(Progress(state)) }
+}
+
+func (s setup) formatOptions() fileformat.Options {
+	c := s.config
+	return fileformat.Options{
+		Kind:          format.KindNamed(string(c.Format)),
+		Compress:      c.Compress,
+		Codec:         c.Codec,
+		ExactTypes:    c.ExactTypes,
+		Table:         c.Table,
+		ClassName:     c.ClassName,
+		PackageName:   c.PackageName,
+		JavaTypes:     c.JavaTypes,
+		Text:          s.textOptions(c.Text),
+		HasNullMarker: c.Text.NullString != nil || c.Text.NullNonString != nil,
+		Zone:          s.database.Zone,
+		Properties:    c.Properties,
+	}
+}
+
+// textOptions fills in Sqoop's defaults, or with --direct those of the server's dump tool.
+func (s setup) textOptions(t Text) text.Options {
+	options := text.Options{
+		Field:              cmp.Or(t.FieldsTerminatedBy, ","),
+		Line:               cmp.Or(t.LinesTerminatedBy, "\n"),
+		Quote:              t.EnclosedBy,
+		Escape:             t.EscapedBy,
+		QuoteAll:           t.EncloseAll,
+		True:               "true",
+		False:              "false",
+		ScientificDecimals: s.properties.scientificDecimals,
+		TimeFractions:      s.config.ExactTypes,
+	}
+	null := "null"
+	if form := s.database.Direct; form != nil {
+		options.Style = text.Dump
+		if form.CSV {
+			options.Style = text.CSV
+		}
+		options.True = form.True
+		options.False = form.False
+		null = form.Null
+	}
+	options.NullString = *cmp.Or(t.NullString, &null)
+	options.NullNonString = *cmp.Or(t.NullNonString, &null)
+	if t.HiveDelimsReplacement != nil {
+		options.ReplaceHiveDelimiters = true
+		options.HiveReplacement = *t.HiveDelimsReplacement
+	}
+	return options
+}

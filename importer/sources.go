@@ -1,0 +1,66 @@
+package importer
+
+import (
+	"sqoop/internal/source/incremental"
+	"sqoop/internal/source/query"
+	"sqoop/internal/source/readers"
+	"sqoop/internal/source/selection"
+	"sqoop/internal/source/splitplan"
+)
+
+func (s setup) readerOptions() readers.Options {
+	return readers.Options{Consistency: readers.Consistency(s.config.Consistency), AreTasks: s.config.YARN != nil}
+}
+
+func (s setup) queryOptions(reading readers.Options) query.Options {
+	c := s.config
+	return query.Options{
+		Rows: selection.Request{Table: c.Table, Where: c.Where, Query: c.Query, Columns: c.Columns},
+		Split: splitplan.Options{
+			Mappers:              c.Mappers,
+			By:                   c.SplitBy,
+			Limit:                c.SplitLimit,
+			IsBalanced:           c.SplitStrategy == SplitBalanced,
+			BoundaryQuery:        c.BoundaryQuery,
+			AutoResetToOneMapper: c.AutoResetToOneMapper,
+		},
+		Readers:   reading,
+		JavaTypes: c.JavaTypes,
+		Validate:  query.Validation(c.Validate),
+		IsDryRun:  c.DryRun != nil,
+		Log:       s.log,
+	}
+}
+
+// newIncrement returns nil unless the import is incremental.
+func (s setup) newIncrement(whole *query.Source) *incremental.Source {
+	c := s.config
+	if c.Incremental == "" {
+		return nil
+	}
+	return incremental.New(whole, incremental.Options{
+		Mode:        incremental.Mode(c.Incremental),
+		CheckColumn: c.CheckColumn,
+		LastValue:   c.LastValue,
+		WaitTimeout: c.SettleTimeout,
+		MergeKey:    c.MergeKey,
+		Job:         s.incrementalJob(),
+	})
+}
+
+// incrementalJob returns nil unless a saved job runs.
+func (s setup) incrementalJob() *incremental.Job {
+	c := s.config
+	if c.Job == nil {
+		return nil
+	}
+	saved := SavedFlags{Table: c.Table, Where: c.Where, Query: c.Query, CheckColumn: c.CheckColumn}
+	if c.Job.Saved != nil {
+		saved = *c.Job.Saved
+	}
+	job := &incremental.Job{Name: c.Job.Name, KeepLastValue: c.Job.KeepLastValue, Saved: incremental.SavedFlags(saved)}
+	for _, run := range c.Job.History {
+		job.History = append(job.History, incremental.PastRun(run))
+	}
+	return job
+}

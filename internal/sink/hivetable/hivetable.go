@@ -1,0 +1,289 @@
+// Package hivetable is the sink of an import into Hive. It stages the files as for a directory, beside the table's own,
+// and has the package hive plan the table and move the files into its partitions.
+package hivetable
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"sqoop/hive"
+	"sqoop/internal/commit"
+	"sqoop/internal/format"
+	"sqoop/internal/logline"
+	"sqoop/internal/pipeline"
+	"sqoop/internal/sink/directory"
+	"sqoop/internal/sink/partfiles"
+	"sqoop/internal/sink/staging"
+	"sqoop/internal/storage"
+	"sqoop/internal/storage/locate"
+	"sqoop/internal/warning"
+)
+
+// Options name the table, and say how it is loaded.
+type Options struct {
+	Table hive.Config
+	// SourceTable is "" for a query.
+	SourceTable string
+	// SqoopDir is the directory that Sqoop would import into first, or "" if a query names none. We publish nothing there.
+	SqoopDir string
+	// DeletesSqoopDir is --delete-target-dir, which replaces the rows if a script has made that directory the table's.
+	DeletesSqoopDir bool
+	// IsExactlyOnce refuses a table for which a job could not tell, after a crash, whether its rows had arrived.
+	IsExactlyOnce bool
+	Files         staging.Options
+}
+
+// Overwrites reports whether each run takes away what its partition or table holds.
+func (o Options) Overwrites() bool {
+	return !o.Files.Merges && (o.Table.Overwrite || o.Table.Missing == hive.Recreate)
+}
+
+// Sink is a pipeline.Sink.
+type Sink struct {
+	staging.Receipts
+	options Options
+	stager  *staging.Stager
+	load    *hive.Load
+	locator *locate.Locator
+	// stagingTarget is the directory beside which the files are staged.
+	stagingTarget storage.Location
+	log           logline.Logger
+}
+
+var _ interface {
+	pipeline.Sink
+	pipeline.Transactional
+	pipeline.ColumnKeeper
+	pipeline.Relocatable
+	pipeline.Previewer
+	staging.MatchesByPlace
+} = (*Sink)(nil)
+
+// Open finds the table and the place for its files, and changes nothing.
+func Open(ctx context.Context, options Options) (*Sink, error) {
+	s, err := findTable(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	dir := s.load.Dir()
+	if dir == "" {
+		// Nothing is published there. It only places the files that HiveServer2 reads, and those that a dead run left.
+		dir = options.SqoopDir
+	}
+	if dir == "" {
+		dir = directory.FileName(s.load.Name())
+	}
+	s.stagingTarget, err = s.locator.Locate(dir)
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// findTable also lets the table decide the format.
+func findTable(ctx context.Context, options Options) (*Sink, error) {
+	stager, err := staging.New(options.Files)
+	if err != nil {
+		return nil, err
+	}
+	s := &Sink{
+		Receipts: stager.Receipts(),
+		options:  options,
+		stager:   stager,
+		locator:  options.Files.Locator,
+		log:      options.Files.Log.As("hive.HiveImport"),
+	}
+	request, err := s.request()
+	if err != nil {
+		return nil, err
+	}
+	s.load, err = hive.Open(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if err := stager.ChangeKind(s.load.Kind); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Sink) request() (hive.Request, error) {
+	client := s.locator.Client()
+	request := hive.Request{
+		Config:      s.options.Table,
+		SourceTable: s.options.SourceTable,
+		Kind:        s.stager.Format().Spec.Kind,
+		Merges:      s.options.Files.Merges,
+		IsJournaled: s.options.IsExactlyOnce,
+		Properties:  client.Conf,
+		User:        client.User,
+		Env:         client.Env,
+		Log:         s.log,
+	}
+	if request.Overwrite && request.Merges {
+		request.Overwrite = false
+		s.log.Warnf(warning.NoEffect, "--hive-overwrite has no effect beside --merge-key: "+
+			"the table keeps every row whose key is not imported. To replace all its rows, leave out --merge-key.")
+	}
+	if request.Location != "" {
+		dir, err := s.locator.Locate(request.Location)
+		if err != nil {
+			return request, err
+		}
+		request.Location = dir.String()
+	}
+	return request, nil
+}
+
+// Target implements pipeline.Sink.
+func (s *Sink) Target() pipeline.Target {
+	return pipeline.Target{Path: "hive:" + s.load.Name(), URI: s.stagingTarget.String()}
+}
+
+// Exists implements pipeline.Relocatable.
+func (s *Sink) Exists() (bool, error) {
+	return storage.Exists(s.stagingTarget.FS, s.stagingTarget.Path)
+}
+
+// CompareColumns implements pipeline.ColumnKeeper.
+func (s *Sink) CompareColumns(schema *pipeline.Schema, remembered []byte) (pipeline.ColumnChange, error) {
+	return s.stager.CompareColumns(schema, remembered)
+}
+
+// Layout checks the table, or defines a new one, and says how a source's rows become its files.
+func (s *Sink) Layout(ctx context.Context, schema *pipeline.Schema) (partfiles.Layout, error) {
+	layout, err := s.stager.PlainLayout(schema)
+	if err != nil {
+		return layout, err
+	}
+	chosen := s.stager.Format()
+	layout.Hive, err = s.load.Plan(ctx, hive.Source{Spec: layout.Spec, Rules: chosen.Rules, HasNulls: chosen.Options.HasNullMarker})
+	if err != nil {
+		return layout, err
+	}
+	layout.Spec = layout.Hive.Spec
+	return layout, nil
+}
+
+// Check implements pipeline.Sink.
+func (s *Sink) Check(ctx context.Context, schema *pipeline.Schema) (pipeline.Plan, error) {
+	layout, err := s.Layout(ctx, schema)
+	if err != nil {
+		return pipeline.Plan{}, err
+	}
+	plan := s.stager.Use(schema, layout)
+	if s.options.Overwrites() {
+		plan.Effect = pipeline.Overwrites
+	}
+	table := s.options.Table
+	plan.Partition = &pipeline.Partition{
+		Name:        strings.TrimSuffix(s.load.Name()+"/"+strings.Join(table.PartitionValues, "/"), "/"),
+		IsRecreated: table.Missing == hive.Recreate,
+		List:        s.listData,
+	}
+	return plan, nil
+}
+
+func (s *Sink) listData(ctx context.Context) ([]storage.Info, error) {
+	dir, err := s.DataDir(ctx)
+	if err != nil || dir.FS == nil {
+		return nil, err
+	}
+	entries, err := dir.FS.List(dir.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	isHidden := func(entry storage.Info) bool {
+		return strings.HasPrefix(entry.Name, ".") || strings.HasPrefix(entry.Name, "_")
+	}
+	return slices.DeleteFunc(entries, isHidden), err
+}
+
+// Spec describes the files, once Check has passed.
+func (s *Sink) Spec() format.Spec { return s.stager.Layout().Spec }
+
+// Preview implements pipeline.Previewer.
+func (s *Sink) Preview() pipeline.Preview {
+	preview := s.stager.Preview()
+	preview.Target = s.load.Describe()
+	preview.Refusal = s.load.CheckMissing(s.locator)
+	return preview
+}
+
+// Begin implements pipeline.Sink. The files of dead runs are recovered first, and then their steps in Hive.
+func (s *Sink) Begin(ctx context.Context, remember func(pipeline.Receipt) error) (pipeline.Tx, error) {
+	options := commit.Options{
+		Target:          s.stagingTarget,
+		Mode:            commit.Append,
+		NoSuccessMarker: true,
+		IsUnplaced:      s.load.IsPartitioned() || s.load.Dir() == "",
+	}
+	if s.options.Table.Missing == hive.Recreate {
+		// The commit fills a table that has yet to take the old one's place.
+		// So it proves nothing to a job, whose run can simply be repeated.
+		options.IsUnplaced = true
+		remember = nil
+	}
+	tx, err := s.stager.Begin(ctx, s, options, remember)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(s.load.CheckMissing(s.locator), s.load.Recover(ctx, s.locator)); err != nil {
+		tx.Close()
+		return nil, staging.MarkRecovery(err)
+	}
+	return tx, nil
+}
+
+// DataDir implements staging.Place.
+func (s *Sink) DataDir(ctx context.Context) (storage.Location, error) {
+	dir, err := s.load.DataDir(ctx)
+	if dir == "" {
+		return storage.Location{}, err
+	}
+	return s.locator.Locate(dir)
+}
+
+// ReadsByPlace implements staging.MatchesByPlace.
+func (s *Sink) ReadsByPlace() bool { return s.load.ReadsByPlace() }
+
+// Publish implements staging.Place. This is where the files reach their partitions.
+// After a failure the table or a partition may have been created, so only the error can say what is left.
+func (s *Sink) Publish(ctx context.Context, run commit.Run, files partfiles.ByPartition, isMerged bool) (pipeline.Outcome, error) {
+	delivery := hive.Delivery{Staging: run, Files: files, Replaces: isMerged, Locator: s.locator}
+	if s.options.DeletesSqoopDir && s.options.SqoopDir != "" {
+		var err error
+		delivery.Replaces, err = s.isInSqoopDir(ctx)
+		if err != nil {
+			return pipeline.Unchanged, err
+		}
+	}
+	if err := s.load.Publish(ctx, delivery); err != nil {
+		return pipeline.Unknown, err
+	}
+	s.log.Infof("Hive import complete.")
+	return pipeline.Committed, nil
+}
+
+func (s *Sink) isInSqoopDir(ctx context.Context) (bool, error) {
+	sqoopDir, err := s.locator.Locate(s.options.SqoopDir)
+	if err != nil {
+		return false, err
+	}
+	dir, err := s.DataDir(ctx)
+	if err != nil {
+		return false, err
+	}
+	return dir.FS != nil && dir.String() == sqoopDir.String(), nil
+}
+
+// Loaded lists the partitions that the planned load writes to.
+func (s *Sink) Loaded(ctx context.Context) ([]hive.Partition, error) { return s.load.Loaded(ctx) }
+
+// Close implements pipeline.Sink.
+func (s *Sink) Close() { s.load.Close() }

@@ -1,0 +1,74 @@
+package staging
+
+import (
+	"context"
+
+	"sqoop/internal/commit"
+	"sqoop/internal/pipeline"
+	"sqoop/internal/record"
+	"sqoop/internal/sink/partfiles"
+	"sqoop/internal/storage"
+)
+
+// Place is the part of a transaction that differs between a directory and a Hive table.
+type Place interface {
+	// DataDir holds the rows that a merge starts from. It has no FS if there can be none.
+	DataDir(ctx context.Context) (storage.Location, error)
+	// Publish commits the staged files, as pipeline.Tx.Commit does. If they are a merge's, they replace those of DataDir.
+	Publish(ctx context.Context, run commit.Run, files partfiles.ByPartition, isMerged bool) (pipeline.Outcome, error)
+}
+
+// Tx is a pipeline.Tx that is also Portable.
+type Tx struct {
+	place  Place
+	run    commit.Run
+	layout partfiles.Layout
+	parts  *partfiles.Set
+	// merger is nil unless the rows are merged.
+	merger *merger
+
+	// ready is what Prepare has left to be published.
+	ready publication
+}
+
+// publication is the staged files that a commit publishes.
+type publication struct {
+	// files is nil if the target is to stay as it is.
+	files partfiles.ByPartition
+	// isMerged is set if the files hold the target's earlier rows too.
+	isMerged bool
+	// addedColumns are those that the earlier rows lacked.
+	addedColumns []string
+}
+
+// Writer implements pipeline.Tx.
+func (tx *Tx) Writer(ctx context.Context, slot pipeline.Slot, losses *record.LossCounter) (pipeline.Writer, error) {
+	return tx.parts.Writer(ctx, slot, losses)
+}
+
+// Prepare implements pipeline.Tx.
+func (tx *Tx) Prepare(ctx context.Context, written pipeline.Written) (pipeline.Prepared, error) {
+	tx.ready = publication{files: tx.parts.Files()}
+	if tx.merger != nil {
+		var err error
+		tx.ready, err = tx.merger.merge(ctx, tx.ready.files, written)
+		if err != nil {
+			return pipeline.Prepared{}, err
+		}
+	}
+	return pipeline.Prepared{Files: len(tx.ready.files.All()), AddedColumns: tx.ready.addedColumns}, nil
+}
+
+// Commit implements pipeline.Tx.
+func (tx *Tx) Commit(ctx context.Context) (pipeline.Outcome, error) {
+	if tx.ready.files == nil {
+		return pipeline.Unchanged, nil
+	}
+	if err := context.Cause(ctx); err != nil {
+		return pipeline.Unchanged, err
+	}
+	return tx.place.Publish(ctx, tx.run, tx.ready.files, tx.ready.isMerged)
+}
+
+// Close implements pipeline.Tx.
+func (tx *Tx) Close() { tx.run.Close() }

@@ -1,0 +1,247 @@
+// Package incremental is the source of an import with --incremental. It narrows a query.Source to the rows whose check
+// column lies beyond the last value, and chooses an upper bound below which no row can still appear.
+//
+// bounder.go, appended.go and timebounds.go find the bounds. The other files hold what a saved job's past adds to that.
+package incremental
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"sqoop/internal/checkpoint"
+	"sqoop/internal/logline"
+	"sqoop/internal/pipeline"
+	"sqoop/internal/source/query"
+	"sqoop/internal/source/selection"
+)
+
+// Mode says what a check column holds. Its values are those of --incremental.
+type Mode string
+
+const (
+	// Append is for a value that grows with each new row.
+	Append Mode = "append"
+	// LastModified is for the time of the row's last change.
+	LastModified Mode = "lastmodified"
+)
+
+// Options say which rows are new.
+type Options struct {
+	Mode        Mode
+	CheckColumn string
+	// LastValue may be empty. If it is set, it stands in for a job's.
+	LastValue string
+	// WaitTimeout bounds the wait for open writers.
+	WaitTimeout time.Duration
+	// MergeKey, if set, names columns that tell the rows apart.
+	MergeKey []string
+	// Job is nil unless a saved job runs.
+	Job *Job
+}
+
+// Source is a pipeline.Resumable.
+type Source struct {
+	options  Options
+	whole    *query.Source
+	finder   *finder
+	isDryRun bool
+	log      logline.Logger
+
+	// These are known after Resume. past is nil without a job.
+	past         *past
+	span         span
+	addedColumns []string
+
+	// hasLooked is set once Next has found the bounds, of which reached is the upper one.
+	hasLooked bool
+	reached   checkpoint.LastValue
+}
+
+// span is what a run reads.
+type span struct {
+	from checkpoint.LastValue
+	// to is set only if the run repeats an earlier one, whose rows later runs have followed.
+	to *checkpoint.LastValue
+	// refilled is set if the run reads again what its partition holds.
+	refilled *checkpoint.Fill
+	// keepsCheckpoint is set if the run leaves the job where it is.
+	keepsCheckpoint bool
+	// replacedRows, if set, is a warning that holds only if the run finds something to publish.
+	replacedRows string
+}
+
+// New takes over whole, which has not been described yet.
+func New(whole *query.Source, options Options) *Source {
+	plain := whole.Options()
+	return &Source{
+		options:  options,
+		whole:    whole,
+		isDryRun: plain.IsDryRun,
+		log:      plain.Log,
+		finder: &finder{
+			mode:        options.Mode,
+			checkColumn: options.CheckColumn,
+			database:    whole.Engine(),
+			query:       plain.Rows.Query,
+			waitTimeout: options.WaitTimeout,
+			isDryRun:    plain.IsDryRun,
+			mergeKey:    options.MergeKey,
+			job:         options.Job,
+			log:         plain.Log,
+		},
+	}
+}
+
+// Describe implements pipeline.Source.
+func (s *Source) Describe(ctx context.Context) (*pipeline.Schema, error) {
+	return s.whole.DescribeWithCheck(ctx, s.options.CheckColumn)
+}
+
+// Resume implements pipeline.Resumable.
+func (s *Source) Resume(ctx context.Context, from pipeline.Resumption) (movesCheckpoint bool, err error) {
+	s.finder.merges = from.Plan.Effect == pipeline.Merges
+	s.addedColumns = from.AddedColumns
+	if from.Checkpoint == nil {
+		s.span = span{from: checkpoint.LastValue{Shown: s.options.LastValue}}
+		return true, nil
+	}
+	s.past = &past{
+		job:        s.options.Job,
+		checkpoint: from.Checkpoint,
+		finder:     s.finder,
+		request:    s.whole.Options().Rows,
+		target:     from.Target,
+		plan:       from.Plan,
+		log:        s.log,
+	}
+	s.span, err = s.past.chooseSpan(ctx, s.options.LastValue)
+	return !s.span.keepsCheckpoint, err
+}
+
+// Next implements pipeline.Source. Its one batch has all the new rows.
+func (s *Source) Next(ctx context.Context) (pipeline.Batch, error) {
+	if s.hasLooked {
+		return nil, pipeline.ErrCaughtUp
+	}
+	found, err := s.findRows(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.hasLooked = true
+	s.reached = found.next
+	if found.rows == nil {
+		return nil, s.noteCaughtUp()
+	}
+	followsOwnRun := s.past != nil && !s.past.isTrial() && s.span.to == nil && s.span.from.Exact != ""
+	return s.whole.NextOf(ctx, query.Part{Rows: found.rows, IsIncrement: true, HasPredecessor: followsOwnRun})
+}
+
+// findRows finds the increment of the chosen span, and warns of whatever the job's past says against it.
+func (s *Source) findRows(ctx context.Context) (found increment, err error) {
+	conn := s.whole.Conn()
+	all := s.whole.Selection()
+	if s.past == nil {
+		return s.finder.findIncrement(ctx, conn, all, s.span.from)
+	}
+	if err := s.past.checkIdentity(ctx, conn, all); err != nil {
+		return increment{}, err
+	}
+	if to := s.span.to; to != nil {
+		found.next = *to
+		found.rows, err = s.finder.selectRange(ctx, conn, all, s.span.from, *to)
+	} else {
+		found, err = s.finder.findIncrement(ctx, conn, all, s.span.from)
+	}
+	if err != nil {
+		return increment{}, err
+	}
+	if err := s.countStaleRows(ctx, conn); err != nil || found.rows == nil {
+		return found, err
+	}
+	s.past.warnOfReplacedRows(s.span)
+	return found, s.past.reviewOverrides(ctx, conn, s.span, found)
+}
+
+// noteCaughtUp returns ErrCaughtUp unless the run must fail.
+func (s *Source) noteCaughtUp() error {
+	s.log.Infof("No new rows detected since last import.")
+	var saveErr error
+	if s.past != nil && !s.isDryRun && !s.span.keepsCheckpoint {
+		saveErr = s.past.rememberIdentity()
+	}
+	return cmp.Or(s.log.CheckStrict(), saveErr, pipeline.ErrCaughtUp)
+}
+
+// Reached implements pipeline.Resumable.
+func (s *Source) Reached(rows int64) checkpoint.Position {
+	if s.past == nil {
+		return checkpoint.Position{Reached: s.reached}
+	}
+	return checkpoint.Position{Reached: s.reached, Source: s.past.identity, Fills: s.past.fillsAfter(s.span, s.reached, rows)}
+}
+
+// Close implements pipeline.Source.
+func (s *Source) Close() { s.whole.Close() }
+
+// Options returns those that the source was made with.
+func (s *Source) Options() Options { return s.options }
+
+// Values returns the last value at which this run began, and that at which the next begins.
+// Either may be empty, and both are until Next has found the bounds.
+func (s *Source) Values() (first, last string) {
+	switch {
+	case !s.hasLooked:
+		return "", ""
+	case s.span.keepsCheckpoint && !s.isDryRun:
+		return s.span.from.Shown, s.past.checkpoint.LastValue
+	default:
+		return s.span.from.Shown, s.reached.Shown
+	}
+}
+
+// Bounds implements pipeline.Resumable.
+func (s *Source) Bounds() string {
+	first, last := s.Values()
+	return fmt.Sprintf("%s from %s to %s; a run first waits for open writers",
+		s.options.CheckColumn, cmp.Or(first, "the beginning"), cmp.Or(last, checkpoint.NoValue))
+}
+
+// LogNextRun logs Sqoop's lines on where the next run begins. It follows a batch that was committed.
+func (s *Source) LogNextRun() {
+	_, last := s.Values()
+	last = cmp.Or(last, checkpoint.NoValue)
+	switch {
+	case s.span.keepsCheckpoint:
+		s.log.Infof("The last value of the job %s stays at %s.", s.options.Job.Name, last)
+	case s.past != nil:
+		s.log.Infof("Saving incremental import state to the metastore")
+		s.log.Infof("Updated data for job: %s", s.options.Job.Name)
+	default:
+		s.log.Infof("Incremental import complete! To run another incremental import of all data following this import, " +
+			"supply the following arguments:")
+		s.log.Infof(" --incremental %s", s.options.Mode)
+		s.log.Infof("  --check-column %s", s.options.CheckColumn)
+		s.log.Infof("  --last-value %s", last)
+		s.log.Infof("(Consider saving this with 'sqoop job --create')")
+	}
+}
+
+// Division tells the rows that a job has imported from those that its next run will.
+type Division struct {
+	Imported, Coming selection.Statement
+}
+
+// Divide is for a comparison with a job's target, and takes the place of Resume and Next.
+// It returns nil if the job has no last value.
+func (s *Source) Divide(ctx context.Context, saved *checkpoint.Checkpoint) (*Division, error) {
+	all := s.whole.Selection()
+	start := saved.Resolve(cmp.Or(s.options.LastValue, saved.LastValue))
+	b, err := s.finder.newBounder(ctx, s.whole.Conn(), all, start)
+	if err != nil || b.lower == nil {
+		return nil, err
+	}
+	imported := all.Narrowed("(NOT (" + b.beyondLower() + ") OR " + selection.Parenthesised(all.Check.Inner) + " IS NULL)")
+	return &Division{Imported: imported.Statement, Coming: b.upTo(nil).Statement}, nil
+}

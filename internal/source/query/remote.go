@@ -1,0 +1,120 @@
+package query
+
+import (
+	"context"
+	"encoding/gob"
+	"maps"
+
+	"sqoop/internal/db"
+	"sqoop/internal/env"
+	"sqoop/internal/logline"
+	"sqoop/internal/pipeline"
+	"sqoop/internal/record"
+	"sqoop/internal/source/readers"
+	"sqoop/internal/source/selection"
+	"sqoop/internal/wire"
+)
+
+func init() { gob.Register(remoteReaders{}) }
+
+// remoteReaders is a Batch as it travels to the tasks.
+type remoteReaders struct {
+	Reading    reading
+	Zone       record.PortableZone
+	Invitation readers.Invitation
+	// CountSQL, if set, is for the one task that reads all splits, since only it sees their moment.
+	CountSQL string
+}
+
+// taskReport is what a task tells the Batch.
+type taskReport struct {
+	CountedRows     int64
+	HasLostSnapshot bool
+}
+
+// Export implements pipeline.PortableBatch.
+func (b *Batch) Export() (pipeline.ExportedBatch, error) {
+	remote := remoteReaders{Reading: b.reading, Zone: record.NewPortableZone(b.database.Zone), Invitation: b.readers.Invite()}
+	b.isCountedByTask = remote.Invitation.IsOneTask
+	if b.isCountedByTask {
+		remote.CountSQL = b.countSQL
+	}
+	access := b.database.access
+	exported := pipeline.ExportedBatch{Readers: remote, IsOneTask: remote.Invitation.IsOneTask, Label: access.Label}
+	if engine, needsFiles := b.database.Engine.(db.TaskFiles); needsFiles {
+		files, properties := engine.TaskFiles()
+		access.Properties = maps.Clone(access.Properties)
+		maps.Copy(access.Properties, properties)
+		exported.Files = map[string]string{}
+		for i, file := range files {
+			exported.Files[db.TaskFileName(i)] = file
+		}
+	}
+	var err error
+	exported.Secret, err = wire.Pack(access)
+	return exported, err
+}
+
+// Adopt implements pipeline.PortableBatch.
+func (b *Batch) Adopt(encoded []byte) error {
+	report, err := wire.Unpack[taskReport](encoded)
+	if err != nil {
+		return err
+	}
+	if b.isCountedByTask {
+		b.countedRows = report.CountedRows
+	}
+	if report.HasLostSnapshot {
+		return b.readers.NoteLostSnapshot()
+	}
+	return nil
+}
+
+// Open implements pipeline.RemoteReaders.
+func (r remoteReaders) Open(ctx context.Context, secret []byte, variables env.Env, log logline.Logger) (pipeline.TaskReader, error) {
+	access, err := wire.Unpack[Access](secret)
+	if err != nil {
+		return nil, err
+	}
+	zone := r.Zone.Load()
+	database, err := Open(access, zone, variables, log)
+	if err != nil {
+		return nil, err
+	}
+	connections, err := r.Invitation.Accept(ctx, database.Engine, r.Reading.Statement.With(selection.Everything), log)
+	if err != nil {
+		database.Close()
+		return nil, err
+	}
+	task := &taskReader{
+		Reader:   Reader{reading: r.Reading, zone: zone, slot: connections.NewSlot()},
+		database: database,
+		readers:  connections,
+	}
+	conn, err := task.slot.Conn(ctx)
+	if err == nil && r.CountSQL != "" {
+		task.countedRows, err = selection.Count(ctx, conn, r.CountSQL)
+	}
+	if err != nil {
+		task.Close()
+		return nil, err
+	}
+	return task, nil
+}
+
+type taskReader struct {
+	Reader
+	database    *Database
+	readers     *readers.Readers
+	countedRows int64
+}
+
+func (t *taskReader) Report() ([]byte, error) {
+	return wire.Pack(taskReport{CountedRows: t.countedRows, HasLostSnapshot: t.readers.HasLostSnapshot()})
+}
+
+func (t *taskReader) Close() {
+	t.Reader.Close()
+	t.readers.Close()
+	t.database.Close()
+}

@@ -1,0 +1,148 @@
+// Package query is the source of a plain import: all rows of a table or of a query, as one batch.
+// The package incremental narrows it to the new rows.
+package query
+
+import (
+	"context"
+	"errors"
+
+	"sqoop/internal/db"
+	"sqoop/internal/logline"
+	"sqoop/internal/pipeline"
+	"sqoop/internal/source/readers"
+	"sqoop/internal/source/selection"
+	"sqoop/internal/source/splitplan"
+)
+
+// Options say what to read, and how.
+type Options struct {
+	Rows    selection.Request
+	Split   splitplan.Options
+	Readers readers.Options
+	// JavaTypes gives columns other types, by Java's names for them.
+	JavaTypes map[string]string
+	// Validate compares the number of rows written with the server's own count.
+	Validate Validation
+	// IsDryRun plans the splits without a lock, a snapshot or a count.
+	IsDryRun bool
+	Log      logline.Logger
+}
+
+// Source is a pipeline.Source.
+type Source struct {
+	options  Options
+	database *Database
+	planner  splitplan.Planner
+	readers  *readers.Readers
+
+	// These are known once the source has been described.
+	rows    *selection.Selection
+	key     splitplan.Key
+	columns conversions
+
+	isExhausted bool
+}
+
+// New contacts nothing. The database stays its caller's to close, after the source.
+func New(database *Database, options Options) *Source {
+	return &Source{
+		options:  options,
+		database: database,
+		readers:  readers.New(database.Engine, options.Readers, options.Log),
+		planner: splitplan.Planner{
+			Options:       options.Split,
+			Dialect:       database.Engine,
+			Table:         options.Rows.Table,
+			IsOneStream:   database.Direct != nil && database.Direct.OneStream,
+			HasNoSnapshot: options.Readers.Consistency == readers.None,
+			Log:           options.Log,
+		},
+	}
+}
+
+// Describe implements pipeline.Source.
+func (s *Source) Describe(ctx context.Context) (*pipeline.Schema, error) {
+	return s.DescribeWithCheck(ctx, "")
+}
+
+// DescribeWithCheck is Describe for an incremental import, and also finds its check column.
+func (s *Source) DescribeWithCheck(ctx context.Context, checkColumn string) (*pipeline.Schema, error) {
+	schema, err := s.describe(ctx, checkColumn)
+	if err != nil {
+		return nil, err
+	}
+	return schema, s.warnOfHiddenRows(ctx)
+}
+
+// DescribeColumns is Describe for a tool that reads no rows, and so need not know whether some are hidden.
+func (s *Source) DescribeColumns(ctx context.Context) (*pipeline.Schema, error) {
+	return s.describe(ctx, "")
+}
+
+func (s *Source) describe(ctx context.Context, checkColumn string) (*pipeline.Schema, error) {
+	if err := s.readers.Open(ctx); err != nil {
+		return nil, err
+	}
+	rows, err := selection.Describe(ctx, s.Conn(), s.database.Engine, s.options.Rows)
+	if err != nil {
+		return nil, err
+	}
+	if len(rows.Columns) == 0 {
+		return nil, errors.New("there are no columns to import")
+	}
+	if checkColumn != "" {
+		if err := rows.FindCheck(ctx, s.Conn(), s.database.Engine, checkColumn); err != nil {
+			return nil, err
+		}
+	}
+	s.rows = rows
+
+	schema := &pipeline.Schema{Origin: "a query", CheckColumn: rows.Check.Column.Name}
+	if table := rows.Table; table != nil {
+		schema.Origin = "the table " + table.SQL
+		schema.PrimaryKey = table.PrimaryKey
+		schema.TableColumns = table.Columns
+	}
+	mapping := typeMapping{javaTypes: s.options.JavaTypes, isDirect: s.database.Direct != nil, log: s.options.Log}
+	schema.Columns, s.columns, err = mapping.apply(rows.Columns)
+	if err != nil {
+		return nil, err
+	}
+	s.key, err = s.planner.ChooseKey(ctx, s.Conn(), rows)
+	return schema, err
+}
+
+// warnOfHiddenRows warns if the account may see only some of the selected rows.
+func (s *Source) warnOfHiddenRows(ctx context.Context) error {
+	mayCallFunctions := s.rows.Table == nil || s.rows.Table.IsView || s.rows.Where != selection.Everything
+	err := db.WarnOfHiddenRows(ctx, s.Conn(), s.rows.Statement.With(selection.Everything), mayCallFunctions, s.options.Log)
+	if err != nil || s.options.Split.BoundaryQuery == "" {
+		return err
+	}
+	// Bounds that come from some of the rows leave the others out.
+	return db.WarnOfHiddenRows(ctx, s.Conn(), selection.Trim(s.options.Split.BoundaryQuery), true, s.options.Log)
+}
+
+// Next implements pipeline.Source. Its one batch has all the rows.
+func (s *Source) Next(ctx context.Context) (pipeline.Batch, error) {
+	if s.isExhausted {
+		return nil, pipeline.ErrCaughtUp
+	}
+	s.isExhausted = true
+	return s.NextOf(ctx, Part{Rows: s.rows})
+}
+
+// Close implements pipeline.Source.
+func (s *Source) Close() { s.readers.Close() }
+
+// Options returns those that the source was made with.
+func (s *Source) Options() Options { return s.options }
+
+// Engine returns the database that the source reads.
+func (s *Source) Engine() db.Database { return s.database.Engine }
+
+// Conn returns the connection that has described the source. It is valid until the splits are planned.
+func (s *Source) Conn() db.Conn { return s.readers.Conn() }
+
+// Selection returns all rows of a source that has been described.
+func (s *Source) Selection() *selection.Selection { return s.rows }

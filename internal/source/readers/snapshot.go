@@ -1,0 +1,199 @@
+package readers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"sqoop/internal/db"
+	"sqoop/internal/warning"
+)
+
+// Need describes the reading that is to see one moment.
+type Need struct {
+	// SQL selects everything that will be read, from Table unless that is nil.
+	SQL   string
+	Table *db.Table
+	// Mappers is the number that was asked for. It counts only if the rows have a split key.
+	Mappers int
+	HasKey  bool
+	// IsByPages is set if that key is the place where a row is stored, which holds only within one snapshot.
+	IsByPages bool
+	// MayMove reports whether an update can move a row from one split to another. It is asked only if that matters.
+	MayMove func() (bool, error)
+	// IsReadTwice is set if even a single split takes two statements, as when its rows are also counted.
+	IsReadTwice bool
+	// IsDryRun is set if nothing will be read, and so no lock is to be taken.
+	IsDryRun bool
+}
+
+// OpenSnapshot decides how many connections read, and puts them at one moment if it can.
+// It returns false if the rows must all be read by one statement.
+func (r *Readers) OpenSnapshot(ctx context.Context, need Need) (isDivisible bool, err error) {
+	if need.HasKey && !r.options.IsSmall {
+		r.width = need.Mappers
+	}
+	if shared := r.options.Shared; r.options.IsSmall || shared != nil && shared.hasSnapshot() {
+		return r.beginRepeatableRead(ctx, need)
+	}
+	// A single statement sees one moment by itself, also when it has to start again.
+	isOneStatement := !need.HasKey && !need.IsReadTwice
+	if r.options.Consistency == None || isOneStatement || need.IsDryRun {
+		return true, nil
+	}
+	r.isRequired = r.options.Consistency == Required || need.IsByPages
+	r.mayMove, err = need.MayMove()
+	if err != nil {
+		return false, err
+	}
+
+	request := db.SnapshotRequest{SQL: need.SQL, Table: need.Table, Readers: r.width}
+	refusal, err := r.shareOrNarrow(ctx, request)
+	switch {
+	case err != nil:
+		return false, err
+	case refusal == nil:
+		if r.mayMove && !r.isRequired && !r.options.AreTasks {
+			r.renewal = &request
+		}
+		return true, nil
+	case r.isRequired:
+		r.log.Warnf(warning.FewerMappers, "Reading everything in one statement, because %v.", refusal)
+		r.width = 1
+		return false, nil
+	default:
+		r.log.Warnf(warning.NoSnapshot, "The mappers can't share one snapshot, because %v. "+
+			"Rows that change during the import may be read at different moments%s. "+
+			"--consistency required reads through one connection instead.", refusal, r.risk())
+		return true, nil
+	}
+}
+
+// beginRepeatableRead is OpenSnapshot for one of several tables, which needs no other connection's help.
+func (r *Readers) beginRepeatableRead(ctx context.Context, need Need) (isDivisible bool, err error) {
+	r.isRequired = r.options.Consistency == Required || need.IsByPages
+	wantsOneMoment := r.options.Consistency != None
+	err = db.BeginRepeatableRead(ctx, r.planning, need.Table)
+	if refusal := asRefusal(err); refusal != nil {
+		if wantsOneMoment && need.HasKey {
+			r.log.Infof("Reading everything in one statement, because %v.", refusal)
+		}
+		return !wantsOneMoment, nil
+	}
+	if wantsOneMoment && need.HasKey && !r.options.Shared.hasSnapshot() {
+		r.snapshot = closedSnapshot()
+	}
+	return true, err
+}
+
+// closedSnapshot stands for the moment of a single connection, which no later one can join.
+func closedSnapshot() db.Snapshot { return &db.Readers[db.Conn]{} }
+
+func asRefusal(err error) *db.NoSnapshotError {
+	refusal, _ := errors.AsType[*db.NoSnapshotError](err)
+	return refusal
+}
+
+// shareOrNarrow puts the readers in one snapshot. If they can't share one and must, a single connection reads all
+// splits in its own. It returns the server's refusal if they are left without.
+func (r *Readers) shareOrNarrow(ctx context.Context, request db.SnapshotRequest) (*db.NoSnapshotError, error) {
+	err := r.share(ctx, request)
+	refusal := asRefusal(err)
+	if refusal == nil {
+		return nil, err
+	}
+	needsOneMoment := r.isRequired || r.mayMove && !r.options.AreTasks
+	request.Readers = 1
+	switch {
+	case !needsOneMoment:
+		return refusal, nil
+	case refusal.IsPartial && !r.isRequired:
+		// The tables that do have snapshots, which may be all, still keep each row once.
+		request.MayBePartial = true
+		r.width = 1
+		return refusal, r.enter(ctx, request)
+	case refusal.PerStatement && (r.isRequired || request.Table == nil):
+		return refusal, nil
+	case refusal.PerStatement:
+		// A server that exports no snapshot may still keep one connection at one moment.
+		err = db.BeginRepeatableRead(ctx, r.planning, request.Table)
+		if err == nil {
+			r.snapshot = closedSnapshot()
+		}
+	default:
+		err = r.enter(ctx, request)
+	}
+	if asRefusal(err) != nil {
+		return refusal, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	r.width = 1
+	if r.isRequired {
+		r.log.Warnf(warning.FewerMappers, "Reading through one connection, because %v.", refusal)
+	} else {
+		r.log.Warnf(warning.FewerMappers, "Reading through one connection, because %v. "+
+			"Several would miss or repeat a row whose --split-by value is updated meanwhile. "+
+			"If that value never changes, --consistency none reads in parallel.", refusal)
+	}
+	return nil, nil
+}
+
+// share opens no connection for a task, which joins by the snapshot's name.
+func (r *Readers) share(ctx context.Context, request db.SnapshotRequest) error {
+	if r.options.AreTasks {
+		if _, isJoinable := r.database.(db.SnapshotJoiner); !isJoinable && request.Readers > 1 {
+			return &db.NoSnapshotError{Reason: "this server lets no other process, such as a task, join one"}
+		}
+		request.Readers = 1
+	}
+	return r.enter(ctx, request)
+}
+
+// enter has the planning connection open a snapshot and hold it. Planning goes on with a connection inside.
+func (r *Readers) enter(ctx context.Context, request db.SnapshotRequest) error {
+	if err := r.hold(ctx, request); err != nil {
+		return err
+	}
+	conn, err := r.snapshot.Join(ctx)
+	if err != nil {
+		return err
+	}
+	r.planning = conn
+	return nil
+}
+
+func (r *Readers) hold(ctx context.Context, request db.SnapshotRequest) error {
+	snapshot, err := db.OpenSnapshot(ctx, r.planning, request)
+	if err != nil {
+		return err
+	}
+	r.snapshot = snapshot
+	r.holder = r.planning
+	r.planning = nil
+	return nil
+}
+
+// CanRenew reports whether Renew can mend a slot's error.
+func (r *Readers) CanRenew(err error) bool {
+	return r.renewal != nil && errors.Is(err, db.ErrSnapshotLost)
+}
+
+// Renew replaces a snapshot that was lost. No slot may be open.
+func (r *Readers) Renew(ctx context.Context) error {
+	r.Close()
+	conn, err := r.database.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	r.planning = conn
+	request := *r.renewal
+	request.Readers = r.width
+	refusal, err := r.shareOrNarrow(ctx, request)
+	if refusal != nil {
+		return fmt.Errorf("%w, and there is no new one, because %w; run it again", db.ErrSnapshotLost, refusal)
+	}
+	return err
+}

@@ -1,0 +1,121 @@
+// Package selection turns --table, --columns, --where and --query into SQL for the rows that they select,
+// and finds the columns that other flags name.
+package selection
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sqoop/internal/db"
+	"sqoop/internal/record"
+)
+
+const (
+	// Conditions marks the places in a user's query where our condition goes.
+	Conditions = "$CONDITIONS"
+	// Everything and Nothing are the conditions that every row meets, and that none does.
+	Everything = "(1 = 1)"
+	Nothing    = "(1 = 0)"
+	// ConditionsRemedy is the advice for a query some of whose rows no condition can leave out.
+	ConditionsRemedy = "put parentheses around any OR, and $CONDITIONS in each part of a UNION"
+)
+
+// Statement is SQL, cut at the places where a condition goes.
+type Statement []string
+
+// With returns the SQL with a condition in each of those places.
+func (s Statement) With(condition string) string { return strings.Join(s, condition) }
+
+// Selection is the rows and columns to import.
+type Selection struct {
+	Statement Statement
+	// Columns are those of the result. Available are all that a flag can name, imported or not.
+	Columns, Available []record.Column
+	// Table is nil for a query. Where is a table's own condition.
+	Table *db.Table
+	Where string
+	// Check is an incremental import's check column, once FindCheck has been called.
+	Check Key
+	// ChecksOutside is set if the bounds of that column go around the query, and not in place of $CONDITIONS.
+	ChecksOutside bool
+
+	dialect db.Dialect
+	// query is the user's, as it was given.
+	query string
+}
+
+// From returns what follows the select list in a query over the selected rows. A further condition may follow after AND.
+func (s *Selection) From() string { return s.FromWith("") }
+
+// FromWith is From with a clause, such as TABLESAMPLE, after the table's name.
+func (s *Selection) FromWith(tableClause string) string {
+	if s.Table == nil {
+		return "FROM " + Parenthesised(s.Statement.With(Everything)) + " t1 WHERE " + Everything
+	}
+	return "FROM " + s.Table.SQL + tableClause + " WHERE " + s.Where
+}
+
+// Narrowed selects the rows that also meet a condition on the check column.
+func (s *Selection) Narrowed(condition string) *Selection {
+	narrowed := *s
+	statement := slices.Clone(s.Statement)
+	narrowed.Statement = statement
+	last := len(statement) - 1
+	if s.ChecksOutside {
+		statement[0] = "SELECT * FROM (" + statement[0]
+		statement[last] += "\n) t0 WHERE " + condition
+		return &narrowed
+	}
+	for i := range last {
+		statement[i] += "(" + condition + " AND "
+		statement[i+1] = ")" + statement[i+1]
+	}
+	narrowed.Where += " AND " + condition
+	return &narrowed
+}
+
+// Count counts the selected rows.
+func (s *Selection) Count(ctx context.Context, conn db.Conn) (int64, error) {
+	return Count(ctx, conn, "SELECT COUNT(*) "+s.From())
+}
+
+// HasRowsOutsideConditions catches a query such as "a OR b AND $CONDITIONS", some of whose rows no condition can leave out.
+func (s *Selection) HasRowsOutsideConditions(ctx context.Context, conn db.Conn) (bool, error) {
+	if s.Table != nil {
+		return false, nil
+	}
+	return conn.HasRows(ctx, "FROM "+Parenthesised(s.Statement.With(Nothing))+" t1")
+}
+
+// Count runs SQL that returns one number.
+func Count(ctx context.Context, conn db.Conn, sql string) (int64, error) {
+	rows, _, err := db.Rows(ctx, conn, sql)
+	if err != nil {
+		return 0, fmt.Errorf("cannot count the rows: %w", err)
+	}
+	return rows[0][0].Int64()
+}
+
+// Parenthesised puts a user's SQL in parentheses. If it may end in a comment, the closing one gets a line of its own.
+func Parenthesised(sql string) string {
+	if strings.Contains(sql, "--") || strings.Contains(sql, "#") {
+		sql += "\n"
+	}
+	return "(" + sql + ")"
+}
+
+// Trim takes the semicolon and the spaces off the ends of a user's SQL.
+func Trim(sql string) string { return strings.TrimSpace(strings.TrimRight(sql, "; \t\r\n")) }
+
+// Widened gives a 32-bit float all its digits, since the server compares it with a literal as a double.
+func Widened(v record.Value, column record.Column) record.Value {
+	if v.IsNull() || column.Type != record.Float {
+		return v
+	}
+	if f, err := v.Float64(32); err == nil {
+		v.SetFloat(f)
+	}
+	return v
+}
