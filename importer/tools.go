@@ -4,14 +4,14 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"os"
 	"strings"
 
 	"sqoop/hive"
 	"sqoop/internal/codegen"
 	"sqoop/internal/compare"
+	"sqoop/internal/env"
 	"sqoop/internal/format/text"
-	"sqoop/internal/hadoop/yarn"
-	"sqoop/internal/logline"
 	"sqoop/internal/pipeline"
 	"sqoop/internal/pipeline/onyarn"
 	"sqoop/internal/sink/hivetable"
@@ -140,7 +140,5 @@ func Generate(ctx context.Context, config Config, input *Text) error {
 
 // RunTask is the work of the sqoop binary on a node of a cluster. No other program has a use for it.
 func RunTask(ctx context.Context, log *slog.Logger) error {
-	return yarn.Serve(ctx, func(ctx context.Context, task *yarn.Task) ([]byte, error) {
-		return onyarn.RunTask(ctx, task, logline.From(log, "mapreduce.Mapper"))
-	})
+	return onyarn.Serve(ctx, env.OrProcess(nil), os.Setenv, log)
 }

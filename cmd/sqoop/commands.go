@@ -5,14 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"sqoop/importer"
 	"sqoop/internal/args"
 	"sqoop/internal/hadoop/yarn"
+	"sqoop/internal/pipeline/onyarn"
 	"sqoop/internal/suggest"
 	"sqoop/internal/tools"
 )
@@ -124,7 +125,9 @@ func taskCommand(log *slog.Logger) *cobra.Command {
 		Short:  "Run one task of --engine yarn",
 		Hidden: true,
 		Args:   cobra.NoArgs,
-		RunE:   func(command *cobra.Command, _ []string) error { return importer.RunTask(command.Context(), log) },
+		RunE: func(command *cobra.Command, _ []string) error {
+			return onyarn.Serve(command.Context(), os.Environ(), os.Setenv, log)
+		},
 	}
 }
 

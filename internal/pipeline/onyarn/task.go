@@ -3,7 +3,9 @@ package onyarn
 import (
 	"context"
 	"fmt"
+	"log/slog"
 
+	"sqoop/internal/env"
 	"sqoop/internal/hadoop/yarn"
 	"sqoop/internal/logline"
 	"sqoop/internal/pipeline"
@@ -11,8 +13,15 @@ import (
 	"sqoop/internal/wire"
 )
 
-// RunTask makes one attempt at a task, and returns its report. MapReduce makes the next attempt, if there is one.
-func RunTask(ctx context.Context, task *yarn.Task, log logline.Logger) ([]byte, error) {
+// Serve makes this process one attempt at a task. variables and setenv are those of yarn.Serve.
+func Serve(ctx context.Context, variables env.Env, setenv func(name, value string) error, log *slog.Logger) error {
+	return yarn.Serve(ctx, variables, setenv, func(ctx context.Context, task *yarn.Task) ([]byte, error) {
+		return attempt(ctx, task, logline.From(log, "mapreduce.Mapper"))
+	})
+}
+
+// attempt returns the task's report. MapReduce makes the next attempt, if there is one.
+func attempt(ctx context.Context, task *yarn.Task, log logline.Logger) ([]byte, error) {
 	order, err := wire.Unpack[order](task.Plan)
 	if err != nil {
 		return nil, err
@@ -20,8 +29,8 @@ func RunTask(ctx context.Context, task *yarn.Task, log logline.Logger) ([]byte, 
 	report, err := order.carryOut(ctx, task, log)
 	if pipeline.IsRetryable(err) {
 		retryable := &yarn.RetryableError{Err: err}
-		if attempt := task.Retries + 1; attempt < order.Attempts {
-			retryable.Pause = pipeline.Backoff.After(attempt)
+		if failures := task.Retries + 1; failures < order.Attempts {
+			retryable.Pause = pipeline.Backoff.After(failures)
 		}
 		return nil, retryable
 	}
@@ -36,7 +45,7 @@ func (o order) carryOut(ctx context.Context, task *yarn.Task, log logline.Logger
 	if err != nil {
 		return report{}, err
 	}
-	reader, err := o.Readers.Open(ctx, task.Secret, task.Locator.Client().Env, log)
+	reader, err := o.Readers.Open(ctx, task.Secret, task.Env, log)
 	if err != nil {
 		return report{}, err
 	}
