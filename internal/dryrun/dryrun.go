@@ -69,7 +69,7 @@ func Format(spec format.Spec) string {
 	if spec.Codec != codec.None {
 		facts = append(facts, fmt.Sprintf("compressed with %s", spec.Codec))
 	}
-	if t := spec.Text; spec.Kind == format.Text {
+	if t := spec.Text; spec.Kind.Traits().IsDelimited {
 		for _, mark := range [][2]string{{"fields end in", t.Field}, {"lines in", t.Line}, {"enclosed by", t.Quote}, {"escaped by", t.Escape}} {
 			if mark[1] != "" {
 				facts = append(facts, fmt.Sprintf("%s %q", mark[0], mark[1]))

@@ -12,8 +12,8 @@ func textFields(columns []record.Column, _ func(int) field.Rules) ([]field.Field
 	return field.AsTheyAre(columns), nil
 }
 
-// TextWriter is the Writer of text.
-type TextWriter struct {
+// textWriter is the Writer of text.
+type textWriter struct {
 	*text.Writer
 	stream io.Closer
 }
@@ -23,11 +23,11 @@ func newTextWriter(s Spec, out io.Writer, losses *record.LossCounter) (Writer, e
 	if err != nil {
 		return nil, err
 	}
-	return &TextWriter{Writer: text.NewWriter(stream, s.Columns(), s.Text, s.Zone, losses), stream: stream}, nil
+	return &textWriter{Writer: text.NewWriter(stream, s.Columns(), s.Text, s.Zone, losses), stream: stream}, nil
 }
 
 // Close ends the codec's stream too.
-func (w *TextWriter) Close() error {
+func (w *textWriter) Close() error {
 	if err := w.Writer.Close(); err != nil {
 		return err
 	}

@@ -7,37 +7,25 @@ import (
 	"strings"
 
 	"sqoop/importer"
+	"sqoop/internal/format"
 	"sqoop/internal/format/text"
 	"sqoop/internal/warning"
 )
 
-// formatFlags are in the order in which Sqoop lets them win.
-var formatFlags = []struct {
-	name   string
-	format importer.Format
-}{
-	{"as-parquetfile", importer.FormatParquet},
-	{"as-avrodatafile", importer.FormatAvro},
-	{"as-textfile", importer.FormatText},
-	{"as-sequencefile", importer.FormatSequence},
-}
-
 // chooseFormat accepts several formats as Sqoop does, since Airflow's hook adds one to those that a user gives.
 func chooseFormat(flags *commandFlags) importer.Format {
-	var format importer.Format
-	winner := ""
-	for _, flag := range formatFlags {
-		if !flags.Has(flag.name) {
-			continue
+	var winner format.Traits
+	for _, kind := range format.Kinds() {
+		traits := kind.Traits()
+		switch {
+		case !flags.Has(strings.TrimPrefix(traits.Flag, "--")):
+		case winner.Flag == "":
+			winner = traits
+		default:
+			flags.log.Warnf(warning.NoEffect, "%s overrides %s, as in Sqoop.", winner.Flag, traits.Flag)
 		}
-		if winner != "" {
-			flags.log.Warnf(warning.NoEffect, "--%s overrides --%s, as in Sqoop.", winner, flag.name)
-			continue
-		}
-		winner = flag.name
-		format = flag.format
 	}
-	return format
+	return importer.Format(winner.Name)
 }
 
 // delimiter pairs a flag with the field that it sets.

@@ -103,7 +103,7 @@ func openDataSet(ctx context.Context, locator *locate.Locator, dir string, optio
 	if err != nil {
 		return dataSet{}, err
 	}
-	if spec.Kind == format.Sequence {
+	if spec.Kind.Traits().NeedsRecordClass {
 		spec.Fields, err = options.Record.SequenceFields()
 	}
 	return dataSet{files: files, spec: spec}, err
@@ -111,7 +111,7 @@ func openDataSet(ctx context.Context, locator *locate.Locator, dir string, optio
 
 // withComparedFields gives the expected side the fields of both sides, or only those that columns names.
 func withComparedFields(expected, actual format.Spec, columns []string) format.Spec {
-	if expected.Kind == format.Text {
+	if expected.Kind.Traits().IsDelimited {
 		return expected
 	}
 	expected.Fields = slices.Clone(expected.Fields)
@@ -120,7 +120,7 @@ func withComparedFields(expected, actual format.Spec, columns []string) format.S
 			expected.Fields = append(expected.Fields, f)
 		}
 	}
-	if len(columns) == 0 || actual.Kind == format.Text {
+	if len(columns) == 0 || actual.Kind.Traits().IsDelimited {
 		return expected
 	}
 	expected.Fields = slices.DeleteFunc(expected.Fields, func(f field.Field) bool {

@@ -95,28 +95,6 @@ type Storage struct {
 // Format is the Java classes that read and write a kind of file.
 type Format struct{ SerDe, Input, Output string }
 
-const hivePackage = "org.apache.hadoop.hive."
-
-// The formats that can be named without HiveServer2.
-var (
-	Text = Format{
-		SerDe:  hivePackage + "serde2.lazy.LazySimpleSerDe",
-		Input:  "org.apache.hadoop.mapred.TextInputFormat",
-		Output: hivePackage + "ql.io.HiveIgnoreKeyTextOutputFormat",
-	}
-	Avro = Format{
-		SerDe:  hivePackage + "serde2.avro.AvroSerDe",
-		Input:  hivePackage + "ql.io.avro.AvroContainerInputFormat",
-		Output: hivePackage + "ql.io.avro.AvroContainerOutputFormat",
-	}
-
-	Parquet = Format{
-		SerDe:  hivePackage + "ql.io.parquet.serde.ParquetHiveSerDe",
-		Input:  hivePackage + "ql.io.parquet.MapredParquetInputFormat",
-		Output: hivePackage + "ql.io.parquet.MapredParquetOutputFormat",
-	}
-)
-
 // Reads reports whether the two read files alike.
 func (f Format) Reads(other Format) bool { return f.SerDe == other.SerDe && f.Input == other.Input }
 

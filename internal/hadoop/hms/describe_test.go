@@ -48,9 +48,13 @@ Table:              |default.t           |
 Column Name:        |id                  |`))
 	want := &Table{
 		Storage: Storage{
-			Columns:         []Column{{Name: "id", Type: "int"}, {Name: "tags", Type: "map<string,int>"}},
-			Location:        "hdfs://prod/a table",
-			Format:          Text,
+			Columns:  []Column{{Name: "id", Type: "int"}, {Name: "tags", Type: "map<string,int>"}},
+			Location: "hdfs://prod/a table",
+			Format: Format{
+				SerDe:  "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe",
+				Input:  "org.apache.hadoop.mapred.TextInputFormat",
+				Output: "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat",
+			},
 			SerDeParameters: map[string]string{"field.delim": "\x01"},
 		},
 		PartitionKeys: []Column{{Name: "day", Type: "string"}},
