@@ -95,6 +95,8 @@ type Storage struct {
 // Format is the Java classes that read and write a kind of file.
 type Format struct{ SerDe, Input, Output string }
 
+const hivePackage = "org.apache.hadoop.hive."
+
 // Reads reports whether the two read files alike.
 func (f Format) Reads(other Format) bool { return f.SerDe == other.SerDe && f.Input == other.Input }
 
