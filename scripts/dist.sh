@@ -38,7 +38,7 @@ gzip -9n "$share"/man/man1/*
 "$work/sqoop" completion bash >"$share/bash-completion/completions/sqoop"
 "$work/sqoop" completion zsh >"$share/zsh/vendor-completions/_sqoop"
 "$work/sqoop" completion fish >"$share/fish/vendor_completions.d/sqoop.fish"
-cp -r README.md docs "$share/doc/sqoop"
+cp -r README.md CONTRIBUTING.md docs "$share/doc/sqoop"
 install -D -m 644 testdata/demo/shop.db "$share/doc/sqoop/testdata/demo/shop.db"
 cp LICENSE "$share/doc/sqoop/copyright"
 licences >"$share/doc/sqoop/third-party-licences"
