@@ -87,7 +87,7 @@ func (a *attempt) write(ctx context.Context) (err error) {
 		return validationError(a.rows, a.rows-a.Discarded)
 	}
 	for _, m := range a.mappers {
-		if err := m.loader.Prepare(ctx); err != nil {
+		if err := db.Prepare(ctx, m.loader); err != nil {
 			return err
 		}
 	}
@@ -175,7 +175,7 @@ func (a *attempt) newMapper(ctx context.Context) (m *mapper, err error) {
 	if !request.IsAlone {
 		request.LockTimeout = db.LockConflictTimeout
 	}
-	m.loader, err = m.conn.BeginLoad(ctx, request)
+	m.loader, err = m.conn.(db.BulkLoader).BeginLoad(ctx, request)
 	return m, err
 }
 

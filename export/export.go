@@ -75,21 +75,20 @@ func newRun(config Config) (*run, error) {
 		NullString:    *cmp.Or(t.NullString, &null),
 		NullNonString: *cmp.Or(t.NullNonString, &null),
 	}
-	url, err := db.ParseURL(r.URL, r.URLParams)
+	login := db.Login{URL: r.URL, URLParams: r.URLParams, User: r.Username, Password: r.Password, ConnectorArgs: r.ConnectorArgs}
+	_, err := login.ParseURL()
 	if err := cmp.Or(err, r.text.Validate(), r.readProperties(), r.log.Enforce(hadoopconf.Conf(r.Properties))); err != nil {
 		return nil, err
 	}
 	r.database, err = engines.Open(db.Options{
-		URL:           url,
-		User:          r.Username,
-		Password:      r.Password,
-		ConnectorArgs: r.ConnectorArgs,
-		Label:         "export: " + cmp.Or(r.Name, r.Table, r.Procedure),
-		Writes:        true,
-		ExactTypes:    r.ExactTypes,
-		Zone:          r.Zone,
-		Log:           r.log.As("manager.SqlManager"),
-		Properties:    r.Properties,
+		Login:      login,
+		Env:        env.OrProcess(r.Environ),
+		Label:      "export: " + cmp.Or(r.Name, r.Table, r.Procedure),
+		Writes:     true,
+		ExactTypes: r.ExactTypes,
+		Zone:       r.Zone,
+		Log:        r.log.As("manager.SqlManager"),
+		Properties: r.Properties,
 	})
 	if zoner, ok := r.database.(db.TimeZoneOverride); ok {
 		r.Zone = zoner.Zone()

@@ -53,8 +53,7 @@ func query(t *testing.T, d *testenv.Database, sql string) string {
 	if d.Engine != testenv.SQLite {
 		return strings.NewReplacer("\t", ",", "\n", " ").Replace(d.SQL(sql))
 	}
-	url, _ := db.ParseURL(d.URL, nil)
-	source, err := engines.Open(db.Options{URL: url})
+	source, err := engines.Open(db.Options{Login: db.Login{URL: d.URL}})
 	testenv.Must(t, err)
 	conn, err := source.Connect(t.Context())
 	testenv.Must(t, err)
@@ -65,7 +64,11 @@ func query(t *testing.T, d *testenv.Database, sql string) string {
 	for _, row := range rows {
 		var values []string
 		for _, v := range row {
-			values = append(values, map[bool]string{true: "NULL"}[v.IsNull()]+v.String())
+			if v.IsNull() {
+				values = append(values, "NULL")
+			} else {
+				values = append(values, v.String())
+			}
 		}
 		lines = append(lines, strings.Join(values, ","))
 	}

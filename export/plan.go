@@ -30,12 +30,12 @@ type plan struct {
 
 func (r *run) plan(ctx context.Context, conn db.Conn, inputs []input) (p *plan, err error) {
 	p = &plan{inputs: inputs, mappers: r.Mappers}
-	if p.Target, err = conn.FindTarget(ctx, r.Table, r.Procedure); err != nil {
+	if p.Target, err = conn.(db.BulkLoader).FindTarget(ctx, r.Table, r.Procedure); err != nil {
 		return nil, err
 	}
 	if r.StagingTable != "" {
 		p.destination = p.Target
-		if p.Target, err = conn.FindTarget(ctx, r.StagingTable, ""); err != nil {
+		if p.Target, err = conn.(db.BulkLoader).FindTarget(ctx, r.StagingTable, ""); err != nil {
 			return nil, err
 		}
 		if p.Target.ID == p.destination.ID {

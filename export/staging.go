@@ -14,7 +14,7 @@ func (r *run) transact(ctx context.Context, target *db.Target, what string, work
 		return false, err
 	}
 	defer conn.Close()
-	loader, err := conn.BeginLoad(ctx, db.LoadRequest{Target: target, IsAlone: true, CommitsOnce: true})
+	loader, err := conn.(db.BulkLoader).BeginLoad(ctx, db.LoadRequest{Target: target, IsAlone: true, CommitsOnce: true})
 	if err != nil {
 		return false, err
 	}
@@ -96,5 +96,5 @@ func (r *run) move(ctx context.Context, loader db.Loader, p *plan, staged int64)
 	if err := loader.Exec(ctx, "DELETE FROM "+p.Target.SQL); err != nil {
 		return err
 	}
-	return loader.Prepare(ctx)
+	return db.Prepare(ctx, loader)
 }

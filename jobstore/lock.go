@@ -1,6 +1,7 @@
 package jobstore
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -27,7 +28,7 @@ func (l fileLock) release() {
 	held.Delete(l.path)
 }
 
-func (s *file) lock(name string, _ func(error)) (jobLock, error) {
+func (s *file) lock(_ context.Context, name string, _ func(error)) (jobLock, error) {
 	path, err := s.lockPath(name)
 	if err != nil {
 		return nil, err

@@ -9,11 +9,15 @@ import (
 	"sync"
 	"time"
 
-	"sqoop/internal/db"
+	"sqoop/internal/clock"
 )
 
-// lockCheckInterval keeps the lock's connection from going silent, and bounds how long a run works on without its lock.
-const lockCheckInterval = 2 * time.Second
+const (
+	// lockTimeout is how long the server keeps the lock of a host that has gone silent.
+	lockTimeout = 2 * time.Minute
+	// lockCheckInterval keeps the lock's connection from going silent, and bounds how long a run works on without its lock.
+	lockCheckInterval = 2 * time.Second
+)
 
 // sharedLock is the server's, and so ends with its connection.
 type sharedLock struct {
@@ -28,14 +32,16 @@ type sharedLock struct {
 	watched chan struct{}
 
 	mu      sync.Mutex
-	conn    db.Conn
+	conn    storeConn
 	failure error
 }
 
-func (s *shared) lock(name string, lost func(error)) (jobLock, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
+func (s *shared) lock(ctx context.Context, name string, lost func(error)) (jobLock, error) {
+	// The lock outlasts the caller's context, since a run that is interrupted still records its end.
+	lasting := context.WithoutCancel(ctx)
+	ctx, cancel := context.WithTimeout(lasting, callTimeout)
 	defer cancel()
-	conn, err := s.source.Connect(ctx)
+	conn, err := s.connect(ctx)
 	if err != nil {
 		return nil, explain(err)
 	}
@@ -53,7 +59,7 @@ func (s *shared) lock(name string, lost func(error)) (jobLock, error) {
 		return nil, err
 	}
 	s.holders[name] = l.holder
-	l.holding, l.stop = context.WithCancel(context.Background())
+	l.holding, l.stop = context.WithCancel(lasting)
 	go l.watch()
 	return l, nil
 }
@@ -63,7 +69,7 @@ func (l *sharedLock) take(ctx context.Context) error {
 	if err != nil {
 		return explain(err)
 	}
-	return l.store.withTable(" FOR UPDATE", func(t *transaction) error {
+	return l.store.withTable(lockRows, func(t *table) error {
 		_, holder, err := t.read(l.name)
 		if err != nil {
 			return err
@@ -71,13 +77,13 @@ func (l *sharedLock) take(ctx context.Context) error {
 		if !isOurs {
 			return errRunning(l.name, describe(holder))
 		}
-		return t.exec("UPDATE %s SET holder = %s WHERE id = '%s'", t.quoted(l.holder), rowID(l.name))
+		return t.setHolder(l.name, l.holder)
 	})
 }
 
 func (l *sharedLock) watch() {
 	defer close(l.watched)
-	for db.Sleep(l.holding, lockCheckInterval) == nil {
+	for clock.Sleep(l.holding, lockCheckInterval) == nil {
 		if l.check() != nil {
 			return
 		}
@@ -100,17 +106,18 @@ func (l *sharedLock) check() error {
 
 // ask reads the holder too, since a proxy may have replaced the session behind the connection.
 func (l *sharedLock) ask() error {
-	ctx, cancel := context.WithTimeoutCause(l.holding, callTimeout, fmt.Errorf("no answer in %v", callTimeout))
+	ctx, cancel := withCallTimeout(l.holding)
 	defer cancel()
-	holders, err := db.FirstColumn(db.Rows(ctx, l.conn, fmt.Sprintf("SELECT holder FROM %s WHERE id = '%s'", tableName, rowID(l.name))))
+	rows, err := l.conn.Run(ctx, selectHolder, rowID(l.name))
 	switch {
 	case err != nil:
 		// Only the text is kept, or a tool would take this for a failure of its own connection, and try again.
-		return fmt.Errorf("the lock of the job %s was lost with its connection to the job store (%s), so another run may have begun", l.name, err.Error())
-	case len(holders) == 0:
+		return fmt.Errorf("the lock of the job %s was lost with its connection to the job store (%s), so another run may have begun",
+			l.name, err.Error())
+	case len(rows) == 0:
 		return fmt.Errorf("the job %s was deleted while it ran", l.name)
-	case holders[0] != l.holder:
-		return errTaken(l.name, holders[0])
+	case rows[0][0] != l.holder:
+		return errTaken(l.name, rows[0][0])
 	}
 	return nil
 }

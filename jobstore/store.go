@@ -19,8 +19,8 @@ type backend interface {
 	create() error
 	view(read func(records) error) error
 	update(change func(records) error) error
-	// lock calls lost, from any goroutine, if the lock ends before its release.
-	lock(name string, lost func(error)) (jobLock, error)
+	// lock calls lost, from any goroutine, if the lock ends before its release. Of ctx it uses only the clock.
+	lock(ctx context.Context, name string, lost func(error)) (jobLock, error)
 	close()
 }
 
@@ -125,7 +125,7 @@ func (s *Store) LockContext(ctx context.Context, name string) (_ context.Context
 		return nil, nil, err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
-	lock, err := s.backend.lock(name, cancel)
+	lock, err := s.backend.lock(ctx, name, cancel)
 	if err != nil {
 		cancel(err)
 		return nil, nil, orNotFound(err, name)

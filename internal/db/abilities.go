@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"sqoop/internal/logline"
 	"sqoop/internal/record"
+	"sqoop/internal/warning"
 )
 
 // Each interface in this file is an ability that a Conn may have. An engine implements only those that it has.
@@ -45,23 +47,40 @@ type Snapshotter interface {
 	BeginRepeatableRead(ctx context.Context, table *Table) error
 }
 
+// Snapshotless is for an engine that has transactions, but no way to keep one at one moment.
+type Snapshotless interface {
+	// NoSnapshotReason completes "because …" in a message to the user.
+	NoSnapshotReason() string
+	// ReleaseTables ends the transaction in which earlier tables were read. If that fails, Alive is false afterwards.
+	ReleaseTables(ctx context.Context)
+}
+
 // OpenSnapshot returns a *NoSnapshotError for an engine that has no snapshots.
 func OpenSnapshot(ctx context.Context, conn Conn, request SnapshotRequest) (Snapshot, error) {
 	if snapshotter, isThere := conn.(Snapshotter); isThere {
 		return snapshotter.OpenSnapshot(ctx, request)
 	}
-	return nil, errNoSnapshots
+	return nil, errNoSnapshots(conn)
 }
 
-// BeginRepeatableRead returns a *NoSnapshotError for an engine that has no snapshots.
+// BeginRepeatableRead returns a *NoSnapshotError for an engine that has no snapshots, but still releases its tables.
 func BeginRepeatableRead(ctx context.Context, conn Conn, table *Table) error {
 	if snapshotter, isThere := conn.(Snapshotter); isThere {
 		return snapshotter.BeginRepeatableRead(ctx, table)
 	}
-	return errNoSnapshots
+	if snapshotless, isThere := conn.(Snapshotless); isThere {
+		snapshotless.ReleaseTables(ctx)
+	}
+	return errNoSnapshots(conn)
 }
 
-var errNoSnapshots = &NoSnapshotError{Reason: "this database has none", PerStatement: true}
+func errNoSnapshots(conn Conn) error {
+	reason := "this database has none"
+	if snapshotless, isThere := conn.(Snapshotless); isThere {
+		reason = snapshotless.NoSnapshotReason()
+	}
+	return &NoSnapshotError{Reason: reason, PerStatement: true}
+}
 
 // CutFilter is for a server that compares some values of a split column unreliably.
 type CutFilter interface {
@@ -115,4 +134,46 @@ type AdvisoryLocker interface {
 	// TryAdvisoryLock takes a lock in this database, whose name is 64 hex digits, unless another session has it.
 	// The lock lasts until the connection closes, or has been silent for idleTimeout.
 	TryAdvisoryLock(ctx context.Context, name string, idleTimeout time.Duration) (bool, error)
+}
+
+// KeyTracer is a Conn whose server says where the columns of a query come from.
+type KeyTracer interface {
+	// IsOwnKey reports whether a query reads a single table, and a column of its result belongs to that table's primary key.
+	// It reads no rows, and is false for whatever the server does not prove.
+	IsOwnKey(ctx context.Context, sql string, column int) (bool, error)
+}
+
+// RowHider is a Conn whose server can hide rows from an account without an error.
+type RowHider interface {
+	// HiddenRows returns the server's words if a policy applies to the query, and otherwise "".
+	// Only with mayRun does it run the query, briefly and without writing, to see what its functions read.
+	HiddenRows(ctx context.Context, sql string, mayRun bool) (string, error)
+}
+
+// WarnOfHiddenRows warns if the account may see only some of the rows that sql selects.
+func WarnOfHiddenRows(ctx context.Context, conn Conn, sql string, mayRun bool, log logline.Logger) error {
+	hider, canHide := conn.(RowHider)
+	if !canHide {
+		return nil
+	}
+	policy, err := hider.HiddenRows(ctx, sql, mayRun)
+	if policy != "" {
+		log.Warnf(warning.RowSecurity, "Row-level security may hide rows from this account, and those are not read (%s). "+
+			"To read them all, use the table's owner, or an account with BYPASSRLS.", policy)
+	}
+	return err
+}
+
+// Transactor runs small statements of our own with bound parameters, in transactions. It needs Options.Writes.
+type Transactor interface {
+	// Begin starts a transaction, in which a value that does not fit its column is an error.
+	// Closing the connection rolls it back, which is all that is left to do after an error.
+	Begin(ctx context.Context) error
+	// Run binds an argument to each question mark of a statement, and returns the text of its rows, with "" for NULL.
+	// Before the first Begin it can only read, and sees all that has been committed.
+	Run(ctx context.Context, sql string, arguments ...string) ([][]string, error)
+	// Commit ends the transaction. Only Begin or Close may follow.
+	Commit(ctx context.Context) error
+	// LongText is the type of a column that keeps any text.
+	LongText() string
 }

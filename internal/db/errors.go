@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"sqoop/internal/retry"
 )
 
 // ErrConnectionLost marks a failure after which a new connection may succeed.
@@ -13,11 +15,11 @@ var ErrConnectionLost = errors.New("lost the connection to the database")
 // ErrSnapshotLost says that no further connection can join a snapshot.
 var ErrSnapshotLost = errors.New("the snapshot is gone")
 
-// passing is an error that matches ErrConnectionLost without saying so.
-type passing struct{ error }
+// retryableError matches ErrConnectionLost, and keeps its own text.
+type retryableError struct{ error }
 
-func (passing) Is(target error) bool { return target == ErrConnectionLost }
-func (p passing) Unwrap() error      { return p.error }
+func (retryableError) Is(target error) bool { return target == ErrConnectionLost }
+func (e retryableError) Unwrap() error      { return e.error }
 
 // ConnectError reports a server that refused a login. Trying again may help unless the refusal is final.
 func ConnectError(server string, cause error, final bool) error {
@@ -25,7 +27,7 @@ func ConnectError(server string, cause error, final bool) error {
 	if final {
 		return err
 	}
-	return passing{err}
+	return retryableError{err}
 }
 
 // UnreachableError reports a server that could not be talked to.
@@ -51,3 +53,31 @@ type NoSnapshotError struct {
 }
 
 func (e *NoSnapshotError) Error() string { return e.Reason }
+
+// ErrLockConflict is matched by a failure that another connection of the same export may have caused.
+var ErrLockConflict = errors.New("the mappers block each other")
+
+// lockConflictError matches ErrLockConflict, and keeps its own text.
+type lockConflictError struct{ error }
+
+func (lockConflictError) Is(target error) bool { return target == ErrLockConflict }
+func (e lockConflictError) Unwrap() error      { return e.error }
+
+// AsLockConflict makes err match ErrLockConflict if isConflict is set.
+func AsLockConflict(err error, isConflict bool) error {
+	if isConflict {
+		return lockConflictError{err}
+	}
+	return err
+}
+
+// RetryAtOnce repeats work without a pause, for as long as its error is retryable, and up to a number of attempts.
+// It returns the last attempt's error.
+func RetryAtOnce(ctx context.Context, attempts int, isRetryable func(error) bool, work func() error) error {
+	return retry.Do(ctx, func(int) error { return work() }, func(attempt int, err error) retry.Verdict {
+		if attempt < attempts && isRetryable(err) {
+			return retry.Again(0)
+		}
+		return retry.Stop(err)
+	})
+}

@@ -19,7 +19,7 @@ type Identity struct {
 
 // Identifier says who a server is: if the server can tell, by whichever address it is reached.
 type Identifier interface {
-	// Identify takes one of the source's connections. table is nil for a query.
+	// Identify takes one of the database's connections. table is nil for a query.
 	// It sets Table if one table can be written in several ways.
 	Identify(ctx context.Context, conn Conn, table *Table) (Identity, error)
 }

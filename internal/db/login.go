@@ -1,5 +1,11 @@
 package db
 
+import (
+	"cmp"
+
+	"sqoop/internal/secret"
+)
+
 // Login says which database to reach, and as whom. It is plain data, and any part of it may be secret.
 type Login struct {
 	// URL is a JDBC URL, and URLParams add to its parameters.
@@ -13,3 +19,12 @@ type Login struct {
 
 // ParseURL reads the URL with its added parameters.
 func (l Login) ParseURL() (URL, error) { return ParseURL(l.URL, l.URLParams) }
+
+// Credentials returns the account to log in with. url is the login's own, after a call of its Server method,
+// which finds an account that stands before the host.
+func (l Login) Credentials(url URL) (user, password string) {
+	return cmp.Or(l.User, url.Param("user")), cmp.Or(l.Password, url.Param("password"))
+}
+
+// WithoutPassword is secret.WithoutPassword.
+func WithoutPassword(url string) (string, bool) { return secret.WithoutPassword(url) }

@@ -33,7 +33,9 @@ func NewRowStatements(d Dialect, request LoadRequest) (s RowStatements) {
 }
 
 // LoadRowwise runs a statement or two for each row. exec returns the number of rows that one found.
-func LoadRowwise(d Dialect, request LoadRequest, rows Batch, exec func(sql string, columns []int, row []record.Value) (int64, error)) (counts Counts, err error) {
+func LoadRowwise(
+	d Dialect, request LoadRequest, rows Batch, exec func(sql string, columns []int, row []record.Value) (int64, error),
+) (counts Counts, err error) {
 	s := NewRowStatements(d, request)
 	keys := request.Keys
 	err = rows.EachRow(request.Columns, func(index int, row []record.Value) (err error) {
@@ -52,7 +54,7 @@ func LoadRowwise(d Dialect, request LoadRequest, rows Batch, exec func(sql strin
 			}
 		}
 		if err != nil {
-			return &RowError{index, err}
+			return &RowError{Row: index, Err: err}
 		}
 		return nil
 	})

@@ -18,7 +18,7 @@ func Dial(ctx context.Context, network, address string, silence time.Duration) (
 	if err != nil {
 		return nil, err
 	}
-	return &socket{Conn: conn, buffered: bufio.NewReaderSize(patientReader{conn, silence}, socketBuffer)}, nil
+	return &socket{Conn: conn, buffered: bufio.NewReaderSize(timeoutReader{conn: conn, silence: silence}, socketBuffer)}, nil
 }
 
 type socket struct {
@@ -28,13 +28,13 @@ type socket struct {
 
 func (s *socket) Read(p []byte) (int, error) { return s.buffered.Read(p) }
 
-// patientReader uses a timer, because the drivers cancel through the socket's deadline.
-type patientReader struct {
+// timeoutReader uses a timer, because the drivers cancel through the socket's deadline.
+type timeoutReader struct {
 	conn    net.Conn
 	silence time.Duration
 }
 
-func (r patientReader) Read(p []byte) (int, error) {
+func (r timeoutReader) Read(p []byte) (int, error) {
 	if r.silence > 0 {
 		defer time.AfterFunc(r.silence, func() { _ = r.conn.Close() }).Stop()
 	}

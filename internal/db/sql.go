@@ -1,7 +1,6 @@
 package db
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -41,49 +40,4 @@ func (n TableName) SQL(d Dialect) string {
 		return d.Quote(n.Name)
 	}
 	return d.Quote(n.Schema) + "." + d.Quote(n.Name)
-}
-
-// Credentials returns the account to log in with.
-func (o Options) Credentials() (user, password string) {
-	user = o.User
-	password = o.Password
-	if user == "" {
-		user = o.URL.Param("user")
-	}
-	if password == "" {
-		password = o.URL.Param("password")
-	}
-	return user, password
-}
-
-var unfitForName = regexp.MustCompile(`[^\pL\pN _.:@+-]`)
-
-// Name is how the connections introduce themselves. It can stand in a comment and in a list of attributes.
-func (o Options) Name() string {
-	return strings.TrimSpace(fmt.Sprintf("sqoop %.100s", unfitForName.ReplaceAllString(o.Label, "_")))
-}
-
-// ConnectorFlags reads the arguments after "--". known says of each flag whether it takes a value.
-// A flag without one maps to "".
-func ConnectorFlags(args []string, known map[string]bool) (map[string]string, error) {
-	flags := map[string]string{}
-	for i := 0; i < len(args); i++ {
-		written, value, hasValue := strings.Cut(args[i], "=")
-		name := strings.TrimLeft(written, "-")
-		takesValue, ok := known[name]
-		switch {
-		case name == written, strings.HasPrefix(written, "-p") && !ok:
-			// Not quoted: it may be a password.
-			return nil, fmt.Errorf("argument %d after -- is not supported for this database; remove it", i+1)
-		case !ok:
-			return nil, fmt.Errorf("%s, after --, is not supported for this database; remove it, or put it before the --", written)
-		case takesValue && !hasValue && i+1 == len(args):
-			return nil, fmt.Errorf("%s needs a value", written)
-		case takesValue && !hasValue:
-			i++
-			value = args[i]
-		}
-		flags[name] = value
-	}
-	return flags, nil
 }

@@ -33,8 +33,8 @@ const (
 	EndTimeout = 5 * time.Second
 )
 
-// Patience says what to do about a connection that is open, but moves no byte.
-type Patience struct {
+// StallTimeouts say how long to wait for a connection that is open, but moves no byte.
+type StallTimeouts struct {
 	// Timeout is the silence after which the server is asked. Zero turns that off.
 	Timeout time.Duration
 	// Limit is the silence after which we give up, if the server can't say whether it is working. Zero is none.
@@ -42,12 +42,12 @@ type Patience struct {
 	Log   logline.Logger
 }
 
-// Patience reads the properties.
-func (o Options) Patience() (Patience, error) {
+// StallTimeouts reads the properties.
+func (o Options) StallTimeouts() (StallTimeouts, error) {
 	timeout, timeoutErr := o.Properties.Size(StallTimeoutKey, defaultStallTimeout.Milliseconds())
 	limit, limitErr := o.Properties.Size(StallLimitKey, defaultStallLimit.Milliseconds())
 	const longest = int64(100 * 365 * 24 * time.Hour / time.Millisecond) // a Duration would overflow
-	return Patience{
+	return StallTimeouts{
 		Timeout: time.Duration(min(timeout, longest)) * time.Millisecond,
 		Limit:   time.Duration(min(limit, longest)) * time.Millisecond,
 		Log:     o.Log,
@@ -137,8 +137,8 @@ func (w *Watch) Err() error {
 }
 
 // Start watches until Stop. name says which connection it is, as in "connection 7 to MySQL at db:3306".
-func (w *Watch) Start(patience Patience, name string, watched Watched) {
-	if patience.Timeout == 0 {
+func (w *Watch) Start(timeouts StallTimeouts, name string, watched Watched) {
+	if timeouts.Timeout == 0 {
 		return
 	}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -146,7 +146,7 @@ func (w *Watch) Start(patience Patience, name string, watched Watched) {
 	w.ended = make(chan struct{})
 	go func() {
 		defer close(w.ended)
-		if cause := w.awaitStall(ctx, patience, name, watched); cause != nil {
+		if cause := w.awaitStall(ctx, timeouts, name, watched); cause != nil {
 			w.cause.Store(&cause)
 			watched.Drop()
 		}
@@ -162,8 +162,8 @@ func (w *Watch) Stop() {
 }
 
 // awaitStall returns nil if ctx ends first. It counts ticks and not time, so that a process that was frozen sees no silence.
-func (w *Watch) awaitStall(ctx context.Context, patience Patience, name string, watched Watched) error {
-	ticker := time.NewTicker(patience.Timeout / ticksPerTimeout)
+func (w *Watch) awaitStall(ctx context.Context, timeouts StallTimeouts, name string, watched Watched) error {
+	ticker := time.NewTicker(timeouts.Timeout / ticksPerTimeout)
 	defer ticker.Stop()
 	var current *silence
 	var moves uint64
@@ -176,10 +176,10 @@ func (w *Watch) awaitStall(ctx context.Context, patience Patience, name string, 
 		}
 		if current == nil || !isSilent() {
 			moves = w.moves.Load()
-			current = &silence{Patience: patience, name: name, nextInspection: patience.Timeout}
+			current = &silence{StallTimeouts: timeouts, name: name, nextInspection: timeouts.Timeout}
 			continue
 		}
-		current.length += patience.Timeout / ticksPerTimeout
+		current.length += timeouts.Timeout / ticksPerTimeout
 		if current.length < current.nextInspection {
 			continue
 		}
@@ -195,7 +195,7 @@ func (w *Watch) awaitStall(ctx context.Context, patience Patience, name string, 
 
 // silence is one stretch of time without a byte.
 type silence struct {
-	Patience
+	StallTimeouts
 	name string
 	// The others are values of length.
 	length, nextInspection, nextWarning time.Duration

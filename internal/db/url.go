@@ -40,11 +40,7 @@ type parameter struct {
 
 var urlPattern = regexp.MustCompile(`(?si)^jdbc:([a-z0-9_-]+):([^?]*)\??(.*)$`)
 
-var (
-	plainName = regexp.MustCompile(`^[\w.-]*$`)
-	// loginsEnd is in the parameters if a password before the host has a question mark.
-	loginsEnd = regexp.MustCompile(`@[^&]*/`)
-)
+var plainName = regexp.MustCompile(`^[\w.-]*$`)
 
 // ParseURL reads a JDBC URL. The URL's own parameters win over extra.
 func ParseURL(text string, extra map[string]string) (URL, error) {
@@ -63,7 +59,7 @@ func ParseURL(text string, extra map[string]string) (URL, error) {
 		u.params[strings.ToLower(name)] = parameter{spelling: name, value: value}
 	}
 	afterSecret := false
-	mayHoldLogin := loginsEnd.MatchString(match[3])
+	mayHoldLogin := secret.MayEndLogin(match[3])
 	for pair := range strings.SplitSeq(strings.ReplaceAll(match[3], "&amp;", "&"), "&") {
 		name, value, _ := strings.Cut(pair, "=")
 		key := strings.ToLower(name)
@@ -94,13 +90,6 @@ func unescape(text string) string {
 var serverPattern = regexp.MustCompile(`(?s)^(?:[a-z]+:)?//(?:(.*)@)?([^/]*)/?(.*)$`)
 var hostPattern = regexp.MustCompile(`^(?:\[([0-9A-Fa-f:.]+)\]|([\w.-]*))(?::(\d{1,5})?)?$`)
 
-var parameterStart = regexp.MustCompile(`[;&]\s*([\w.-]+)\s*=`)
-
-// holdsSecretParameter reports whether what passes for a login is really a parameter that lacks its question mark, and has an @.
-func holdsSecretParameter(login string) bool {
-	return slices.ContainsFunc(parameterStart.FindAllStringSubmatch(login, -1), func(match []string) bool { return secret.IsName(match[1]) })
-}
-
 // Server reads //[user[:password]@]host[:port][,host…]/database, or a database's name alone.
 func (u URL) Server(defaultPort string) (addresses []string, database string, err error) {
 	if u.hasStrayAt {
@@ -110,11 +99,13 @@ func (u URL) Server(defaultPort string) (addresses []string, database string, er
 	if match == nil {
 		match = []string{"", "", "", u.Rest}
 	}
-	if holdsSecretParameter(match[1]) {
+	// What passes for a login may be a parameter that lacks its question mark, and has an @ in its value.
+	if secret.HoldsParameter(match[1]) {
 		return nil, "", fmt.Errorf("the URL's parameters must follow a ?; write it like jdbc:%s://HOST/DATABASE?NAME=VALUE&NAME=VALUE", u.Scheme)
 	}
 	if user, password, _ := strings.Cut(match[1], ":"); user != "" {
-		u.params["user"], u.params["password"] = parameter{value: unescape(user)}, parameter{value: unescape(password)}
+		u.params["user"] = parameter{value: unescape(user)}
+		u.params["password"] = parameter{value: unescape(password)}
 	}
 	for host := range strings.SplitSeq(match[2], ",") {
 		parts := hostPattern.FindStringSubmatch(host)

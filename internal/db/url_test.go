@@ -21,7 +21,7 @@ func TestServerURLs(t *testing.T) {
 		u, err := ParseURL(text, nil)
 		testenv.Must(t, err)
 		addresses, database, err := u.Server("9")
-		user, password := Options{URL: u}.Credentials()
+		user, password := Login{}.Credentials(u)
 		if got := strings.Join(addresses, ",") + " " + database + " " + user + ":" + password + " " + u.Param("z"); got != want || err != nil {
 			t.Errorf("%s: got %q, %v", text, got, err)
 		}

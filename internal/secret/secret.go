@@ -92,6 +92,16 @@ func Mask(text string) string {
 	return text
 }
 
+// Hide replaces known secrets wherever they stand in a text, such as another program's message.
+func Hide(text string, secrets []string) string {
+	for _, known := range secrets {
+		if known != "" {
+			text = strings.ReplaceAll(text, known, Stars)
+		}
+	}
+	return text
+}
+
 // WithoutOptions takes the options that hold a secret out of a list such as a JVM's.
 func WithoutOptions(options string) string {
 	if !IsIn(options) {

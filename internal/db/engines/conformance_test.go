@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -23,9 +24,14 @@ func open(t *testing.T, url string, properties map[string]string) (db.Database, 
 	t.Helper()
 	parsed, err := db.ParseURL(url, nil)
 	testenv.Must(t, err)
-	options := db.Options{URL: parsed, User: testenv.User, Password: testenv.Password, Zone: time.UTC, Properties: properties}
+	options := db.Options{
+		Login:      db.Login{URL: url, User: testenv.User, Password: testenv.Password},
+		Env:        os.Environ(),
+		Zone:       time.UTC,
+		Properties: properties,
+	}
 	if parsed.Has("user") {
-		options.User = ""
+		options.Login.User = ""
 	}
 	return engines.Open(options)
 }
@@ -104,7 +110,7 @@ func share(t *testing.T, conn db.Conn, readers int) (db.Snapshot, error) {
 	t.Helper()
 	table, err := conn.Table(t.Context(), "t")
 	testenv.Must(t, err)
-	snapshot, err := conn.OpenSnapshot(t.Context(), db.SnapshotRequest{SQL: "SELECT * FROM t", Table: table, Readers: readers})
+	snapshot, err := db.OpenSnapshot(t.Context(), conn, db.SnapshotRequest{SQL: "SELECT * FROM t", Table: table, Readers: readers})
 	if err == nil {
 		t.Cleanup(snapshot.Close)
 	}
@@ -170,7 +176,7 @@ func TestTheClockIsTheServers(t *testing.T) {
 		_, conn := connect(t, d, "")
 		for range 2 { // since a transaction may stop it
 			before := time.Now().Truncate(time.Millisecond)
-			if now, err := conn.Now(t.Context()); err != nil || now.Before(before) || now.After(time.Now().Add(time.Millisecond)) {
+			if now, err := conn.(db.WriterWatcher).Now(t.Context()); err != nil || now.Before(before) || now.After(time.Now().Add(time.Millisecond)) {
 				t.Fatalf("got %v, %v after %v", now, err, before)
 			}
 			time.Sleep(5 * time.Millisecond)
@@ -208,7 +214,7 @@ func TestPostgresWaitsOutATruncateBeforeItsSnapshot(t *testing.T) {
 		testenv.Await(t, "the snapshot waits", func() bool { return len(d.Running("EXPLAIN")) > 0 })
 		reload.Start("COMMIT")
 	}()
-	snapshot, err := conn.OpenSnapshot(t.Context(), db.SnapshotRequest{SQL: "SELECT * FROM t", Readers: 1})
+	snapshot, err := db.OpenSnapshot(t.Context(), conn, db.SnapshotRequest{SQL: "SELECT * FROM t", Readers: 1})
 	testenv.Must(t, err)
 	if got := scalar(t, join(t, snapshot), "SELECT sum(id) FROM t"); got != "5" {
 		t.Fatalf("the reader saw a sum of %q", got)

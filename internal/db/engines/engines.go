@@ -9,8 +9,12 @@ import (
 	"sqoop/internal/db/sqlite"
 )
 
-var native = map[string]func(db.Options) (db.Database, error){
-	"mysql": mysql.Open, "mariadb": mysql.Open, "postgresql": postgres.Open, "sqlite": sqlite.Open,
+// native holds the engines that need no Java, by the scheme of their URLs. Each gets the login's URL already parsed.
+var native = map[string]func(db.URL, db.Options) (db.Database, error){
+	"mysql":      mysql.Open,
+	"mariadb":    mysql.Open,
+	"postgresql": postgres.Open,
+	"sqlite":     sqlite.Open,
 }
 
 // IsNative reports whether a URL is read without Java, unless Java is asked for.
@@ -18,19 +22,16 @@ func IsNative(url db.URL) bool { return native[url.Scheme] != nil }
 
 // Open checks the options and contacts nothing.
 func Open(options db.Options) (db.Database, error) {
-	if login := options.Login; login.URL != "" {
-		url, err := login.ParseURL()
-		if err != nil {
-			return nil, err
-		}
-		options.URL, options.User, options.Password, options.ConnectorArgs = url, login.User, login.Password, login.ConnectorArgs
+	url, err := options.Login.ParseURL()
+	if err != nil {
+		return nil, err
 	}
 	isForced, err := options.Properties.Bool(jdbc.ForceKey, false)
 	if err != nil {
 		return nil, err
 	}
-	if isForced || !IsNative(options.URL) {
-		return jdbc.Open(options)
+	if isForced || !IsNative(url) {
+		return jdbc.Open(url, options)
 	}
-	return native[options.URL.Scheme](options)
+	return native[url.Scheme](url, options)
 }

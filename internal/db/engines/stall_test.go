@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"maps"
 	"net"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,7 +24,7 @@ import (
 
 const stallTimeout = 400 * time.Millisecond
 
-// watched is a connection of little patience, and its log.
+// watched is a connection with a short stall timeout, and its log.
 type watched struct {
 	db.Conn
 	handler *logline.Handler
@@ -31,13 +32,16 @@ type watched struct {
 
 func connectWatched(t *testing.T, d *testenv.Database, url string, properties map[string]string) watched {
 	t.Helper()
-	parsed, err := db.ParseURL(url, nil)
-	testenv.Must(t, err)
 	w := watched{handler: &logline.Handler{}}
 	w.handler.Redirect(io.Discard)
 	options := db.Options{
-		URL: parsed, User: testenv.User, Password: testenv.Password, Zone: time.UTC, Writes: true, Label: "stall",
-		Properties: map[string]string{db.StallTimeoutKey: fmt.Sprint(stallTimeout.Milliseconds())}, Log: logline.From(slog.New(w.handler), "test"),
+		Login:      db.Login{URL: url, User: testenv.User, Password: testenv.Password},
+		Env:        os.Environ(),
+		Zone:       time.UTC,
+		Writes:     true,
+		Label:      "stall",
+		Properties: map[string]string{db.StallTimeoutKey: fmt.Sprint(stallTimeout.Milliseconds())},
+		Log:        logline.From(slog.New(w.handler), "test"),
 	}
 	maps.Copy(options.Properties, d.Properties)
 	maps.Copy(options.Properties, properties)
@@ -78,8 +82,8 @@ func lockTable(d *testenv.Database) string {
 	return testenv.Pick(d, "SET lock_wait_timeout = 60; LOCK TABLES t WRITE", "SET lock_timeout = '60s'; BEGIN; LOCK TABLE t", "")
 }
 
-// wantPatience checks that a connection waits for a lock for as long as it takes.
-func wantPatience(t *testing.T, d *testenv.Database, conn watched, verdict string) {
+// wantWaitForLock checks that a connection waits for a lock for as long as it takes.
+func wantWaitForLock(t *testing.T, d *testenv.Database, conn watched, verdict string) {
 	t.Helper()
 	holder := d.Session()
 	holder.Run(lockTable(d))
@@ -98,7 +102,7 @@ func TestSlownessIsNoStall(t *testing.T) {
 	eachAtOnce(t, testenv.Servers, func(t *testing.T, d *testenv.Database) {
 		d.SQL("CREATE TABLE t (id INT)")
 		conn := connectWatched(t, d, d.URL, nil)
-		wantPatience(t, d, conn, "still working")
+		wantWaitForLock(t, d, conn, "still working")
 		scalar(t, conn, testenv.Pick(d, "SELECT SLEEP(1)", "SELECT pg_sleep(1)", ""))
 
 		// Our own pause leaves the server waiting to write, as a stall would.
@@ -121,7 +125,7 @@ func TestAStalledWriteEndsTheSession(t *testing.T) {
 		d.SQL("CREATE TABLE t (id INT)")
 		proxy := testenv.NewStaller(t, d, func(m testenv.Message) bool { return m.Carried > 1<<20 })
 		conn := connectWatched(t, d, proxy.URL, nil)
-		testenv.Must(t, conn.BeginRepeatableRead(t.Context(), &db.Table{SQL: "t"}))
+		testenv.Must(t, db.BeginRepeatableRead(t.Context(), conn.Conn, &db.Table{SQL: "t"}))
 		scalar(t, conn, "SELECT COUNT(*) FROM t")
 		// It is more than the sockets' buffers take.
 		conn.wantLoss(t, "SELECT '"+strings.Repeat("x", 15<<20)+"'", "has been silent", "has stalled")
@@ -135,7 +139,7 @@ func TestClosingAConnectionThatStalledWhileIdleEndsTheSession(t *testing.T) {
 		var isArmed atomic.Bool
 		proxy := testenv.NewStaller(t, d, func(testenv.Message) bool { return isArmed.Swap(false) })
 		conn := connectWatched(t, d, proxy.URL, nil)
-		testenv.Must(t, conn.BeginRepeatableRead(t.Context(), &db.Table{SQL: "t"}))
+		testenv.Must(t, db.BeginRepeatableRead(t.Context(), conn.Conn, &db.Table{SQL: "t"}))
 		scalar(t, conn, "SELECT COUNT(*) FROM t")
 		isArmed.Store(true)
 		conn.Close()
@@ -161,7 +165,7 @@ func TestAStallBeforePgBouncerEndsOnlyOurSession(t *testing.T) {
 	pooled.URL = strings.Replace(d.URL, ":"+d.Port, ":"+testenv.Need(t, "PGBOUNCER_PORT"), 1)
 	proxy := testenv.NewStaller(t, &pooled, func(m testenv.Message) bool { return m.Answers("'stall here'") })
 	conn, bystander := connectWatched(t, d, proxy.URL, nil), connectWatched(t, d, proxy.URL, nil)
-	wantPatience(t, d, conn, "still working")
+	wantWaitForLock(t, d, conn, "still working")
 	conn.wantLoss(t, "SELECT 'stall here' FROM t", "idle in transaction")
 	d.SQL(lockTable(d))
 	scalar(t, bystander, "SELECT 1")
@@ -190,7 +194,7 @@ func TestBehindAProxyOfMySQLOnlyTheLimitEndsAWait(t *testing.T) {
 	pooled := *d
 	pooled.URL, _, _ = strings.Cut(d.Through(t, withOwnIDs), "?")
 	proxy := testenv.NewStaller(t, &pooled, func(m testenv.Message) bool { return m.Answers("'stall here'") })
-	wantPatience(t, d, connectWatched(t, d, proxy.URL, nil), "a proxy hides")
+	wantWaitForLock(t, d, connectWatched(t, d, proxy.URL, nil), "a proxy hides")
 	connectWatched(t, d, proxy.URL, map[string]string{db.StallLimitKey: "1000"}).wantLoss(t, "SELECT 'stall here'", db.StallLimitKey)
 }
 

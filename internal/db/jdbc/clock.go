@@ -94,5 +94,3 @@ func (c *conn) WaitForWriters(ctx context.Context, request db.WaitRequest) (db.O
 	})
 	return db.OldestOpenWrite{}, nil
 }
-
-func (*conn) LastID(context.Context, *db.Table, string) (string, error) { return "", nil }

@@ -117,9 +117,9 @@ func (c *conn) connect(ctx context.Context) error {
 		return err
 	}
 	// An embedded database may have much to recover.
-	patient, cancel := context.WithTimeoutCause(ctx, 4*db.ConnectTimeout, errNoAnswer)
+	bounded, cancel := context.WithTimeoutCause(ctx, 4*db.ConnectTimeout, errNoAnswer)
 	defer cancel()
-	r, err := c.call(patient, newRequest("connect", c.Properties.String(DriverKey, ""), c.URL.Text).pairs(c.driverProperties()))
+	r, err := c.call(bounded, newRequest("connect", c.Properties.String(DriverKey, ""), c.url.Text).pairs(c.driverProperties()))
 	if err != nil {
 		return c.explainConnect(err)
 	}
@@ -157,7 +157,7 @@ func (c *conn) explainConnect(err error) error {
 	name := c.Properties.String(DriverKey, "")
 	if failure.message == "No suitable driver" || strings.HasSuffix(failure.class, "ClassNotFoundException") && failure.message == name {
 		return fmt.Errorf("there is no JDBC driver %s in %s; put %s in $SQOOP_HOME/lib, or name it in -libjars or $HADOOP_CLASSPATH",
-			cmp.Or(name, "for jdbc:"+c.URL.Scheme+":"+c.hint()), cmp.Or(strings.Join(c.classPath(), ", "), "an empty class path"), cmp.Or(c.driverName, "the vendor's jar"))
+			cmp.Or(name, "for jdbc:"+c.url.Scheme+":"+c.hint()), cmp.Or(strings.Join(c.classPath(), ", "), "an empty class path"), cmp.Or(c.driverName, "the vendor's jar"))
 	}
 	isRetryable := failure.isLost
 	failure.message = c.redact(failure.message)
@@ -199,22 +199,11 @@ func (c *conn) Close() {
 	c.session.forget()
 }
 
-var errNoSnapshot = &db.NoSnapshotError{Reason: "JDBC has no way to give several statements one", PerStatement: true}
+func (*conn) NoSnapshotReason() string { return "JDBC has no way to give several statements one" }
 
-func (*conn) OpenSnapshot(context.Context, db.SnapshotRequest) (db.Snapshot, error) {
-	return nil, errNoSnapshot
-}
-
-func (c *conn) BeginRepeatableRead(ctx context.Context, _ *db.Table) error {
-	c.endTransaction(ctx)
-	return errNoSnapshot
-}
+func (c *conn) ReleaseTables(ctx context.Context) { c.endTransaction(ctx) }
 
 // SafeCuts drops an empty one, which Oracle would take for NULL.
 func (*conn) SafeCuts(_ context.Context, _ record.Column, cuts []string) ([]string, error) {
 	return slices.DeleteFunc(cuts, func(cut string) bool { return cut == "" }), nil
-}
-
-func (*conn) TryAdvisoryLock(context.Context, string, time.Duration) (bool, error) {
-	return false, errors.New("JDBC has no locks by name")
 }

@@ -68,7 +68,7 @@ func dialectOf(url db.URL) *dialect {
 
 func (s *source) Quote(name string) string {
 	switch quote := cmp.Or(s.known().quote, `"`); {
-	case s.hasBrackets && s.URL.Scheme != "h2": // whose brackets can't hold one
+	case s.hasBrackets && s.url.Scheme != "h2": // whose brackets can't hold one
 		return "[" + strings.ReplaceAll(name, "]", "]]") + "]"
 	case quote == " ": // the driver's word for none
 		return db.Enclose(`"`, name)
@@ -150,7 +150,5 @@ func (s *source) CheckColumnSQL(column record.Column) db.CheckColumnSQL {
 
 // Sample takes every row, since SQL has no standard way to choose some.
 func (*source) Sample(*db.Table, float64) (clause, condition string) { return "", "1 = 1" }
-
-func (*source) LongText() string { return "CLOB" }
 
 func (*source) Direct() *db.DirectForm { return nil }

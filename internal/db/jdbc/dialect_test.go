@@ -15,7 +15,7 @@ func sourceFor(t *testing.T, text string) *source {
 	if err != nil {
 		t.Fatal(err)
 	}
-	opened, err := Open(db.Options{URL: url})
+	opened, err := Open(url, db.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,26 +11,52 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+
+	"sqoop/internal/env"
+	"sqoop/internal/secret"
 )
 
 //go:embed helper/*.java
 var sources embed.FS
 
-// findProgram looks in a JDK's directory, or on PATH without one.
-func findProgram(home, name string) (string, error) {
-	if home != "" {
-		name = filepath.Join(home, "bin", name)
+// jdk is an installed Java, and the environment that it runs in.
+type jdk struct {
+	// home is empty for the one on PATH.
+	home string
+	env  env.Env
+}
+
+// find returns the path of one of the JDK's programs.
+func (j jdk) find(name string) (string, error) {
+	var candidates []string
+	if j.home != "" {
+		name = filepath.Join(j.home, "bin", name)
+		candidates = append(candidates, name)
+	} else {
+		for _, dir := range filepath.SplitList(j.env.Get("PATH")) {
+			// A relative entry would run whatever lies in the working directory.
+			if filepath.IsAbs(dir) {
+				candidates = append(candidates, filepath.Join(dir, name))
+			}
+		}
 	}
-	path, err := exec.LookPath(name)
-	if err != nil {
-		return "", fmt.Errorf("this database is read through its JDBC driver, which needs a JDK of version 8 or later, and %s was not found; "+
-			"install one, such as default-jdk-headless, or correct JAVA_HOME", name)
+	for _, candidate := range candidates {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path, nil
+		}
 	}
-	return path, nil
+	return "", fmt.Errorf("this database is read through its JDBC driver, which needs a JDK of version 8 or later, "+
+		"and %s was not found; install one, such as default-jdk-headless, or correct JAVA_HOME", name)
+}
+
+// environment leaves out sqoop's own secrets. It is never nil, which would hand a program this process's environment.
+func (j jdk) environment() []string {
+	return slices.DeleteFunc(append([]string{}, j.env...), secret.IsOwnVariable)
 }
 
 // helperJar compiles the helper once for each user and version.
-func helperJar(ctx context.Context, javaHome, cacheDir string) (string, error) {
+func (j jdk) helperJar(ctx context.Context, cacheDir string) (string, error) {
 	names, err := fs.Glob(sources, "helper/*.java")
 	digest := sha256.New()
 	for _, name := range names {
@@ -41,17 +67,17 @@ func helperJar(ctx context.Context, javaHome, cacheDir string) (string, error) {
 	if _, missing := os.Stat(jar); missing == nil || err != nil {
 		return jar, err
 	}
-	javac, err := findProgram(javaHome, "javac")
+	javac, err := j.find("javac")
 	if err != nil {
 		return "", err
 	}
-	if err := compile(ctx, javac, names, jar); err != nil {
+	if err := j.compile(ctx, javac, names, jar); err != nil {
 		return "", fmt.Errorf("cannot build the Java helper in %s: %w; %s names another directory", cacheDir, err, CacheKey)
 	}
 	return jar, nil
 }
 
-func compile(ctx context.Context, javac string, names []string, jar string) error {
+func (j jdk) compile(ctx context.Context, javac string, names []string, jar string) error {
 	if err := os.MkdirAll(filepath.Dir(jar), 0o700); err != nil {
 		return err
 	}
@@ -64,9 +90,10 @@ func compile(ctx context.Context, javac string, names []string, jar string) erro
 	if err := cmp.Or(os.CopyFS(work, sources), os.Mkdir(classes, 0o700)); err != nil {
 		return err
 	}
-	command := exec.CommandContext(ctx, javac, append([]string{"-source", "8", "-target", "8", "-nowarn", "-proc:none", "-cp", "classes", "-d", "classes"}, names...)...)
+	flags := []string{"-source", "8", "-target", "8", "-nowarn", "-proc:none", "-cp", "classes", "-d", "classes"}
+	command := exec.CommandContext(ctx, javac, append(flags, names...)...)
 	command.Dir = work
-	command.Env = environment()
+	command.Env = j.environment()
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w: %.500s", javac, err, withoutEchoes(string(output)))
 	}

@@ -1,14 +1,15 @@
 package jdbc
 
 import (
-	"cmp"
 	"context"
-	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
+
+	"sqoop/internal/env"
 )
 
 // running starts the helper for the first connection. One that has died stays dead, since its driver would most likely kill the next.
@@ -18,28 +19,47 @@ func (s *source) running(ctx context.Context) (_ *process, err error) {
 	if s.process != nil {
 		return s.process, nil
 	}
-	home := s.Properties.String(JavaHomeKey, os.Getenv("JAVA_HOME"))
-	java, err := findProgram(home, "java")
+	installed := jdk{home: s.Properties.String(JavaHomeKey, s.Env.Get("JAVA_HOME")), env: s.Env}
+	java, err := installed.find("java")
 	if err != nil {
 		return nil, err
 	}
 	s.helperJar = s.Properties.String(helperKey, "")
 	if s.helperJar == "" {
-		cache, _ := os.UserCacheDir() // without a home, it is the working directory
-		if s.helperJar, err = helperJar(ctx, home, s.Properties.String(CacheKey, filepath.Join(cmp.Or(cache, ".cache"), "sqoop"))); err != nil {
+		cacheDir := s.Properties.String(CacheKey, filepath.Join(userCacheDir(s.Env), "sqoop"))
+		s.helperJar, err = installed.helperJar(ctx, cacheDir)
+		if err != nil {
 			return nil, err
 		}
 	}
 	arguments := []string{
-		"-XX:+UseSerialGC", "-Xms80m", "-Xmn64m", "-XX:-UsePerfData", "-XX:MaxMetaspaceSize=256m", "-XX:ReservedCodeCacheSize=64m", "-XX:ErrorFile=/dev/null",
+		"-XX:+UseSerialGC", "-Xms80m", "-Xmn64m", "-XX:-UsePerfData",
+		"-XX:MaxMetaspaceSize=256m", "-XX:ReservedCodeCacheSize=64m", "-XX:ErrorFile=/dev/null",
 		"-Duser.timezone=" + s.javaZone(), "-Dderby.stream.error.field=java.lang.System.err",
 		"-cp", strings.Join(append([]string{s.helperJar}, s.classPath()...), ":"), "sqoop.Helper",
 	}
 	if heap := s.Properties.String(heapKey, ""); heap != "" {
 		arguments = slices.Insert(arguments, 0, "-Xmx"+heap)
 	}
-	s.process, err = startProcess(java, arguments, s.redact)
+	s.process, err = startProcess(java, arguments, installed.environment(), s.redact)
 	return s.process, err
+}
+
+// userCacheDir is os.UserCacheDir for a given environment. Without a home, it lies in the working directory.
+func userCacheDir(environment env.Env) string {
+	const fallback = ".cache"
+	home := environment.Get("HOME")
+	chosen := environment.Get("XDG_CACHE_HOME")
+	switch {
+	case runtime.GOOS == "darwin" && home != "":
+		return filepath.Join(home, "Library", "Caches")
+	case filepath.IsAbs(chosen):
+		return chosen
+	case chosen != "":
+		return fallback
+	default:
+		return filepath.Join(home, fallback)
+	}
 }
 
 func (s *source) classPath() []string {

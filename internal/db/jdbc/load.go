@@ -14,8 +14,8 @@ import (
 	"sqoop/internal/record"
 )
 
-// rivalSeconds bounds a statement beside other mappers, since JDBC can't bound the wait for a lock alone.
-const rivalSeconds = 20
+// lockConflictSeconds bounds a statement beside other mappers, since JDBC can't bound the wait for a lock alone.
+const lockConflictSeconds = 20
 
 type loader struct {
 	*conn
@@ -147,7 +147,7 @@ func (l *loader) writeAll(ctx context.Context, sql string, columns []int, rows d
 }
 
 func (l *loader) begin(sql string, columns []int, rows int) {
-	seconds := rivalSeconds
+	seconds := lockConflictSeconds
 	if l.IsAlone {
 		seconds = int(l.LockTimeout.Seconds())
 	}

@@ -13,8 +13,6 @@ import (
 	"sync"
 	"syscall"
 	"time"
-
-	"sqoop/internal/secret"
 )
 
 // process is a running helper. All of a source's connections share one, as an embedded database needs them to.
@@ -44,19 +42,17 @@ type session struct {
 // echo is the JVM's copy of a variable such as JAVA_TOOL_OPTIONS, which may hold a secret.
 var echo = regexp.MustCompile(`(?m)^(NOTE: )?Picked up .*\n`)
 
-func environment() []string { return slices.DeleteFunc(os.Environ(), secret.IsOwnVariable) }
-
 func withoutEchoes(output string) string { return strings.TrimSpace(echo.ReplaceAllString(output, "")) }
 
 // startProcess takes a function that hides the secrets in what Java prints.
-func startProcess(java string, arguments []string, redact func(string) string) (*process, error) {
+func startProcess(java string, arguments, environment []string, redact func(string) string) (*process, error) {
 	p := &process{command: exec.Command(java, arguments...), ended: make(chan struct{}), sessions: map[uint32]*session{}}
 	replies, theirEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer theirEnd.Close()
-	p.command.Env = environment()
+	p.command.Env = environment
 	p.command.ExtraFiles = []*os.File{theirEnd}
 	p.command.Stdout = &p.output
 	p.command.Stderr = &p.output
@@ -111,8 +107,8 @@ func (p *process) deliver(replies io.Reader) {
 // reap gives the process a little longer than it gives itself.
 func (p *process) reap() {
 	_ = p.requests.Close()
-	impatience := time.AfterFunc(5*time.Second, func() { _ = p.command.Process.Kill() })
-	defer impatience.Stop()
+	killer := time.AfterFunc(5*time.Second, func() { _ = p.command.Process.Kill() })
+	defer killer.Stop()
 	_ = p.command.Wait() // ProcessState tells
 }
 
@@ -140,7 +136,7 @@ func (p *process) newSession() *session {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.lastID++
-	s := &session{p, p.lastID, make(chan []byte, 2), make(chan []byte, 2)}
+	s := &session{process: p, id: p.lastID, replies: make(chan []byte, 2), spare: make(chan []byte, 2)}
 	p.sessions[s.id] = s
 	return s
 }

@@ -16,6 +16,7 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
+	"sqoop/internal/secret"
 	"sqoop/internal/suggest"
 )
 
@@ -31,6 +32,7 @@ const (
 type source struct {
 	*dialect
 	db.Options
+	url db.URL
 	// flags are the arguments after "--".
 	flags     map[string]string
 	fetchSize int
@@ -53,43 +55,42 @@ type server struct {
 	hasTransactions, isKnown bool
 }
 
-// Open starts nothing.
-func Open(options db.Options) (db.Database, error) {
-	s := &source{dialect: dialectOf(options.URL), Options: options}
+// Open starts nothing. Its error lists all the mistakes in the options.
+func Open(url db.URL, options db.Options) (db.Database, error) {
+	s := &source{dialect: dialectOf(url), Options: options, url: url}
 	s.Options.Zone = cmp.Or(s.Options.Zone, time.Local)
-	var errs [5]error
-	s.flags, errs[0] = db.ConnectorFlags(options.ConnectorArgs, s.connectorFlags)
-	s.fetchSize, errs[1] = strconv.Atoi(s.Properties.String(FetchSizeKey, "1000"))
-	if errs[1] != nil {
-		errs[1] = errors.New("--fetch-size must be a whole number")
+
+	var mistakes []error
+	var err error
+	s.flags, err = db.ConnectorFlags(options.Login.ConnectorArgs, s.connectorFlags)
+	mistakes = append(mistakes, err)
+	s.fetchSize, err = strconv.Atoi(s.Properties.String(FetchSizeKey, "1000"))
+	if err != nil {
+		mistakes = append(mistakes, errors.New("--fetch-size must be a whole number"))
 	}
 	if s.zoneKey != "" {
-		s.Options.Zone, errs[2] = record.LoadZone(s.Properties.String(s.zoneKey, "GMT"))
+		s.Options.Zone, err = record.LoadZone(s.Properties.String(s.zoneKey, "GMT"))
+		mistakes = append(mistakes, err)
 	}
-	var milliseconds int64
-	milliseconds, errs[3] = s.Properties.Size(holdBackKey, 0)
+	milliseconds, err := s.Properties.Size(holdBackKey, 0)
+	mistakes = append(mistakes, err)
 	s.holdBack = time.Duration(milliseconds) * time.Millisecond
-	if s.URL.Scheme == "netezza" && s.Options.Direct {
-		errs[4] = errors.New("--direct is not supported on Netezza, where it would change the text; leave it out")
+	if url.Scheme == "netezza" && options.Direct {
+		mistakes = append(mistakes, errors.New("--direct is not supported on Netezza, where it would change the text; leave it out"))
 	}
-	return s, errors.Join(errs[:]...)
+	return s, errors.Join(mistakes...)
 }
 
 func (s *source) Zone() *time.Location { return s.Options.Zone }
 
 var embeddedURL = regexp.MustCompile(`(?i)^jdbc:(derby:([^/]|/[^/])|(h2|hsqldb):(mem:|file:|res:|[~./])|(sqlite|duckdb|ucanaccess):)`)
 
-func (s *source) IsEmbedded() bool { return embeddedURL.MatchString(s.URL.Text) }
+func (s *source) IsEmbedded() bool { return embeddedURL.MatchString(s.url.Text) }
 
 // redact hides the secrets in a driver's words.
 func (s *source) redact(text string) string {
-	text = strings.ReplaceAll(text, s.URL.Text, "the URL")
-	for _, secret := range append(db.SecretsIn(s.URL.Text), s.Password, s.URL.Param("password")) {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, "********")
-		}
-	}
-	return text
+	text = strings.ReplaceAll(text, s.url.Text, "the URL")
+	return secret.Hide(text, append(secret.In(s.url.Text), s.Login.Password, s.url.Param("password")))
 }
 
 func (s *source) driverProperties() map[string]string {
@@ -98,8 +99,8 @@ func (s *source) driverProperties() map[string]string {
 	if s.nameProperty != "" {
 		properties[s.nameProperty] = fmt.Sprintf("%.*s", s.longestName, strings.Map(func(r rune) rune { return min(r, '~') }, s.Name()))
 	}
-	maps.Copy(properties, s.URL.Extra)
-	for key, value := range map[string]string{"user": s.User, "password": s.Password} {
+	maps.Copy(properties, s.url.Extra)
+	for key, value := range map[string]string{"user": s.Login.User, "password": s.Login.Password} {
 		if value != "" {
 			properties[key] = value
 		}
@@ -126,10 +127,10 @@ func (s *source) Connect(ctx context.Context) (db.Conn, error) {
 // hint is for a scheme such as jdbc:postgres:, for which nobody wanted Java.
 func (s *source) hint() string {
 	schemes := slices.AppendSeq([]string{"mysql", "mariadb", "sqlite"}, maps.Keys(vendors))
-	if slices.Contains(schemes, s.URL.Scheme) {
+	if slices.Contains(schemes, s.url.Scheme) {
 		return ""
 	}
-	return suggest.Hint(s.URL.Scheme, schemes)
+	return suggest.Hint(s.url.Scheme, schemes)
 }
 
 func (s *source) known() server {

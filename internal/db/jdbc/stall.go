@@ -13,12 +13,12 @@ var errHelperSilent = errors.New("the Java helper does not answer")
 
 // startWatch must come before the connection's first request.
 func (c *conn) startWatch() error {
-	patience, err := c.Patience()
+	stallTimeouts, err := c.StallTimeouts()
 	if err != nil {
 		return err
 	}
 	c.dropped = make(chan struct{})
-	c.watch.Start(patience, fmt.Sprintf("JDBC connection %d", c.session.id), c)
+	c.watch.Start(stallTimeouts, fmt.Sprintf("JDBC connection %d", c.session.id), c)
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"sqoop/internal/db"
@@ -186,16 +187,45 @@ func (k *changeCheck) countUnmapped(ctx context.Context) error {
 
 // noteUnchecked is for a query that can't be a subquery. It is in doubt only if it may read a column in another character set.
 func (k *changeCheck) noteUnchecked(ctx context.Context) error {
-	schemas, err := k.schemasOf(ctx, k.query.SQL)
-	if err != nil {
-		return err
-	}
-	tables, err := db.FirstColumn(db.Rows(ctx, k.conn, "SELECT DISTINCT table_name FROM information_schema.columns WHERE table_schema IN ("+schemas+
-		") AND character_set_name NOT IN ('"+strings.Join(wholeCharsets, "', '")+"')"))
+	tables, err := k.otherCharsets.tablesFor(ctx, k.conn, k.query.SQL)
 	if slices.ContainsFunc(tables, func(table string) bool { return holdsName(k.query.SQL, table) }) {
 		k.query.LossCounter.Note(uncheckedMarks, k.fields[k.marked[0]].Name)
 	}
 	return err
+}
+
+// charsetCache remembers which tables have a column that is in none of the wholeCharsets.
+// Every part of an import has the same question, and information_schema is slow to answer it.
+type charsetCache struct {
+	// mu is held during a query, so that parts that end together ask once.
+	mu        sync.Mutex
+	databases []string
+	bySchemas map[string][]string
+}
+
+// tablesFor returns those in the schemas that sql may read.
+func (cache *charsetCache) tablesFor(ctx context.Context, c *conn, sql string) ([]string, error) {
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
+	if cache.bySchemas == nil {
+		databases, err := c.Databases(ctx)
+		if err != nil {
+			return nil, err
+		}
+		cache.databases = databases
+		cache.bySchemas = map[string][]string{}
+	}
+	schemas := c.schemasAmong(cache.databases, sql)
+	if tables, isKnown := cache.bySchemas[schemas]; isKnown {
+		return tables, nil
+	}
+	tables, err := db.FirstColumn(db.Rows(ctx, c, "SELECT DISTINCT table_name FROM information_schema.columns "+
+		"WHERE table_schema IN ("+schemas+") AND character_set_name NOT IN ('"+strings.Join(wholeCharsets, "', '")+"')"))
+	if err != nil {
+		return nil, err
+	}
+	cache.bySchemas[schemas] = tables
+	return tables, nil
 }
 
 func questionMarksIn(text string) string {

@@ -20,7 +20,7 @@ func (c *conn) Offsets(ctx context.Context, at time.Time) ([]time.Duration, erro
 		TIMESTAMPDIFF(SECOND, '%[1]s', CONVERT_TZ('%[1]s', '+00:00', @@global.time_zone))`, at.UTC().Format(time.DateTime)))
 }
 
-// CheckColumnSQL keeps a tick of one second whatever the column's precision, since NOW() has no more.
+// CheckColumnSQL keeps a resolution of one second whatever the column's precision, since NOW() has no more.
 func (s *source) CheckColumnSQL(column record.Column) db.CheckColumnSQL {
 	checkSQL := db.PlainCheckColumnSQL(s, column)
 	if column.SQLType != "timestamp" {

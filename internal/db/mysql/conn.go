@@ -165,7 +165,7 @@ func (c *conn) open(ctx context.Context, endpoint string) error {
 	if !c.isAside {
 		c.isPooled = !greeting.names(c.id)
 		c.mayHoldLocks = c.writes
-		c.watch.Start(c.patience, fmt.Sprintf("connection %s to MySQL at %s", c.id, c.address), c)
+		c.watch.Start(c.stallTimeouts, fmt.Sprintf("connection %s to MySQL at %s", c.id, c.address), c)
 	}
 	return nil
 }
@@ -224,15 +224,15 @@ func (c *conn) Close() {
 	}
 	c.isClosed = true
 	c.watch.Stop()
-	isSettled := c.wire.IsValid()
-	if isSettled && c.mayHoldLocks {
+	isRolledBack := c.wire.IsValid()
+	if isRolledBack && c.mayHoldLocks {
 		ctx, cancel := context.WithTimeout(context.Background(), db.CloseTimeout)
 		defer cancel()
 		_, err := c.wire.ExecContext(ctx, "ROLLBACK", nil)
-		isSettled = err == nil
+		isRolledBack = err == nil
 	}
 	_ = c.wire.Close()
-	if !isSettled && c.watch.Err() == nil {
+	if !isRolledBack && c.watch.Err() == nil {
 		c.endSession()
 	}
 }

@@ -3,14 +3,11 @@ package mysql
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"strconv"
-	"time"
 
 	"sqoop/internal/db"
 	"sqoop/internal/fence"
@@ -137,15 +134,4 @@ func (f *field) floatText(n float64) []byte {
 		return bytes.Replace(strconv.AppendFloat(nil, n, 'e', -1, f.Type.FloatBits()), []byte("e+"), []byte("e"), 1)
 	}
 	return strconv.AppendFloat(nil, n, 'f', f.decimals, f.Type.FloatBits())
-}
-
-func (*source) LongText() string { return "LONGTEXT CHARACTER SET utf8mb4" }
-
-// TryAdvisoryLock waits a moment, in which the server ends the session of a process that has just closed its connection.
-func (c *conn) TryAdvisoryLock(ctx context.Context, name string, patience time.Duration) (bool, error) {
-	if err := c.exec(ctx, fmt.Sprintf("SET wait_timeout = %.0f", patience.Seconds())); err != nil {
-		return false, err
-	}
-	row, err := db.Row(ctx, c, fmt.Sprintf("SELECT GET_LOCK('%x', 1)", sha256.Sum256([]byte(c.config.DBName+" "+name))))
-	return err == nil && row[0].String() == "1", err
 }

@@ -3,17 +3,20 @@ package mysql
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-sql-driver/mysql"
 
 	"sqoop/internal/db"
-	"sqoop/internal/record"
 )
 
-const deadlock, noParentRow, tableDenied, dataTruncated = 1213, 1452, 1142, 1265
+// Error numbers that change what a load does.
+const (
+	tableDenied   = 1142
+	deadlock      = 1213
+	dataTruncated = 1265
+	noParentRow   = 1452
+)
 
 // harmlessWarnings concern the statement and not its values: the binary log's format, and deprecated syntax.
 var harmlessWarnings = []int64{1592, 1287, 1681}
@@ -31,23 +34,15 @@ type loader struct {
 func (c *conn) BeginLoad(ctx context.Context, request db.LoadRequest) (db.Loader, error) {
 	l := &loader{conn: c, LoadRequest: request}
 	l.all, l.keys, l.others = request.Names(c)
-	server, err := db.Row(ctx, c, "SELECT CAST(@@local_infile AS CHAR), @@log_bin AND @@binlog_format = 'STATEMENT', @@sql_mode, @@innodb_lock_wait_timeout")
+	server, err := c.readWriteSettings(ctx)
 	if err != nil {
 		return nil, err
 	}
-	settings := "SET autocommit = 0, completion_type = 0, sql_notes = 1, sql_mode = " + c.Literal(record.String, writingMode(server[2].String()))
-	if usual, _ := server[3].Int64(); request.LockTimeout > 0 {
-		settings += fmt.Sprintf(", innodb_lock_wait_timeout = %d", min(usual, int64(request.LockTimeout.Seconds())))
-	}
-	// It has no gap locks for the mappers to meet on, but can't be logged as statements.
-	if server[1].String() != "1" {
-		err = c.exec(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
-	}
-	if err != nil {
+	if err := c.setWriteIsolation(ctx, server); err != nil {
 		return nil, err
 	}
 	// LOAD DATA goes on after a bad row, which only a transaction can take back.
-	l.usesLocal = c.loadsLocal && request.Target.NoTransactions == "" && slices.Contains([]string{"1", "ON"}, server[0].String())
+	l.usesLocal = c.loadsLocal && request.Target.NoTransactions == "" && server.allowsLocalFiles
 	switch {
 	case request.Target.IsProcedure:
 		l.load = l.rowwise
@@ -60,13 +55,7 @@ func (c *conn) BeginLoad(ctx context.Context, request db.LoadRequest) (db.Loader
 	default:
 		l.load = l.rowwise
 	}
-	return l, c.exec(ctx, settings)
-}
-
-// writingMode is a session's sql_mode, changed so that a value is stored as it is or refused.
-func writingMode(mode string) string {
-	modes := slices.DeleteFunc(strings.Split(mode, ","), func(name string) bool { return name == "" || name == "EMPTY_STRING_IS_NULL" })
-	return strings.Join(append(modes, "STRICT_ALL_TABLES"), ",")
+	return l, c.setWriteMode(ctx, server, request.LockTimeout)
 }
 
 func (l *loader) Exec(ctx context.Context, sql string) error { return l.exec(ctx, sql) }

@@ -71,17 +71,13 @@ func (c *conn) lockAround(ctx context.Context, table *db.Table, do func(context.
 	return err
 }
 
-func (c *conn) lock(ctx context.Context, table *db.Table) (err error) {
-	for range lockRequests {
-		err = c.lockStep(ctx, "LOCK TABLES "+table.SQL+" READ")
-		if !hasNumber(err, lockWaitTimeout) {
-			break
-		}
-	}
+func (c *conn) lock(ctx context.Context, table *db.Table) error {
+	isBusy := func(err error) bool { return hasNumber(err, lockWaitTimeout) }
+	err := db.RetryAtOnce(ctx, lockRequests, isBusy, func() error { return c.lockStep(ctx, "LOCK TABLES "+table.SQL+" READ") })
 	switch {
 	case err == nil || !c.Alive():
 		return err
-	case hasNumber(err, lockWaitTimeout):
+	case isBusy(err):
 		return &db.NoSnapshotError{Reason: fmt.Sprintf("writers kept %s busy for the %d seconds that its read lock waited", table.SQL, lockRequests)}
 	case hasNumber(err, databaseDenied):
 		return &db.NoSnapshotError{Reason: "the account lacks the LOCK TABLES grant"}

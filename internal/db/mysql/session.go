@@ -1,6 +1,15 @@
 package mysql
 
-import "strings"
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"sqoop/internal/db"
+	"sqoop/internal/record"
+)
 
 // sessionDefaults replace the server's, and the URL's sessionVariables may replace them in turn.
 // Only MySQL runs a comment that starts with !507, and only MariaDB one that starts with M!.
@@ -30,4 +39,50 @@ func sessionSetup(settings, urlVariables string, writes bool) []string {
 		setup = append(setup, "SET "+strings.ReplaceAll(urlVariables, ";", ","), "SET "+sessionNeeds)
 	}
 	return setup
+}
+
+// writeSettings are those of the server's settings that decide how a session writes.
+type writeSettings struct {
+	allowsLocalFiles bool
+	logsStatements   bool
+	sqlMode          string
+	lockWaitSeconds  int64
+}
+
+func (c *conn) readWriteSettings(ctx context.Context) (writeSettings, error) {
+	row, err := db.Row(ctx, c,
+		"SELECT CAST(@@local_infile AS CHAR), @@log_bin AND @@binlog_format = 'STATEMENT', @@sql_mode, @@innodb_lock_wait_timeout")
+	if err != nil {
+		return writeSettings{}, err
+	}
+	lockWaitSeconds, _ := row[3].Int64()
+	return writeSettings{
+		allowsLocalFiles: row[0].String() == "1" || row[0].String() == "ON",
+		logsStatements:   row[1].String() == "1",
+		sqlMode:          row[2].String(),
+		lockWaitSeconds:  lockWaitSeconds,
+	}, nil
+}
+
+// setWriteIsolation prefers READ COMMITTED. It has no gap locks for writers to meet on, but can't be logged as statements.
+func (c *conn) setWriteIsolation(ctx context.Context, server writeSettings) error {
+	if server.logsStatements {
+		return nil
+	}
+	return c.exec(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
+}
+
+// setWriteMode turns autocommit off and strictness on. lockTimeout, if positive, may shorten the wait for a lock.
+func (c *conn) setWriteMode(ctx context.Context, server writeSettings, lockTimeout time.Duration) error {
+	sql := "SET autocommit = 0, completion_type = 0, sql_notes = 1, sql_mode = " + c.Literal(record.String, writingMode(server.sqlMode))
+	if lockTimeout > 0 {
+		sql += fmt.Sprintf(", innodb_lock_wait_timeout = %d", min(server.lockWaitSeconds, int64(lockTimeout.Seconds())))
+	}
+	return c.exec(ctx, sql)
+}
+
+// writingMode is a session's sql_mode, changed so that a value is stored as it is or refused.
+func writingMode(mode string) string {
+	modes := slices.DeleteFunc(strings.Split(mode, ","), func(name string) bool { return name == "" || name == "EMPTY_STRING_IS_NULL" })
+	return strings.Join(append(modes, "STRICT_ALL_TABLES"), ",")
 }

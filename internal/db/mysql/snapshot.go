@@ -10,7 +10,10 @@ import (
 	"sqoop/internal/warning"
 )
 
-const repeatableRead, beginSnapshot = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION WITH CONSISTENT SNAPSHOT"
+const (
+	repeatableRead = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+	beginSnapshot  = "START TRANSACTION WITH CONSISTENT SNAPSHOT"
+)
 
 // BeginRepeatableRead relies on a new transaction's ending the last.
 func (c *conn) BeginRepeatableRead(ctx context.Context, table *db.Table) error {
@@ -28,30 +31,42 @@ func (c *conn) beginSnapshot(ctx context.Context) error {
 	return c.exec(ctx, beginSnapshot)
 }
 
-// shareTries is how often the readers may fail to begin within the lock's time.
-const shareTries = 3
+// snapshotTries is how often the readers may fail to begin within the lock's time.
+const snapshotTries = 3
 
 // OpenSnapshot holds writers off with a read lock on the one table, just while the readers begin their transactions.
 func (c *conn) OpenSnapshot(ctx context.Context, request db.SnapshotRequest) (db.Snapshot, error) {
 	if err := c.checkShareable(ctx, request); err != nil {
 		return nil, err
 	}
-	for range shareTries {
-		readers, err := c.openReaders(ctx, request.Readers)
-		if err != nil {
-			return nil, err
-		}
-		err = c.beginTogether(ctx, readers, request)
-		if err == nil {
-			return readers, nil
-		}
-		readers.Close()
-		if !errors.Is(err, errLapsed) {
-			return nil, err
-		}
-		c.log.Warnf(warning.Retried, "The read lock on %s ended before all mappers had begun, because a connection stalled or was lost.", request.Table.SQL)
+	var snapshot db.Snapshot
+	hasLapsed := func(err error) bool { return errors.Is(err, errLapsed) }
+	err := db.RetryAtOnce(ctx, snapshotTries, hasLapsed, func() (err error) {
+		snapshot, err = c.trySnapshot(ctx, request)
+		return err
+	})
+	if hasLapsed(err) {
+		const reason = "in %d tries, the connections did not begin within the %v for which we hold writers off"
+		return nil, &db.NoSnapshotError{Reason: fmt.Sprintf(reason, snapshotTries, lockedTime)}
 	}
-	return nil, &db.NoSnapshotError{Reason: fmt.Sprintf("in %d tries, the connections did not begin within the %v for which we hold writers off", shareTries, lockedTime)}
+	return snapshot, err
+}
+
+func (c *conn) trySnapshot(ctx context.Context, request db.SnapshotRequest) (db.Snapshot, error) {
+	readers, err := c.openReaders(ctx, request.Readers)
+	if err != nil {
+		return nil, err
+	}
+	err = c.beginTogether(ctx, readers, request)
+	if err == nil {
+		return readers, nil
+	}
+	readers.Close()
+	if errors.Is(err, errLapsed) {
+		c.log.Warnf(warning.Retried,
+			"The read lock on %s ended before all mappers had begun, because a connection stalled or was lost.", request.Table.SQL)
+	}
+	return nil, err
 }
 
 func (c *conn) checkShareable(ctx context.Context, request db.SnapshotRequest) error {

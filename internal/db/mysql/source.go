@@ -47,11 +47,11 @@ const (
 const unicodeCharset = "utf8mb4"
 
 type source struct {
-	config    *mysql.Config
-	addresses []string
-	silence   time.Duration
-	patience  db.Patience
-	writes    bool
+	config        *mysql.Config
+	addresses     []string
+	silence       time.Duration
+	stallTimeouts db.StallTimeouts
+	writes        bool
 	// label starts a statement, since the process list does not show a connection's attributes.
 	label string
 	// setup is the statements that each connection starts with.
@@ -66,19 +66,20 @@ type source struct {
 	resultCharset string
 	log           logline.Logger
 	tls           *tlsWish
+	otherCharsets charsetCache
 }
 
 // Open translates a jdbc:mysql: or jdbc:mariadb: URL.
-func Open(options db.Options) (db.Database, error) {
-	addresses, database, err := options.URL.Server("3306")
+func Open(url db.URL, options db.Options) (db.Database, error) {
+	addresses, database, err := url.Server("3306")
 	if err != nil {
 		return nil, err
 	}
-	flags, err := db.ConnectorFlags(options.ConnectorArgs, dumpFlags)
+	flags, err := db.ConnectorFlags(options.Login.ConnectorArgs, dumpFlags)
 	if err != nil {
 		return nil, err
 	}
-	params := &db.Params{URL: options.URL}
+	params := &db.Params{URL: url}
 	_, hexBlobs := flags["hex-blob"]
 	s := &source{
 		config:       mysql.NewConfig(),
@@ -93,7 +94,7 @@ func Open(options db.Options) (db.Database, error) {
 	// The server can ask only for our own rows, by a random name, so this is safe unless the URL forbids it.
 	s.loadsLocal = params.Bool("allowLoadLocalInfile", true) && params.Bool("allowLocalInfile", true)
 	s.config.ClientFoundRows = options.Writes
-	s.config.User, s.config.Passwd = options.Credentials()
+	s.config.User, s.config.Passwd = options.Login.Credentials(url)
 	s.config.DBName = database
 	s.config.Net = "tcp"
 	s.config.MaxAllowedPacket = 0
@@ -109,12 +110,12 @@ func Open(options db.Options) (db.Database, error) {
 	// The driver's own booleans would turn every value above 1 into true before we could count it.
 	params.Fail(s.config.Apply(mysql.TinyInt1IsBool(false), mysql.EnableCompression(params.Bool("useCompression", false))))
 	s.writes = options.Writes
-	if s.patience, err = options.Patience(); err != nil {
+	if s.stallTimeouts, err = options.StallTimeouts(); err != nil {
 		return nil, err
 	}
 	s.tls = readTLS(params)
 	s.readSession(params, flags, options.Zone, options.Writes)
-	options.URL.WarnOfUnknown(options.Log, knownParams)
+	url.WarnOfUnknown(options.Log, knownParams)
 	return s, params.Err()
 }
 

@@ -22,23 +22,28 @@ const asideTries = 3
 
 var errOtherServer = errors.New("new connections reach another server")
 
+func isOtherServer(err error) bool { return errors.Is(err, errOtherServer) }
+
 // aside opens another connection to this one's server. On any other server, our id would be a stranger's.
 func (c *conn) aside(ctx context.Context) (*conn, error) {
 	endpoint := c.address
 	if remote, isTCP := c.socket.RemoteAddr().(*net.TCPAddr); isTCP {
 		endpoint = remote.String()
 	}
-	for range asideTries {
+	var found *conn
+	err := db.RetryAtOnce(ctx, asideTries, isOtherServer, func() error {
 		other := &conn{source: c.source, address: c.address, isAside: true}
 		if err := other.open(ctx, endpoint); err != nil {
-			return nil, err
+			return err
 		}
-		if other.server == c.server {
-			return other, nil
+		if other.server != c.server {
+			other.Close()
+			return errOtherServer
 		}
-		other.Close()
-	}
-	return nil, errOtherServer
+		found = other
+		return nil
+	})
+	return found, err
 }
 
 // killQuery stops the running statement from another connection. A closed socket alone leaves the server working.

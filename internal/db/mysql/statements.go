@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"sqoop/internal/clock"
 	"sqoop/internal/db"
 	"sqoop/internal/record"
 	"sqoop/internal/warning"
@@ -100,14 +101,14 @@ func (c *conn) awaitStatements(ctx context.Context, waiter *db.Waiter, isMariaDB
 		// A later statement with the same text is younger than our wait.
 		var leastAge time.Duration
 		if !firstListed.IsZero() {
-			leastAge = time.Since(firstListed).Truncate(time.Second) - time.Second
+			leastAge = clock.Since(ctx, firstListed).Truncate(time.Second) - time.Second
 		}
 		statements, err := c.listStatements(ctx, isMariaDB)
 		if err != nil {
 			return nil, err
 		}
 		if firstListed.IsZero() {
-			firstListed = time.Now()
+			firstListed = clock.Now(ctx)
 		}
 		var writers []db.Writer
 		for _, s := range statements {

@@ -10,7 +10,7 @@ import (
 	"sqoop/internal/db"
 )
 
-// buckets divide a range's rows, so that each part can settle by itself while others keep changing.
+// buckets divide a range's rows, so that each part can come to rest by itself while others keep changing.
 const buckets = 1024
 
 // uncommitted finds the rows of a range that a dirty read shows and a committed one, just after it, does not.
@@ -19,8 +19,8 @@ type uncommitted struct {
 	db.WaitRequest
 	// digest is an expression that differs between rows, and between a row's versions.
 	digest string
-	// unsettled lists the buckets that have differed in every round.
-	unsettled []string
+	// differing lists the buckets that have differed in every round.
+	differing []string
 }
 
 // awaitUncommitted needs no grant but SELECT.
@@ -33,15 +33,15 @@ func (c *conn) awaitUncommitted(ctx context.Context, waiter *db.Waiter) error {
 	_, err := waiter.Await(ctx, func() (writers []db.Writer, err error) {
 		bucket := fmt.Sprintf("%s %% %d", u.digest, buckets)
 		filter := ""
-		if len(u.unsettled) > 0 {
-			filter = " AND " + bucket + " IN (" + strings.Join(u.unsettled, ", ") + ")"
+		if len(u.differing) > 0 {
+			filter = " AND " + bucket + " IN (" + strings.Join(u.differing, ", ") + ")"
 		}
-		u.unsettled, err = u.compare(ctx, bucket, filter)
-		if len(u.unsettled) == 0 {
+		u.differing, err = u.compare(ctx, bucket, filter)
+		if len(u.differing) == 0 {
 			return nil, err
 		}
 		who := u.suspects(ctx)
-		for _, id := range u.unsettled {
+		for _, id := range u.differing {
 			writers = append(writers, db.Writer{ID: id, Description: who, IsProven: true})
 		}
 		return writers, nil

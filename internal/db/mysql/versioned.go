@@ -80,13 +80,18 @@ func (c *conn) viewDefinition(ctx context.Context, schema, name string) (string,
 // schemasOf lists, as SQL, the session's database and the others that sql may name.
 func (c *conn) schemasOf(ctx context.Context, sql string) (string, error) {
 	databases, err := c.Databases(ctx)
+	return c.schemasAmong(databases, sql), err
+}
+
+// schemasAmong is schemasOf for a caller that has listed the server's databases.
+func (c *conn) schemasAmong(databases []string, sql string) string {
 	schemas := []string{c.Literal(record.String, c.config.DBName)}
 	for _, name := range databases {
 		if holdsName(sql, name) {
 			schemas = append(schemas, c.Literal(record.String, name))
 		}
 	}
-	return strings.Join(schemas, ", "), err
+	return strings.Join(schemas, ", ")
 }
 
 // holdsName reports whether sql has a name anywhere, other than inside a longer word.

@@ -119,10 +119,6 @@ func (c *conn) Describe(ctx context.Context, sql string) ([]record.Column, error
 	return describe(statement.Fields), nil
 }
 
-func (*conn) SafeCuts(_ context.Context, _ record.Column, cuts []string) ([]string, error) {
-	return cuts, nil
-}
-
 func (c *conn) Alive() bool {
 	return !c.pg.IsClosed() && c.pg.TxStatus() == 'T' && c.watch.Err() == nil
 }
@@ -137,7 +133,7 @@ func (c *conn) Close() {
 	c.watch.Stop()
 	ctx, cancel := context.WithTimeout(context.Background(), db.CloseTimeout)
 	defer cancel()
-	if !c.pg.IsClosed() {
+	if !c.pg.IsClosed() && c.isInTransaction() {
 		_ = c.pg.Exec(ctx, "ROLLBACK").Close() // or the server logs a broken transaction
 	}
 	_ = c.pg.Close(ctx)

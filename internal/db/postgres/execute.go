@@ -3,9 +3,7 @@ package postgres
 import (
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -102,22 +100,4 @@ func displaySize(field pgconn.FieldDescription) int {
 	default:
 		return db.AnyWidth
 	}
-}
-
-func (*source) LongText() string { return "text" }
-
-// holderMark is the first key of an advisory lock by which other sessions know a transaction that only holds a job's lock.
-// It spells "sqop". Without it, the transaction would hold back every import by time in its database.
-const holderMark = "1936813936"
-
-// TryAdvisoryLock takes a transaction's lock, which a pool of connections can't hand to another client.
-// It waits a moment, in which the server ends the session of a process that has just closed its connection.
-func (c *conn) TryAdvisoryLock(ctx context.Context, name string, patience time.Duration) (bool, error) {
-	err := c.exec(ctx, fmt.Sprintf("SET LOCAL idle_in_transaction_session_timeout = %d; SET LOCAL lock_timeout = '1s'; "+
-		"SET LOCAL transaction_read_only = on; SELECT pg_catalog.pg_advisory_xact_lock_shared("+holderMark+", 0); "+
-		"SELECT pg_catalog.pg_advisory_xact_lock(x'%.16s'::bigint # hashtext(current_schema()))", patience.Milliseconds(), name))
-	if hasCode(err, lockNotAvailable) {
-		return false, nil
-	}
-	return err == nil, err
 }

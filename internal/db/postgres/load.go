@@ -88,7 +88,7 @@ func (l *loader) InsertFrom(ctx context.Context, table string, columns []string)
 }
 
 func (l *loader) Prepare(ctx context.Context) error {
-	return rivalry(l.exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE"))
+	return markLockConflict(l.exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE"))
 }
 
 func (l *loader) Commit(ctx context.Context) error {
@@ -100,7 +100,8 @@ func (l *loader) Commit(ctx context.Context) error {
 	return nil
 }
 
-func rivalry(err error) error {
+// markLockConflict marks the errors that another mapper's locks or uncommitted rows may have caused.
+func markLockConflict(err error) error {
 	return db.AsLockConflict(err, hasCode(err, lockNotAvailable) || hasCode(err, deadlock) || hasCode(err, foreignKey))
 }
 
@@ -125,7 +126,7 @@ func (l *loader) Load(ctx context.Context, rows db.Batch) (counts db.Counts, err
 		return db.Traced(db.BySQL(ctx, l), rows, load, isFinal)
 	}
 	counts, err = load(rows)
-	return counts, db.AsLockConflict(rivalry(err), err != nil && !isFinal(err))
+	return counts, db.AsLockConflict(markLockConflict(err), err != nil && !isFinal(err))
 }
 
 func (l *loader) copy(ctx context.Context, table string, text []byte) (int64, error) {

@@ -126,38 +126,46 @@ var (
 	hasUnits = regexp.MustCompile(`[^-+\d\s]`)
 )
 
-// checks has one for any type with a modifier: a value must be the same with it and without.
-// The others are for the types whose limits are fixed.
+// checks lists the ways in which the server may change a value of a type without parts.
 func (s *shape) checks(money *db.Money) []check {
-	var checks []check
-	if s.modifier >= 0 && s.isUsable {
-		changes := fmt.Sprintf("v::%s <> v::%s", s.name, s.unbounded)
-		if !s.isBuiltIn { // and so may have no equality
-			changes = fmt.Sprintf("v::%s::text <> v::%s::text", s.name, s.unbounded)
-		}
-		checks = append(checks, check{leaf: s, changes: changes})
-		if s.oid == intervalOID {
-			checks[0].suspects = hasUnits
-		}
+	return append(s.modifierChecks(), s.fixedLimitChecks(money)...)
+}
+
+// modifierChecks serve any type with a modifier: a value must be the same with it and without.
+func (s *shape) modifierChecks() []check {
+	if s.modifier < 0 || !s.isUsable {
+		return nil
 	}
-	switch s.oid {
-	case timestampOID:
-		checks = append(checks, check{leaf: s, suspects: hasOffset, changes: "v::timestamp <> v::timestamptz::timestamp"})
-	case timeOID:
-		checks = append(checks, check{leaf: s, suspects: hasDayOrOffset, changes: "true"})
+	c := check{leaf: s, changes: fmt.Sprintf("v::%s <> v::%s", s.name, s.unbounded)}
+	if !s.isBuiltIn { // and so may have no equality
+		c.changes = fmt.Sprintf("v::%s::text <> v::%s::text", s.name, s.unbounded)
 	}
+	if s.oid == intervalOID {
+		c.suspects = hasUnits
+	}
+	return []check{c}
+}
+
+// fixedLimitChecks serve the types that have limits whatever their modifier.
+func (s *shape) fixedLimitChecks(money *db.Money) []check {
+	refuse := func(pattern *regexp.Regexp) check { return check{leaf: s, suspects: pattern, changes: "true"} }
 	switch s.oid {
 	case nameOID, byteOID:
-		checks = append(checks, check{leaf: s, changes: "v::" + s.name + "::text <> v"})
+		return []check{{leaf: s, changes: "v::" + s.name + "::text <> v"}}
 	case dateOID:
-		checks = append(checks, check{leaf: s, suspects: hasClock, changes: "v::date <> v::timestamp"})
-	case timeOID, zonedOID, timestampOID, instantOID, intervalOID:
-		checks = append(checks, check{leaf: s, suspects: hasNanos, changes: "true"})
+		return []check{{leaf: s, suspects: hasClock, changes: "v::date <> v::timestamp"}}
+	case timestampOID:
+		return []check{{leaf: s, suspects: hasOffset, changes: "v::timestamp <> v::timestamptz::timestamp"}, refuse(hasNanos)}
+	case timeOID:
+		return []check{refuse(hasDayOrOffset), refuse(hasNanos)}
+	case zonedOID, instantOID, intervalOID:
+		return []check{refuse(hasNanos)}
 	case moneyOID:
 		tooFine := regexp.MustCompile(fmt.Sprintf(`%s\d{%d}\d*[1-9]`, regexp.QuoteMeta(money.Point), money.Scale))
-		checks = append(checks, check{leaf: s, suspects: tooFine, changes: "true"})
+		return []check{refuse(tooFine)}
+	default:
+		return nil
 	}
-	return checks
 }
 
 // floatBits is 0 unless the type is floating point.

@@ -29,8 +29,8 @@ const knownParams = `ssl sslmode sslrootcert sslcert sslkey sslpassword sslfacto
 const readerNames = "^sqoop($| (import|verify|codegen|create-hive-table|list-))"
 
 type source struct {
-	config   *pgconn.Config
-	patience db.Patience
+	config        *pgconn.Config
+	stallTimeouts db.StallTimeouts
 	// schema qualifies --table. searchPath applies to all SQL.
 	schema, searchPath string
 	// zone is nil where the server's default stays, as it does for psql.
@@ -39,21 +39,21 @@ type source struct {
 }
 
 // Open translates a jdbc:postgresql: URL.
-func Open(options db.Options) (db.Database, error) {
-	flags, err := db.ConnectorFlags(options.ConnectorArgs,
+func Open(url db.URL, options db.Options) (db.Database, error) {
+	flags, err := db.ConnectorFlags(options.Login.ConnectorArgs,
 		map[string]bool{"schema": true, "boolean-true-string": true, "boolean-false-string": true})
 	if err != nil {
 		return nil, err
 	}
-	config, err := driverConfig(options)
+	config, err := driverConfig(url, options)
 	if err != nil {
 		return nil, err
 	}
-	options.URL.WarnOfUnknown(options.Log, knownParams)
+	url.WarnOfUnknown(options.Log, knownParams)
 	s := &source{
 		config:     config,
 		schema:     flags["schema"],
-		searchPath: options.URL.Param("currentSchema"),
+		searchPath: url.Param("currentSchema"),
 		direct: db.DirectForm{
 			CSV:       true,
 			OneStream: true,
@@ -61,7 +61,7 @@ func Open(options db.Options) (db.Database, error) {
 			False:     cmp.Or(flags["boolean-false-string"], "FALSE"),
 		},
 	}
-	if s.patience, err = options.Patience(); err != nil {
+	if s.stallTimeouts, err = options.StallTimeouts(); err != nil {
 		return nil, err
 	}
 	if !options.Direct {
@@ -70,12 +70,12 @@ func Open(options db.Options) (db.Database, error) {
 	return s, nil
 }
 
-func driverConfig(options db.Options) (*pgconn.Config, error) {
-	addresses, database, err := options.URL.Server("5432")
+func driverConfig(url db.URL, options db.Options) (*pgconn.Config, error) {
+	addresses, database, err := url.Server("5432")
 	if err != nil {
 		return nil, err
 	}
-	account, password := options.Credentials()
+	account, password := options.Login.Credentials(url)
 	if current, err := user.Current(); err == nil {
 		account = cmp.Or(account, current.Username)
 	}
@@ -85,7 +85,7 @@ func driverConfig(options db.Options) (*pgconn.Config, error) {
 		hosts = append(hosts, host)
 		ports = append(ports, port)
 	}
-	params := &db.Params{URL: options.URL}
+	params := &db.Params{URL: url}
 	var settings strings.Builder
 	for key, value := range map[string]string{
 		"host": strings.Join(hosts, ","), "port": strings.Join(ports, ","), "dbname": cmp.Or(database, account), "user": account,

@@ -36,6 +36,8 @@ const (
 
 var errOtherServer = errors.New("new connections reach another server")
 
+func isOtherServer(err error) bool { return errors.Is(err, errOtherServer) }
+
 // noteBackend takes a row that starts with backendColumns.
 func (c *conn) noteBackend(row [][]byte) {
 	b := &backend{pid: string(row[0]), serverStart: string(row[1]), transactionStart: string(row[2])}
@@ -49,7 +51,7 @@ func (c *conn) startWatch() {
 		c.socket = secured.NetConn() // closing TLS would write
 	}
 	c.greetedPID = strconv.FormatUint(uint64(c.pg.PID()), 10)
-	c.watch.Start(c.patience, fmt.Sprintf("connection %s to PostgreSQL at %s", c.greetedPID, c.socket.RemoteAddr()), c)
+	c.watch.Start(c.stallTimeouts, fmt.Sprintf("connection %s to PostgreSQL at %s", c.greetedPID, c.socket.RemoteAddr()), c)
 }
 
 // isOurSession returns the condition for our row of pg_stat_activity.
@@ -89,25 +91,38 @@ func (c *conn) ask(ctx context.Context, b *backend, columns func(isOurServer str
 	if b != nil {
 		isOurServer = serverStart + " = " + c.Literal(record.String, b.serverStart)
 	}
-	for range asideTries {
-		other, err := c.dialAside(ctx)
+	var values [][]byte
+	err := db.RetryAtOnce(ctx, asideTries, isOtherServer, func() error {
+		row, err := c.queryAside(ctx, "SELECT "+isOurServer+", "+columns(isOurServer))
 		if err != nil {
-			return nil, err
+			return err
 		}
-		asking, cancel := context.WithTimeout(ctx, c.config.ConnectTimeout)
-		results, err := other.Exec(asking, "SELECT "+isOurServer+", "+columns(isOurServer)).ReadAll()
-		_ = other.Close(asking)
-		cancel()
-		if server, ok := errors.AsType[*pgconn.PgError](err); ok {
-			return nil, serverError{server}
-		} else if err != nil {
-			return nil, err
+		if string(row[0]) != "t" {
+			return errOtherServer
 		}
-		if row := results[0].Rows[0]; string(row[0]) == "t" {
-			return row[1:], nil
-		}
+		values = row[1:]
+		return nil
+	})
+	return values, err
+}
+
+// queryAside reads one row on a connection of its own.
+func (c *conn) queryAside(ctx context.Context, sql string) ([][]byte, error) {
+	other, err := c.dialAside(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return nil, errOtherServer
+	ctx, cancel := context.WithTimeout(ctx, c.config.ConnectTimeout)
+	defer cancel()
+	results, err := other.Exec(ctx, sql).ReadAll()
+	_ = other.Close(ctx)
+	if server, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return nil, serverError{server}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return results[0].Rows[0], nil
 }
 
 // Drop ends the session, as any account may do with its own.

@@ -126,49 +126,6 @@ func (c *conn) Table(ctx context.Context, given string) (*db.Table, error) {
 	return nil, fmt.Errorf("table %s does not exist in %s%s; check its name", given, c.path, suggest.Hint(given, names))
 }
 
-// OpenSnapshot begins the readers' transactions, and tries again if anything was committed in between.
-func (c *conn) OpenSnapshot(ctx context.Context, request db.SnapshotRequest) (db.Snapshot, error) {
-	if request.Listed != nil {
-		return nil, &db.NoSnapshotError{Reason: "no connection can join an SQLite snapshot later"}
-	}
-	readers, err := db.OpenReaders(ctx, request.Readers, c.connect)
-	if err != nil {
-		return nil, err
-	}
-	version := func() (int64, error) {
-		rows, _, err := db.Rows(ctx, c, "SELECT data_version FROM pragma_data_version")
-		if err != nil {
-			return 0, err
-		}
-		return rows[0][0].Int, nil
-	}
-	const attempts = 50
-	for range attempts {
-		before, beforeErr := version()
-		beginErr := readers.Each(func(reader *conn) error { return reader.exec(ctx, "BEGIN; "+touchFile) })
-		after, afterErr := version()
-		if err = errors.Join(beforeErr, beginErr, afterErr); err != nil {
-			break
-		}
-		if before == after || request.Readers == 1 {
-			return readers, nil
-		}
-		if err = readers.Each(func(reader *conn) error { return reader.exec(ctx, "ROLLBACK") }); err != nil {
-			break
-		}
-	}
-	readers.Close()
-	if err == nil {
-		err = &db.NoSnapshotError{Reason: "another program writes to the file without a pause"}
-	}
-	return nil, err
-}
-
-func (c *conn) BeginRepeatableRead(ctx context.Context, _ *db.Table) error {
-	_ = c.exec(ctx, "ROLLBACK") // fails if there is nothing to end
-	return c.exec(ctx, "BEGIN; "+touchFile)
-}
-
 // Tables calls all small, since counting their pages would read them.
 func (c *conn) Tables(ctx context.Context) ([]db.Listed, error) {
 	return db.ListedTables(db.Rows(ctx, c, `SELECT name, 0 FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY 1`))
@@ -176,10 +133,6 @@ func (c *conn) Tables(ctx context.Context) ([]db.Listed, error) {
 
 func (c *conn) Databases(ctx context.Context) ([]string, error) {
 	return db.FirstColumn(db.Rows(ctx, c, "SELECT name FROM pragma_database_list ORDER BY 1"))
-}
-
-func (*conn) SafeCuts(_ context.Context, _ record.Column, cuts []string) ([]string, error) {
-	return cuts, nil
 }
 
 func (c *conn) Alive() bool { return !c.closed }

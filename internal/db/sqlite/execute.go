@@ -71,9 +71,3 @@ func deliver(names []string, rows driver.Rows, results db.Results) error {
 	}
 	return err
 }
-
-func (*source) LongText() string { return "TEXT" }
-
-func (*conn) TryAdvisoryLock(context.Context, string, time.Duration) (bool, error) {
-	return false, errors.New("SQLite has no locks by name")
-}

@@ -16,11 +16,10 @@ type loader struct {
 }
 
 func (c *conn) BeginLoad(ctx context.Context, request db.LoadRequest) (db.Loader, error) {
-	return &loader{c, request}, c.exec(ctx, "PRAGMA foreign_keys = ON; BEGIN IMMEDIATE")
+	return &loader{conn: c, request: request}, c.exec(ctx, "PRAGMA foreign_keys = ON; BEGIN IMMEDIATE")
 }
 
 func (l *loader) Exec(ctx context.Context, sql string) error { return l.exec(ctx, sql) }
-func (l *loader) Prepare(context.Context) error              { return nil }
 
 func (l *loader) InsertFrom(ctx context.Context, table string, columns []string) (int64, error) {
 	result, err := l.wire.ExecContext(ctx, l.request.InsertFromSQL(table, columns, ""), nil)

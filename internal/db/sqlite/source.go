@@ -8,7 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"net/url"
+	neturl "net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,17 +27,24 @@ type source struct {
 }
 
 // Open translates jdbc:sqlite:PATH.
-func Open(options db.Options) (db.Database, error) {
-	if _, err := db.ConnectorFlags(options.ConnectorArgs, nil); err != nil {
+func Open(url db.URL, options db.Options) (db.Database, error) {
+	if _, err := db.ConnectorFlags(options.Login.ConnectorArgs, nil); err != nil {
 		return nil, err
 	}
-	name := strings.TrimPrefix(options.URL.Rest, "file:")
+	name := strings.TrimPrefix(url.Rest, "file:")
 	if name == "" {
 		return nil, errors.New("the URL names no file; write it like jdbc:sqlite:PATH")
 	}
-	options.URL.WarnOfUnknown(options.Log, "mode open_mode busy_timeout")
+	url.WarnOfUnknown(options.Log, "mode open_mode busy_timeout")
 	path, err := filepath.Abs(name)
-	return &source{path, cmp.Or(options.Zone, time.Local), map[bool]string{false: "ro", true: "rw"}[options.Writes]}, err
+	if err != nil {
+		return nil, err
+	}
+	s := &source{path: path, zone: cmp.Or(options.Zone, time.Local), mode: "ro"}
+	if options.Writes {
+		s.mode = "rw"
+	}
+	return s, nil
 }
 
 func (s *source) Connect(ctx context.Context) (db.Conn, error) {
@@ -65,7 +72,7 @@ func (s *source) connect(ctx context.Context) (*conn, error) {
 }
 
 func (s *source) open(parameters string) (*conn, error) {
-	uri := url.URL{Scheme: "file", Path: s.path, RawQuery: parameters}
+	uri := neturl.URL{Scheme: "file", Path: s.path, RawQuery: parameters}
 	opened, err := (&sqlite.Driver{}).Open(uri.String())
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the SQLite database %s: %w", s.path, err)

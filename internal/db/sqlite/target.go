@@ -26,7 +26,8 @@ func (c *conn) FindTarget(ctx context.Context, name, procedure string) (*db.Targ
 		return nil, err
 	}
 	target := db.NewTarget(table)
-	target.OneWriter, target.ID = true, strings.TrimPrefix(target.ID, c.Quote("main")+".")
+	target.OneWriter = true
+	target.ID = strings.TrimPrefix(target.ID, c.Quote("main")+".")
 	for i := range target.Columns {
 		addLimits(&target.Columns[i])
 	}

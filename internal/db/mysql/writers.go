@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"sqoop/internal/clock"
 	"sqoop/internal/db"
 	"sqoop/internal/record"
 	"sqoop/internal/warning"
@@ -13,53 +14,53 @@ import (
 
 // WaitForWriters need not mind a transaction that has yet to write, since a stamp is its statement's start.
 // Neither way of finding writers takes a lock.
-func (c *conn) WaitForWriters(ctx context.Context, request db.WaitRequest) (horizon db.OldestOpenWrite, err error) {
+func (c *conn) WaitForWriters(ctx context.Context, request db.WaitRequest) (oldest db.OldestOpenWrite, err error) {
 	facts, err := readFacts(ctx, c)
 	if err != nil {
-		return horizon, err
+		return oldest, err
 	}
 	replica, err := c.findReplica(ctx, facts)
 	if err != nil {
-		return horizon, err
+		return oldest, err
 	}
 	replica.Warn(request.Log)
 	// A replica that is not read-only may have writers of its own.
 	if !facts.isOn("read_only") && !facts.isOn("innodb_read_only") {
-		horizon, err = c.awaitWriters(ctx, request, facts.isMariaDB())
+		oldest, err = c.awaitWriters(ctx, request, facts.isMariaDB())
 	}
-	horizon.Replica = replica
-	return horizon, err
+	oldest.Replica = replica
+	return oldest, err
 }
 
-func (c *conn) awaitWriters(ctx context.Context, request db.WaitRequest, isMariaDB bool) (horizon db.OldestOpenWrite, err error) {
+func (c *conn) awaitWriters(ctx context.Context, request db.WaitRequest, isMariaDB bool) (oldest db.OldestOpenWrite, err error) {
 	if request.IsStamped {
-		err = db.Sleep(ctx, db.StampMargin)
+		err = clock.Sleep(ctx, db.StampMargin)
 	} else if isMariaDB {
 		err = c.warnOfSequences(ctx, request)
 	}
 	if err != nil {
-		return horizon, err
+		return oldest, err
 	}
-	waiter := db.NewWaiter(request)
+	waiter := db.NewWaiter(ctx, request)
 	// MariaDB's list of locks is off by default, and lacks prepared transactions.
 	if !isMariaDB {
 		tables, err := c.lockedTables(ctx, request)
 		if err != nil {
-			return horizon, err
+			return oldest, err
 		}
 		if tables != "" {
 			_, err := waiter.Await(ctx, func() ([]db.Writer, error) { return c.lockHolders(ctx, tables) })
-			return horizon, err
+			return oldest, err
 		}
 	}
 	running, err := c.awaitStatements(ctx, waiter, isMariaDB)
 	if err != nil {
-		return horizon, err
+		return oldest, err
 	}
 	if len(running) > 0 && !request.IsStamped {
 		request.Log.Warnf(warning.UnseenWriters, "Going on without %s, which names another table. Any id that it has drawn here, as through a trigger, may be missed.", db.Describe(running))
 	}
-	return db.HorizonOf(running), c.awaitUncommitted(ctx, waiter)
+	return db.OldestOf(running), c.awaitUncommitted(ctx, waiter)
 }
 
 // warnOfSequences is for ids that an application draws before it writes. MariaDB shows nobody that one has been drawn.

@@ -15,30 +15,36 @@ import (
 )
 
 // WaitForWriters has no need to wait for ids: there is one writer at a time, and its ids are above the committed ones.
-// For stamps it takes the write lock for an instant, which is the only way to learn that nobody has it.
 func (c *conn) WaitForWriters(ctx context.Context, request db.WaitRequest) (db.OldestOpenWrite, error) {
 	if !request.IsStamped {
 		return db.OldestOpenWrite{}, nil
 	}
-	prober, err := c.open("mode=rw")
-	if err == nil {
-		defer prober.Close()
-		var unseen []db.Writer
-		unseen, err = db.NewWaiter(request).Await(ctx, func() ([]db.Writer, error) {
-			err := prober.exec(ctx, "BEGIN IMMEDIATE; ROLLBACK")
-			if refusal, ok := errors.AsType[*sqlite.Error](err); ok && refusal.Code()&0xff == sqlite3.SQLITE_BUSY {
-				return []db.Writer{{Description: "another program's transaction"}}, nil
-			}
-			return nil, err
-		})
-		if len(unseen) > 0 {
-			request.Log.Warnf(warning.UnseenWriters, "Another program keeps a write to %s open, and SQLite does not say to which table. Its rows may be missed.", c.path)
-		}
+	unseen, err := c.awaitWriteLock(ctx, request)
+	if len(unseen) > 0 {
+		request.Log.Warnf(warning.UnseenWriters,
+			"Another program keeps a write to %s open, and SQLite does not say to which table. Its rows may be missed.", c.path)
 	}
 	if err != nil && ctx.Err() == nil {
-		request.Log.Warnf(warning.UnseenWriters, "Open writers can't be seen, so their rows may be missed: %v. Give this user write permission on %s.", err, c.path)
+		request.Log.Warnf(warning.UnseenWriters,
+			"Open writers can't be seen, so their rows may be missed: %v. Give this user write permission on %s.", err, c.path)
 	}
 	return db.OldestOpenWrite{}, context.Cause(ctx)
+}
+
+// awaitWriteLock takes the write lock for an instant, which is the only way to learn that nobody has it.
+func (c *conn) awaitWriteLock(ctx context.Context, request db.WaitRequest) ([]db.Writer, error) {
+	prober, err := c.open("mode=rw")
+	if err != nil {
+		return nil, err
+	}
+	defer prober.Close()
+	return db.NewWaiter(ctx, request).Await(ctx, func() ([]db.Writer, error) {
+		err := prober.exec(ctx, "BEGIN IMMEDIATE; ROLLBACK")
+		if refusal, ok := errors.AsType[*sqlite.Error](err); ok && refusal.Code()&0xff == sqlite3.SQLITE_BUSY {
+			return []db.Writer{{Description: "another program's transaction"}}, nil
+		}
+		return nil, err
+	})
 }
 
 func (*conn) Now(context.Context) (time.Time, error) { return time.Now(), nil }
@@ -69,5 +75,3 @@ func (s *source) CheckColumnSQL(column record.Column) db.CheckColumnSQL {
 	}
 	return checkSQL
 }
-
-func (*conn) LastID(context.Context, *db.Table, string) (string, error) { return "", nil }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"sqoop/internal/clock"
 	"sqoop/internal/db"
 	"sqoop/internal/record"
 	"sqoop/internal/warning"
@@ -69,36 +70,38 @@ type transaction struct {
 }
 
 // WaitForWriters waits for those that hold a writer's lock on the source. A stamp is its transaction's start,
-// so any other that is open sets the horizon.
-func (c *conn) WaitForWriters(ctx context.Context, request db.WaitRequest) (horizon db.OldestOpenWrite, err error) {
+// so any other that is open may be the oldest open write.
+func (c *conn) WaitForWriters(ctx context.Context, request db.WaitRequest) (oldest db.OldestOpenWrite, err error) {
 	standby, err := c.findStandby(ctx)
 	if err != nil || standby.MayLag() {
 		standby.Warn(request.Log)
 		return db.OldestOpenWrite{Replica: standby}, err
 	}
 	if err := c.lockTables(ctx, request.SQL); err != nil {
-		return horizon, err
+		return oldest, err
 	}
 	replica, err := c.findCopy(ctx)
 	if err != nil {
-		return horizon, err
+		return oldest, err
 	}
 	replica.Warn(request.Log)
-	horizon, err = c.awaitWriters(ctx, request)
-	horizon.Replica = replica
-	return horizon, err
+	oldest, err = c.awaitWriters(ctx, request)
+	oldest.Replica = replica
+	return oldest, err
 }
 
 // awaitWriters needs the source's tables to be locked, and releases them.
-func (c *conn) awaitWriters(ctx context.Context, request db.WaitRequest) (horizon db.OldestOpenWrite, err error) {
+func (c *conn) awaitWriters(ctx context.Context, request db.WaitRequest) (oldest db.OldestOpenWrite, err error) {
 	sources, err := c.findSources(ctx, request)
-	if err == nil && request.IsStamped {
-		err = db.Sleep(ctx, db.StampMargin)
-	}
 	if err != nil {
-		return horizon, err
+		return oldest, err
 	}
-	waiter := db.NewWaiter(request)
+	if request.IsStamped {
+		if err := clock.Sleep(ctx, db.StampMargin); err != nil {
+			return oldest, err
+		}
+	}
+	waiter := db.NewWaiter(ctx, request)
 	await := func(matters func(transaction) bool) ([]db.Writer, error) {
 		return waiter.Await(ctx, func() (writers []db.Writer, err error) {
 			open, err := c.transactions(ctx, sources)
@@ -114,17 +117,17 @@ func (c *conn) awaitWriters(ctx context.Context, request db.WaitRequest) (horizo
 		return t.touchesSource || request.IsStamped && t.Started.IsZero() && !t.isPrepared
 	})
 	if err != nil {
-		return horizon, err
+		return oldest, err
 	}
 	warnOfUnseen(request, unseen)
 	if request.IsStamped {
-		if horizon, err = c.oldestStart(ctx); err != nil {
-			return horizon, err
+		if oldest, err = c.oldestStart(ctx); err != nil {
+			return oldest, err
 		}
 	}
 	// A transaction that was prepared meanwhile has lost its start, and on old servers its id.
 	_, err = await(func(t transaction) bool { return t.isPrepared && t.IsProven })
-	return horizon, err
+	return oldest, err
 }
 
 func warnOfUnseen(request db.WaitRequest, unseen []db.Writer) {
@@ -205,7 +208,7 @@ func (c *conn) oldestStart(ctx context.Context) (db.OldestOpenWrite, error) {
 	for i, t := range open {
 		writers[i] = t.Writer
 	}
-	return db.HorizonOf(writers), err
+	return db.OldestOf(writers), err
 }
 
 // LastID needs a privilege on the sequence.

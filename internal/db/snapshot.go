@@ -7,6 +7,29 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
+// SnapshotRequest asks for connections that all see one moment.
+type SnapshotRequest struct {
+	// MayBePartial accepts a snapshot that covers only some of a query's tables.
+	MayBePartial bool
+	// SQL selects everything that will be read, from Table unless that is nil.
+	SQL   string
+	Table *Table
+	// Listed, in place of those, names several tables.
+	Listed  []string
+	Readers int
+}
+
+// Snapshot hands out connections that see one moment. Several goroutines may use it.
+type Snapshot interface {
+	// Join returns a connection, which the caller closes. It succeeds for the requested number of readers.
+	// After that it may return ErrSnapshotLost.
+	Join(ctx context.Context) (Conn, error)
+	// Name is what a SnapshotJoiner joins the snapshot by, or "" if no other process can.
+	Name() string
+	// Close closes the connections that nobody took.
+	Close()
+}
+
 // Readers is a Snapshot whose connections were opened together.
 type Readers[C Conn] struct {
 	// Later, if set, opens one more connection in the snapshot.

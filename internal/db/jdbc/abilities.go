@@ -1,0 +1,18 @@
+package jdbc
+
+import "sqoop/internal/db"
+
+// These are the engine's optional abilities. Callers find them at run time, so only this list notices a mistyped method.
+var (
+	_ db.TimeZoneOverride = (*source)(nil)
+	_ db.TaskFiles        = (*source)(nil)
+
+	_ db.Catalog       = (*conn)(nil)
+	_ db.Executor      = (*conn)(nil)
+	_ db.WriterWatcher = (*conn)(nil)
+	_ db.BulkLoader    = (*conn)(nil)
+	_ db.Snapshotless  = (*conn)(nil)
+	_ db.CutFilter     = (*conn)(nil)
+
+	_ db.Preparer = (*loader)(nil)
+)
