@@ -97,3 +97,12 @@ func (t *Target) AddUniqueKeys(rows [][]record.Value) {
 		*last = append(*last, row[1].String())
 	}
 }
+
+// PlainColumns leaves out what concerns only a write.
+func PlainColumns(columns []TargetColumn) []record.Column {
+	plain := make([]record.Column, len(columns))
+	for i, column := range columns {
+		plain[i] = column.Column
+	}
+	return plain
+}

@@ -1,4 +1,6 @@
-package export
+// Package convert turns the values of an export's input into the text that a database loads.
+// It refuses a value that the server would change without a word, and counts those that may have lost something.
+package convert
 
 import (
 	"bytes"
@@ -13,19 +15,48 @@ import (
 	"unicode/utf8"
 
 	"sqoop/internal/db"
+	"sqoop/internal/format/field"
 	"sqoop/internal/format/text"
 	"sqoop/internal/record"
 	"sqoop/internal/warning"
 )
 
-// appender adds a value that is not NULL to a batch. It refuses one that the server would change without a word.
-type appender func(dst []byte, v *record.Value) ([]byte, error)
+// Appender adds a value that is not NULL to a batch. It refuses one that the server would change without a word.
+type Appender func(dst []byte, v *record.Value) ([]byte, error)
+
+// Source describes the values that an input has for one column.
+type Source struct {
+	Column   record.Column
+	Calendar field.Calendar
+	// LocalZone is the zone of times that have none. ShownZone is the one on whose clock an instant goes into a column without.
+	LocalZone, ShownZone *time.Location
+}
+
+// New returns the Appender for a column, which counts in losses. One goroutine may use it.
+// It fails if no value of the source could fit.
+func New(from Source, to db.TargetColumn, losses *record.LossCounter) (Appender, error) {
+	c := &converter{
+		from:       from.Column,
+		to:         to,
+		local:      from.LocalZone,
+		shown:      from.ShownZone,
+		zeros:      losses.Counter(to.Name, replacedZero),
+		lost:       losses.Counter(to.Name, db.LostDigits),
+		references: losses.Counter(to.Name, externalLob),
+		clocks:     newClocks(from.Calendar, to, from.LocalZone, losses),
+	}
+	appendValue := c.appender()
+	if appendValue == nil {
+		return nil, fmt.Errorf("its field %s is %s, which can't go into the %s column %s", c.from.Name, c.from.Type, to.SQLType, to.Name)
+	}
+	return appendValue, nil
+}
 
 // converter makes one column's values of a field's.
 type converter struct {
 	from record.Column
 	to   db.TargetColumn
-	// local is the zone of times that have none, and shown the one on whose clock an instant goes into a column without.
+	// local and shown are the Source's zones.
 	local, shown *time.Location
 	scratch      []byte
 	lost, zeros  *int64
@@ -54,7 +85,7 @@ var replacedZero = record.Loss{
 }
 
 // appender returns nil if no value of the field could fit. A value for a staging table must also fit where it will move.
-func (c *converter) appender() appender {
+func (c *converter) appender() Appender {
 	appendValue := c.columnAppender()
 	destination := c.to.Destination
 	if appendValue == nil || destination == nil || hasSameLimits(&c.to, destination) {
@@ -91,7 +122,7 @@ func hasSameLimits(a, b *db.TargetColumn) bool {
 		a.Length == b.Length && a.RoundsFloats == b.RoundsFloats && a.ReplacesZero == b.ReplacesZero
 }
 
-func (c *converter) columnAppender() appender {
+func (c *converter) columnAppender() Appender {
 	from := c.from.Type
 	to := c.to.Type
 	isMillis := from == record.BigInt
@@ -101,7 +132,7 @@ func (c *converter) columnAppender() appender {
 	case to == record.Binary && (from == record.Binary || from == record.String):
 		return c.appendBinary
 	case to.IsDated() && (from.IsDated() || from == record.String || isMillis):
-		return c.appendMoment
+		return c.appendDateTime
 	case to == record.Time && (from == to || from == record.String || isMillis):
 		return c.appendTime
 	case !to.IsNumber() || !from.IsNumber() && from != record.String:
@@ -128,7 +159,7 @@ func (c *converter) appendBinary(dst []byte, v *record.Value) ([]byte, error) {
 	return db.AppendBinary(dst, v.Bytes), nil
 }
 
-func (c *converter) newStringAppender() appender {
+func (c *converter) newStringAppender() Appender {
 	toString := text.ToString(c.from, c.shown, nil)
 	return func(dst []byte, v *record.Value) ([]byte, error) {
 		if c.from.Type != record.Binary && c.from.Type != record.String {
@@ -157,7 +188,10 @@ func (c *converter) plain(v *record.Value) []byte {
 	return bytes.TrimSpace(v.Bytes)
 }
 
-var booleanWords = map[string]byte{"true": '1', "t": '1', "yes": '1', "y": '1', "on": '1', "1": '1', "false": '0', "f": '0', "no": '0', "n": '0', "off": '0', "0": '0'}
+var booleanWords = map[string]byte{
+	"true": '1', "t": '1', "yes": '1', "y": '1', "on": '1', "1": '1',
+	"false": '0', "f": '0', "no": '0', "n": '0', "off": '0', "0": '0',
+}
 
 func (c *converter) appendBoolean(dst []byte, v *record.Value) ([]byte, error) {
 	given := c.plain(v)
@@ -178,7 +212,8 @@ var (
 
 func (c *converter) refuseNumber(given []byte) error {
 	if withComma.Match(given) {
-		return c.refuse(given, "has a comma, which may be a decimal comma or separate thousands; write the number with only a decimal point")
+		return c.refuse(given, "has a comma, which may be a decimal comma or separate thousands; "+
+			"write the number with only a decimal point")
 	}
 	if c.to.Type.IsInteger() {
 		return c.refuse(given, "is not an integer")
@@ -227,8 +262,9 @@ func (c *converter) appendBesideZero(dst []byte, v *record.Value) ([]byte, error
 	return append(dst, cmp.Or(c.to.Zero, "0")...), nil
 }
 
-// newMoneyAppender writes an amount with all its digits and the point of the server's locale, in which a full stop may separate thousands.
-func (c *converter) newMoneyAppender() appender {
+// newMoneyAppender writes an amount with all its digits and the point of the server's locale,
+// in which a full stop may separate thousands.
+func (c *converter) newMoneyAppender() Appender {
 	const mostDigits = 19
 	money := c.to.Money
 	exact := *c

@@ -1,4 +1,4 @@
-package export
+package convert
 
 import (
 	"fmt"
@@ -20,7 +20,7 @@ var (
 // wholeDigits is the nanoseconds in the last digit of a time with that many after its seconds.
 var wholeDigits = [...]int{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
 
-func (c *converter) appendMoment(dst []byte, v *record.Value) ([]byte, error) {
+func (c *converter) appendDateTime(dst []byte, v *record.Value) ([]byte, error) {
 	var m record.DateTime
 	var given []byte
 	zone := c.shown
@@ -32,7 +32,7 @@ func (c *converter) appendMoment(dst []byte, v *record.Value) ([]byte, error) {
 		given = c.plain(v)
 		var ok bool
 		if m, ok = record.ParseDateTime(given); !ok {
-			return c.appendOddMoment(dst, given)
+			return c.appendOddDateTime(dst, given)
 		}
 	default:
 		m, _ = v.DateTime(c.from.Type)
@@ -45,7 +45,8 @@ func (c *converter) appendMoment(dst []byte, v *record.Value) ([]byte, error) {
 		m = record.DateTimeOf(c.clocks.place(m, c.from.Type, c.local))
 	case column.Type == record.Instant:
 		m = c.clocks.show(m, c.clocks.place(m, c.from.Type, c.local), column.Zone)
-	// Sqoop's milliseconds, and Hive's instants, were made of a wall time. Only an offset in text, or an exact instant, is meant as one.
+	// Sqoop's milliseconds, and Hive's instants, were made of a wall time.
+	// Only an offset in text, or an exact instant, is meant as one.
 	case m.Zoned && column.IsZoned && c.from.Type != record.BigInt && c.shown == c.local:
 		if column.Zone == nil {
 			return dst, c.refuse(m.Append(nil, record.Instant), "has an offset, and the server's zone is not known; add serverTimezone to the URL")
@@ -60,10 +61,12 @@ func (c *converter) appendMoment(dst []byte, v *record.Value) ([]byte, error) {
 	}
 	switch {
 	case as == record.Date && m.Clock() != 0 && !c.startsDay(m):
-		return dst, c.refuse(m.Append(nil, record.Timestamp), "has a time of day, which the date column would drop; if it is Sqoop's milliseconds, run with the TZ of its import")
+		return dst, c.refuse(m.Append(nil, record.Timestamp), "has a time of day, which the date column would drop; "+
+			"if it is Sqoop's milliseconds, run with the TZ of its import")
 	case m.Nanos%wholeDigits[c.to.Scale] != 0:
 		return dst, c.refuse(m.Append(nil, record.Timestamp), "would be rounded to the column's %d digits after the seconds", c.to.Scale)
-	case as == record.Date && len(given) == len(time.DateOnly), as == record.Timestamp && len(given) == len(time.DateTime) && !m.Zoned && given[len(time.DateOnly)] == ' ':
+	case as == record.Date && len(given) == len(time.DateOnly),
+		as == record.Timestamp && len(given) == len(time.DateTime) && !m.Zoned && given[len(time.DateOnly)] == ' ':
 		return append(dst, given...), nil
 	}
 	return m.Append(dst, as), nil
@@ -75,11 +78,11 @@ func (c *converter) startsDay(m record.DateTime) bool {
 	return m.Zoned && t.Add(-time.Nanosecond).Day() != t.Day()
 }
 
-func (c *converter) appendOddMoment(dst, given []byte) ([]byte, error) {
+func (c *converter) appendOddDateTime(dst, given []byte) ([]byte, error) {
 	if match := yearFirst.FindSubmatch(given); match != nil && !serversOwn.Match(given) {
 		padded := record.Text(fmt.Sprintf("%s-%02s-%02s%s", match[1], match[2], match[3], match[4]))
 		if _, ok := record.ParseDateTime(padded.Bytes); ok {
-			return c.appendMoment(dst, &padded)
+			return c.appendDateTime(dst, &padded)
 		}
 	}
 	switch {
@@ -98,7 +101,8 @@ func (c *converter) appendTime(dst []byte, v *record.Value) ([]byte, error) {
 	clock, ok := record.ParseTime(c.plain(v))
 	if c.from.Type == record.BigInt {
 		_, offset := time.Unix(0, 0).In(c.local).Zone()
-		clock, ok = time.Duration(v.Int)*time.Millisecond+time.Duration(offset)*time.Second, max(v.Int, -v.Int) < 1000*time.Hour.Milliseconds()
+		clock = time.Duration(v.Int)*time.Millisecond + time.Duration(offset)*time.Second
+		ok = max(v.Int, -v.Int) < 1000*time.Hour.Milliseconds()
 	}
 	switch {
 	case !ok:

@@ -1,4 +1,4 @@
-package export
+package input
 
 import (
 	"bytes"
@@ -8,10 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"sqoop/hive"
 	"sqoop/internal/db"
 	"sqoop/internal/format"
-	"sqoop/internal/format/field"
 	"sqoop/internal/format/text"
 	"sqoop/internal/record"
 )
@@ -40,14 +38,14 @@ func delivered(columns []record.Column) []record.Column {
 
 // textFile reads delimited text, whose fields have only their places.
 type textFile struct {
-	*rows
-	plan   *plan
+	*Rows
+	target Target
 	reader *format.Reader
 	skip   int
 	parser *text.Parser
-	// fields is the number in each record, once the first has told whether the generated columns have any.
-	fields  int
-	records int64
+	// fieldCount is the number of fields in each record, once the first has told whether the generated columns have any.
+	fieldCount int
+	records    int64
 	// isUnread is set if the scanner found no record, of which a hint could speak.
 	isUnread bool
 }
@@ -56,8 +54,8 @@ type textFile struct {
 const mostExamined = 1 << 12
 
 func (t *textFile) start() {
-	t.next = t.nextRow
-	t.line = t.reader.Scanner.Line
+	t.Next = t.nextRow
+	t.Line = t.reader.Scanner.Line
 	t.hint = t.diagnose
 }
 
@@ -68,11 +66,10 @@ var errNotUTF8 = errors.New("its bytes are not UTF-8")
 func (t *textFile) nextRow() ([]record.Value, error) {
 	scanner := t.reader.Scanner
 	err := scanner.Scan()
-	// Such a file is one line, which would pass for a header or for one value.
-	if raw := scanner.Raw(); err == nil && scanner.Line() == 1 && t.reader.Text.Line == "\n" && !scanner.IsEnded() && bytes.Contains(bytes.TrimRight(raw, "\r"), []byte("\r")) {
+	if err == nil && t.hasOnlyCRs() {
 		return nil, errors.New(endsInCR)
 	}
-	for err == nil && (scanner.Line() <= int64(t.skip) || scanner.IsBlank() && len(t.plan.listed) > 1) {
+	for err == nil && (scanner.Line() <= int64(t.skip) || scanner.IsBlank() && len(t.target.Listed) > 1) {
 		err = scanner.Scan()
 	}
 	if err != nil {
@@ -88,25 +85,36 @@ func (t *textFile) nextRow() ([]record.Value, error) {
 			return nil, err
 		}
 	}
-	if count := scanner.Count(); count != t.fields {
-		return nil, fmt.Errorf("it has %d fields, and the export has %d columns", count, t.fields)
+	if count := scanner.Count(); count != t.fieldCount {
+		return nil, fmt.Errorf("it has %d fields, and the export has %d columns", count, t.fieldCount)
 	}
-	return t.parser.Values(scanner.Fields(t.fields))
+	return t.parser.Values(scanner.Fields(t.fieldCount))
 }
 
+// hasOnlyCRs recognises a file whose lines end in \r. It is one line, which would pass for a header or for one value.
+func (t *textFile) hasOnlyCRs() bool {
+	scanner := t.reader.Scanner
+	isOneLine := scanner.Line() == 1 && t.reader.Text.Line == "\n" && !scanner.IsEnded()
+	return isOneLine && bytes.Contains(bytes.TrimRight(scanner.Raw(), "\r"), []byte("\r"))
+}
+
+// begin learns from the first record which columns the file has.
 func (t *textFile) begin() error {
 	scanner := t.reader.Scanner
-	listed := t.plan.listed
-	if scanner.Count() == len(t.plan.Columns) {
-		listed = t.plan.Columns
+	listed := t.target.Listed
+	if scanner.Count() == len(t.target.Written) {
+		listed = t.target.Written
 	}
-	columns := plainColumns(listed)
-	t.fields, t.columns, t.parser = len(listed), delivered(columns), text.NewParser(asWritten(columns), t.reader.Text, t.zone)
-	for _, column := range t.plan.Columns {
-		t.places = append(t.places, slices.IndexFunc(listed, func(c db.TargetColumn) bool { return c.Name == column.Name }))
+	columns := db.PlainColumns(listed)
+	t.fieldCount = len(listed)
+	t.Columns = delivered(columns)
+	t.parser = text.NewParser(asWritten(columns), t.reader.Text, t.Zone)
+	for _, column := range t.target.Written {
+		t.Places = append(t.Places, slices.IndexFunc(listed, func(c db.TargetColumn) bool { return c.Name == column.Name }))
 	}
-	isName := func(f text.Field) bool { return len(f.Text) > 0 && record.Find(columns, string(f.Text)) >= 0 }
-	if fields := scanner.Fields(min(scanner.Count(), mostExamined)); t.skip == 0 && !slices.ContainsFunc(fields, func(f text.Field) bool { return !isName(f) }) {
+	isData := func(f text.Field) bool { return len(f.Text) == 0 || record.Find(columns, string(f.Text)) < 0 }
+	fields := scanner.Fields(min(scanner.Count(), mostExamined))
+	if t.skip == 0 && !slices.ContainsFunc(fields, isData) {
 		return errors.New("it holds the columns' names")
 	}
 	return nil
@@ -130,12 +138,13 @@ func (t *textFile) diagnose() string {
 		return "the file is UTF-16, so convert it, as with iconv -f UTF-16 -t UTF-8"
 	case !utf8.Valid(raw):
 		return "convert the file, as with iconv -f WINDOWS-1252 -t UTF-8"
-	case t.fields == 0, t.isUnread:
+	case t.fieldCount == 0, t.isUnread:
 		return ""
 	}
 	for _, delimiter := range []string{",", "\t", "\x01", "|", ";"} {
-		if scanner.Count() != t.fields && delimiter != options.Field && bytes.Count(raw, []byte(delimiter)) >= max(t.fields-1, 1) {
-			return fmt.Sprintf(`its fields seem to end in %q, so try --input-fields-terminated-by '%s'`, delimiter, strings.NewReplacer("\t", `\t`, "\x01", `\001`).Replace(delimiter))
+		if scanner.Count() != t.fieldCount && delimiter != options.Field && bytes.Count(raw, []byte(delimiter)) >= max(t.fieldCount-1, 1) {
+			asFlag := strings.NewReplacer("\t", `\t`, "\x01", `\001`).Replace(delimiter)
+			return fmt.Sprintf(`its fields seem to end in %q, so try --input-fields-terminated-by '%s'`, delimiter, asFlag)
 		}
 	}
 	switch {
@@ -147,7 +156,7 @@ func (t *textFile) diagnose() string {
 		return endsInCR
 	case bytes.Contains(raw, []byte(`\N`)) && options.NullNonString != `\N`:
 		return `if \N means NULL, add --input-null-string '\\N' --input-null-non-string '\\N'`
-	case scanner.Count() != t.fields:
+	case scanner.Count() != t.fieldCount:
 		return "check the delimiters, and whether a value holds one, or name the file's columns with --columns"
 	}
 	return ""
@@ -157,50 +166,4 @@ func (t *textFile) hasNoNumbers() bool {
 	return !slices.ContainsFunc(t.reader.Scanner.Fields(min(t.reader.Scanner.Count(), mostExamined)), func(f text.Field) bool {
 		return len(f.Text) > 0 && bytes.IndexAny(bytes.TrimLeft(f.Text, `"-+. `), "0123456789") == 0
 	})
-}
-
-// readHiveText takes a line's missing last fields for NULL, as Hive does. It refuses one with too many, which Hive would cut.
-// The flags may name NULL markers beside the table's own, since Sqoop writes null into tables that declare \N.
-func readHiveText(r *rows, reader *format.Reader, partition hive.Partition, flags Text) {
-	scanner := reader.Scanner
-	columns := partition.Columns
-	reader.Fields = field.AsTheyAre(delivered(columns))
-	parser := text.NewParser(asWritten(columns), reader.Text, r.zone)
-	row := make([]record.Value, len(columns))
-	r.line = scanner.Line
-	r.hint = func() string {
-		if bytes.Contains(scanner.Body(), []byte("null")) && flags.NullNonString == nil {
-			return "if the word null means NULL, add --input-null-string null --input-null-non-string null"
-		}
-		return ""
-	}
-	r.next = func() ([]record.Value, error) {
-		err := scanner.Scan()
-		for err == nil && scanner.Line() <= partition.HeaderLines {
-			err = scanner.Scan()
-		}
-		if err != nil {
-			return nil, withoutPlace(err)
-		}
-		count := scanner.Count()
-		if count > len(columns) {
-			return nil, text.CheckCount(count, len(columns))
-		}
-		fields := scanner.Fields(count)
-		values, err := parser.Values(fields)
-		if err != nil {
-			return nil, err
-		}
-		clear(row[copy(row, values[:count]):])
-		for i := range count {
-			marker := flags.NullNonString
-			if columns[i].Type == record.String {
-				marker = flags.NullString
-			}
-			if marker != nil && string(fields[i].Text) == *marker {
-				row[i].SetNull()
-			}
-		}
-		return row, nil
-	}
 }
