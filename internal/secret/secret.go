@@ -22,7 +22,8 @@ var (
 	// option is a word of a JVM's options, in which quotes may enclose spaces.
 	option = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\S)+`)
 
-	// login and oracleLogin hold a password in their second group. A semicolon begins SQL Server's parameters, where a user's name may hold an @.
+	// login and oracleLogin hold a password in their second group.
+	// A semicolon begins SQL Server's parameters, where a user's name may hold an @.
 	login       = regexp.MustCompile(`(://[^:/?;@\s]*:)([^?;\s]*)@`)
 	oracleLogin = regexp.MustCompile(`(?is)(jdbc:oracle:\w+:[^/@]+/)(.+)@`)
 	// afterPort is what login takes for a password in hdfs://host:8020/user/etl@corp.
@@ -56,7 +57,8 @@ func valueStarts(text string) []int {
 
 // logins returns the matches for the passwords that stand before a host.
 func logins(text string) [][]string {
-	matches := slices.DeleteFunc(login.FindAllStringSubmatch(text, -1), func(match []string) bool { return afterPort.MatchString(match[2]) })
+	isPort := func(match []string) bool { return afterPort.MatchString(match[2]) }
+	matches := slices.DeleteFunc(login.FindAllStringSubmatch(text, -1), isPort)
 	return append(matches, oracleLogin.FindAllStringSubmatch(text, -1)...)
 }
 

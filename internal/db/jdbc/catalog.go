@@ -33,7 +33,8 @@ func (c *conn) list(ctx context.Context, what string, n name) (entries []entry, 
 		return nil, c.recover(ctx, err)
 	}
 	differs := func(found, wanted string) bool {
-		return found != "" && wanted != "" && found != wanted && (!strings.EqualFold(found, wanted) || c.known().foldsUp || c.known().foldsDown)
+		caseMatters := c.known().foldsUp || c.known().foldsDown
+		return found != "" && wanted != "" && found != wanted && (caseMatters || !strings.EqualFold(found, wanted))
 	}
 	err = c.fetchStrings(ctx, len(columns), func(row []record.Value) error {
 		e := entry{}
@@ -161,7 +162,8 @@ func (c *conn) lookUp(ctx context.Context, given string) (table *db.Table, n nam
 	// Without a schema, the metadata may be that of another table of this name.
 	isCertain := len(kinds) == 1 && !table.IsView
 	for i, column := range table.Columns {
-		table.Columns[i].NotNull = isCertain && slices.ContainsFunc(details, func(e entry) bool { return e["COLUMN_NAME"] == column.Name && e["IS_NULLABLE"] == "NO" })
+		isNotNull := func(e entry) bool { return e["COLUMN_NAME"] == column.Name && e["IS_NULLABLE"] == "NO" }
+		table.Columns[i].NotNull = isCertain && slices.ContainsFunc(details, isNotNull)
 	}
 	return table, n, details, nil
 }

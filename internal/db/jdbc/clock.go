@@ -33,7 +33,8 @@ func (c *conn) Now(ctx context.Context) (now time.Time, err error) {
 				if err != nil {
 					return err
 				}
-				now, c.offsets = cmp.Or(now, m.In(time.UTC)), append(c.offsets, time.Duration(m.Offset)*time.Second)
+				now = cmp.Or(now, m.In(time.UTC))
+				c.offsets = append(c.offsets, time.Duration(m.Offset)*time.Second)
 			}
 			return nil
 		})
@@ -56,7 +57,8 @@ func parseClock(text string) (record.DateTime, error) {
 		return m, fmt.Errorf("it gave %q as the time", text)
 	}
 	if !m.Zoned {
-		m.Zoned, m.Offset = true, int(time.Until(m.In(time.UTC)).Round(15*time.Minute).Seconds())
+		m.Offset = int(time.Until(m.In(time.UTC)).Round(15 * time.Minute).Seconds())
+		m.Zoned = true
 	}
 	return m, nil
 }

@@ -90,7 +90,7 @@ func (c *conn) receive(ctx context.Context) (*reply, error) {
 	}
 	r := &reply{rest: c.frame}
 	if class := r.string(); class != "" {
-		failure := &javaError{class, r.string(), r.string(), r.flag()}
+		failure := &javaError{class: class, message: r.string(), state: r.string(), isLost: r.flag()}
 		c.isLost = c.isLost || failure.isLost
 		return nil, failure
 	}
@@ -157,7 +157,9 @@ func (c *conn) explainConnect(err error) error {
 	name := c.Properties.String(DriverKey, "")
 	if failure.message == "No suitable driver" || strings.HasSuffix(failure.class, "ClassNotFoundException") && failure.message == name {
 		return fmt.Errorf("there is no JDBC driver %s in %s; put %s in $SQOOP_HOME/lib, or name it in -libjars or $HADOOP_CLASSPATH",
-			cmp.Or(name, "for jdbc:"+c.url.Scheme+":"+c.hint()), cmp.Or(strings.Join(c.classPath(), ", "), "an empty class path"), cmp.Or(c.driverName, "the vendor's jar"))
+			cmp.Or(name, "for jdbc:"+c.url.Scheme+":"+c.hint()),
+			cmp.Or(strings.Join(c.classPath(), ", "), "an empty class path"),
+			cmp.Or(c.driverName, "the vendor's jar"))
 	}
 	isRetryable := failure.isLost
 	failure.message = c.redact(failure.message)

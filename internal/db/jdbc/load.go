@@ -179,7 +179,11 @@ func (l *loader) bind(columns []int, row []record.Value) error {
 
 // hasTooManyDigits finds a value that a DECFLOAT would round.
 func hasTooManyDigits(column *db.TargetColumn, v *record.Value) bool {
-	return column.Type == record.Decimal && column.Length > 0 && len(bytes.Trim(bytes.Replace(v.Bytes, []byte("."), nil, 1), "-0")) > column.Length
+	if column.Type != record.Decimal || column.Length <= 0 {
+		return false
+	}
+	digits := bytes.Trim(bytes.Replace(v.Bytes, []byte("."), nil, 1), "-0")
+	return len(digits) > column.Length
 }
 
 // appendValue parses a batch's text.
@@ -196,7 +200,8 @@ func appendValue(r request, k kind, v *record.Value) (_ request, ok bool) {
 		return r.bytes(k, v.Bytes), ok
 	case kindTime:
 		clock, ok := record.ParseTime(v.Bytes)
-		return r.moment(k, record.DateTime{Wall: int64(clock / time.Second), Nanos: int(clock % time.Second)}), ok && clock >= 0 && clock < 24*time.Hour
+		onFirstDay := record.DateTime{Wall: int64(clock / time.Second), Nanos: int(clock % time.Second)}
+		return r.moment(k, onFirstDay), ok && clock >= 0 && clock < 24*time.Hour
 	case kindDate, kindTimestamp, kindInstant:
 		m, ok := record.ParseDateTime(v.Bytes)
 		return r.moment(k, m), ok

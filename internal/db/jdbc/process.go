@@ -59,7 +59,8 @@ func startProcess(java string, arguments, environment []string, redact func(stri
 	// Ctrl-C must reach only us, so that we can say what became of the run.
 	p.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	p.command.WaitDelay = time.Second
-	if p.requests, err = p.command.StdinPipe(); err == nil {
+	p.requests, err = p.command.StdinPipe()
+	if err == nil {
 		err = p.command.Start()
 	}
 	if err != nil {

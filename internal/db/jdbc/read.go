@@ -53,7 +53,8 @@ type reading struct {
 func (c *conn) Read(ctx context.Context, query db.Query, each func([]record.Value) error) ([]record.Column, error) {
 	found, _, err := c.open(ctx, newRequest("execute", query.SQL, c.fetchSize, 0))
 	columns := c.describe(found)
-	if err = cmp.Or(err, query.CheckColumns(columns)); err == nil && len(columns) > 0 {
+	err = cmp.Or(err, query.CheckColumns(columns))
+	if err == nil && len(columns) > 0 {
 		readings := make([]reading, len(columns))
 		for i, column := range columns {
 			readings[i] = reading{
@@ -97,7 +98,8 @@ func (c *conn) fetch(ctx context.Context, readings []reading, each func([]record
 		if !isLast {
 			c.send(next)
 		}
-		if err = decodeRows(batch, readings, row, each); err != nil && !isLast {
+		err = decodeRows(batch, readings, row, each)
+		if err != nil && !isLast {
 			_, _ = c.receive(ctx) // its failure would only follow from ours
 		}
 		if err != nil || isLast {
@@ -170,7 +172,8 @@ func (c *conn) Execute(ctx context.Context, sql string, results db.Results) erro
 		case len(columns) == 0:
 			err = results.Updated(int64(changed))
 		default:
-			if err = results.Begin(headings); err == nil {
+			err = results.Begin(headings)
+			if err == nil {
 				err = c.fetchStrings(ctx, len(columns), results.Row)
 			}
 		}

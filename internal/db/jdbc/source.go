@@ -114,10 +114,11 @@ func (s *source) Connect(ctx context.Context) (db.Conn, error) {
 		return nil, fmt.Errorf("%w%s", err, s.hint())
 	}
 	c := &conn{source: s, session: p.newSession()}
-	if err = c.startWatch(); err == nil {
-		err = c.connect(ctx)
+	if err := c.startWatch(); err != nil {
+		c.Close()
+		return nil, err
 	}
-	if err != nil {
+	if err := c.connect(ctx); err != nil {
 		c.Close()
 		return nil, err
 	}

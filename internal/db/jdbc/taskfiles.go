@@ -20,9 +20,10 @@ func (s *source) TaskFiles() (files []string, properties hadoopconf.Conf) {
 	for _, entry := range s.classPath() {
 		dir, isWildcard := strings.CutSuffix(entry, "*")
 		entries, _ := os.ReadDir(dir)
+		isDriver := func(e os.DirEntry) bool { return isSameFile(filepath.Join(dir, e.Name()), driverJar.Path) }
 		if info, err := os.Stat(entry); err == nil && !info.IsDir() {
 			files = append(files, entry)
-		} else if isWildcard && driverJar != nil && slices.ContainsFunc(entries, func(e os.DirEntry) bool { return isSameFile(filepath.Join(dir, e.Name()), driverJar.Path) }) {
+		} else if isWildcard && driverJar != nil && slices.ContainsFunc(entries, isDriver) {
 			for _, e := range entries {
 				if strings.EqualFold(filepath.Ext(e.Name()), ".jar") {
 					files = append(files, filepath.Join(dir, e.Name()))

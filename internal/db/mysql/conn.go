@@ -46,8 +46,10 @@ type conn struct {
 	isAside bool
 	// mayHoldLocks is set if the session may be in a transaction.
 	mayHoldLocks bool
-	isClosed     bool
-	watch        *db.Watch
+	// hasBegun is set once Begin has made the session's settings.
+	hasBegun bool
+	isClosed bool
+	watch    *db.Watch
 	// zone is the one that TIMESTAMP values are in, or nil if they are left unconverted.
 	zone  *time.Location
 	cause lastMessage
@@ -93,7 +95,8 @@ func (s *source) Connect(ctx context.Context) (db.Conn, error) {
 // connect tries the URL's hosts in order.
 func (s *source) connect(ctx context.Context) (c *conn, err error) {
 	for _, address := range s.addresses {
-		if c, err = s.connectTo(ctx, address); !errors.Is(err, db.ErrConnectionLost) {
+		c, err = s.connectTo(ctx, address)
+		if !errors.Is(err, db.ErrConnectionLost) {
 			break
 		}
 	}
@@ -112,6 +115,7 @@ func (s *source) connectTo(ctx context.Context, address string) (*conn, error) {
 func (c *conn) reopen(ctx context.Context) error {
 	c.Close()
 	c.id = ""
+	c.hasBegun = false
 	c.cause.clear()
 	return c.open(ctx, c.address)
 }

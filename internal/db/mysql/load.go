@@ -70,14 +70,16 @@ func (l *loader) Load(ctx context.Context, rows db.Batch) (counts db.Counts, err
 	isLockConflict := func(err error) bool {
 		return hasNumber(err, lockWaitTimeout) || hasNumber(err, deadlock) || hasNumber(err, noParentRow) && !l.IsAlone
 	}
+	load := func(rows db.Batch) (db.Counts, error) { return l.load(ctx, rows) }
+	isFinal := func(err error) bool {
+		_, isServers := errors.AsType[serverError](err)
+		_, isTraced := errors.AsType[*db.RowError](err)
+		return !isServers || isTraced || isLockConflict(err) || hasNumber(err, tableDenied)
+	}
 	if l.Target.NoTransactions != "" || l.Target.IsProcedure { // a procedure may commit, and so end a savepoint
-		counts, err = l.load(ctx, rows)
+		counts, err = load(rows)
 	} else {
-		counts, err = db.Traced(db.BySQL(ctx, l), rows, func(rows db.Batch) (db.Counts, error) { return l.load(ctx, rows) }, func(err error) bool {
-			_, isServers := errors.AsType[serverError](err)
-			_, isTraced := errors.AsType[*db.RowError](err)
-			return !isServers || isTraced || isLockConflict(err) || hasNumber(err, tableDenied)
-		})
+		counts, err = db.Traced(db.BySQL(ctx, l), rows, load, isFinal)
 	}
 	return counts, db.AsLockConflict(err, isLockConflict(err))
 }

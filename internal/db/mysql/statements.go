@@ -122,7 +122,8 @@ func (c *conn) awaitStatements(ctx context.Context, waiter *db.Waiter, isMariaDB
 	})
 }
 
-// writersIn returns what must be waited for on a statement's account. Any statement holds a time back, unless it provably can't write the source.
+// writersIn returns what must be waited for on a statement's account.
+// Any statement holds a time back, unless it provably can't write the source.
 func (r *reach) writersIn(ctx context.Context, s statement, isOldEnough bool) ([]db.Writer, error) {
 	writer := db.Writer{
 		ID:          s.connection + " " + s.queryID + " " + s.text,

@@ -14,6 +14,17 @@ import (
 )
 
 func (c *conn) Begin(ctx context.Context) error {
+	if err := c.setUpTransactions(ctx); err != nil {
+		return err
+	}
+	return c.exec(ctx, "START TRANSACTION")
+}
+
+// setUpTransactions changes the session's settings before its first transaction.
+func (c *conn) setUpTransactions(ctx context.Context) error {
+	if c.hasBegun {
+		return nil
+	}
 	server, err := c.readWriteSettings(ctx)
 	if err != nil {
 		return err
@@ -21,10 +32,8 @@ func (c *conn) Begin(ctx context.Context) error {
 	if err := c.setWriteIsolation(ctx, server); err != nil {
 		return err
 	}
-	if err := c.setWriteMode(ctx, server, 0); err != nil {
-		return err
-	}
-	return c.exec(ctx, "START TRANSACTION")
+	c.hasBegun = true
+	return c.setWriteMode(ctx, server, 0)
 }
 
 func (c *conn) Run(ctx context.Context, sql string, arguments ...string) ([][]string, error) {

@@ -23,7 +23,8 @@ func (c *conn) Execute(ctx context.Context, sql string, results db.Results) erro
 	}
 	yielded, err := c.execute(ctx, sql, results)
 	if yielded == 0 && (hasCode(err, refusesTransaction) || hasCode(err, procedureCommits)) {
-		if err = c.exec(ctx, "ROLLBACK"); err == nil && c.searchPath != "" {
+		err = c.exec(ctx, "ROLLBACK")
+		if err == nil && c.searchPath != "" {
 			err = c.exec(ctx, "SELECT pg_catalog.set_config('search_path', "+c.Literal(record.String, c.searchPath)+", false)")
 		}
 		if err == nil {

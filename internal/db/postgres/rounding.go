@@ -193,7 +193,8 @@ func (s *shape) losesDigits(value *record.Value) (loses bool) {
 	return loses
 }
 
-// checkRounding refuses a batch with a value that the server has changed. It follows the write, whose errors say more of a value that is not valid.
+// checkRounding refuses a batch with a value that the server has changed.
+// It follows the write, whose errors say more of a value that is not valid.
 // An extension may also add to a value, as PostGIS adds a column's reference system, so its changes are only counted.
 func (l *loader) checkRounding(ctx context.Context, rows db.Batch, counts *db.Counts) error {
 	for i := range l.Columns {

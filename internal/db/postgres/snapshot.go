@@ -78,8 +78,10 @@ func (s *source) join(ctx context.Context, snapshot, sql string) (*conn, error) 
 	if err != nil {
 		return nil, err
 	}
-	if err = c.lockTables(ctx, sql); err == nil {
-		c.isJoined, err = true, c.exec(ctx, "SAVEPOINT joined")
+	err = c.lockTables(ctx, sql)
+	if err == nil {
+		c.isJoined = true
+		err = c.exec(ctx, "SAVEPOINT joined")
 	}
 	if err == nil {
 		return c, nil

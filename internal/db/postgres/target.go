@@ -17,7 +17,8 @@ type facts struct {
 	mayDropRows bool
 }
 
-// factsQuery looks at the table, at those that inherit from it, and at those under a view. Only a partitioned table's indexes cover its children.
+// factsQuery looks at the table, at those that inherit from it, and at those under a view.
+// Only a partitioned table's indexes cover its children.
 // The bits of tgtype are those of a trigger that comes before a row's write or in its place.
 const factsQuery = `
 WITH RECURSIVE reached(oid) AS (

@@ -46,7 +46,8 @@ func deliver(names []string, rows driver.Rows, results db.Results) error {
 	}
 	err := results.Begin(headings)
 	for err == nil {
-		if err = rows.Next(received); errors.Is(err, io.EOF) {
+		err = rows.Next(received)
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err

@@ -97,7 +97,8 @@ func stored(column record.Column, v *record.Value) (driver.Value, error) {
 		return n, nil
 	}
 	f, _ := v.Float64(64)
-	if digits, _ := record.ParseDigits(v.Bytes); column.Type != record.Decimal || strconv.FormatFloat(f, 'f', -1, 64) != string(digits.Trimmed().Append(nil, 0)) {
+	digits, _ := record.ParseDigits(v.Bytes)
+	if column.Type != record.Decimal || strconv.FormatFloat(f, 'f', -1, 64) != string(digits.Trimmed().Append(nil, 0)) {
 		return nil, column.Errorf("SQLite can't keep all digits of %s", v.Quoted())
 	}
 	return f, nil

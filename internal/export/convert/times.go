@@ -31,7 +31,8 @@ func (c *converter) appendDateTime(dst []byte, v *record.Value) ([]byte, error) 
 	case v.Form == record.FormBytes:
 		given = c.plain(v)
 		var ok bool
-		if m, ok = record.ParseDateTime(given); !ok {
+		m, ok = record.ParseDateTime(given)
+		if !ok {
 			return c.appendOddDateTime(dst, given)
 		}
 	default:
