@@ -35,8 +35,8 @@ func DecodeMoney(v *record.Value, column record.Column) error {
 		switch {
 		case c >= '0' && c <= '9':
 			cents = cents*10 + int64(c-'0')
-			digits = digits + 1
-			afterMark = afterMark + 1
+			digits++
+			afterMark++
 		case (c == '.' || c == ',') && digits > 0 && (!marked || afterMark != 2):
 			marked = true
 			afterMark = 0
