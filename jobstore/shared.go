@@ -10,6 +10,7 @@ import (
 	"sqoop/internal/db"
 	"sqoop/internal/db/engines"
 	"sqoop/internal/logline"
+	"sqoop/internal/retry"
 )
 
 // Database is a MySQL or PostgreSQL database in which several hosts keep their jobs.
@@ -156,7 +157,7 @@ func (s *shared) view(read func(records) error) error {
 func (s *shared) update(change func(records) error) error {
 	const attempts = 2
 	isRefusal := func(err error) bool { return errors.Is(err, errInsert) }
-	return db.RetryAtOnce(context.Background(), attempts, isRefusal, func() error {
+	return retry.AtOnce(context.Background(), attempts, isRefusal, func() error {
 		return s.withTable(lockRows, func(t *table) error { return change(t) })
 	})
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-
-	"sqoop/internal/retry"
 )
 
 // ErrConnectionLost marks a failure after which a new connection may succeed.
@@ -69,15 +67,4 @@ func AsLockConflict(err error, isConflict bool) error {
 		return lockConflictError{err}
 	}
 	return err
-}
-
-// RetryAtOnce repeats work without a pause, for as long as its error is retryable, and up to a number of attempts.
-// It returns the last attempt's error.
-func RetryAtOnce(ctx context.Context, attempts int, isRetryable func(error) bool, work func() error) error {
-	return retry.Do(ctx, func(int) error { return work() }, func(attempt int, err error) retry.Verdict {
-		if attempt < attempts && isRetryable(err) {
-			return retry.Again(0)
-		}
-		return retry.Stop(err)
-	})
 }

@@ -2,8 +2,6 @@ package db
 
 import (
 	"cmp"
-
-	"sqoop/internal/secret"
 )
 
 // Login says which database to reach, and as whom. It is plain data, and any part of it may be secret.
@@ -25,6 +23,3 @@ func (l Login) ParseURL() (URL, error) { return ParseURL(l.URL, l.URLParams) }
 func (l Login) Credentials(url URL) (user, password string) {
 	return cmp.Or(l.User, url.Param("user")), cmp.Or(l.Password, url.Param("password"))
 }
-
-// WithoutPassword is secret.WithoutPassword.
-func WithoutPassword(url string) (string, bool) { return secret.WithoutPassword(url) }

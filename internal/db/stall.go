@@ -7,18 +7,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/logline"
 	"sqoop/internal/warning"
 )
 
-// The properties that say how long a connection may be silent.
 const (
-	StallTimeoutKey = "sqoop.stall.timeout.ms"
-	StallLimitKey   = "sqoop.stall.limit.ms"
-)
-
-const (
-	defaultStallTimeout = 2 * time.Minute
 	// defaultStallLimit is longer than the slowest query that a nightly job can afford.
 	defaultStallLimit = 12 * time.Hour
 
@@ -44,14 +38,9 @@ type StallTimeouts struct {
 
 // StallTimeouts reads the properties.
 func (o Options) StallTimeouts() (StallTimeouts, error) {
-	timeout, timeoutErr := o.Properties.Size(StallTimeoutKey, defaultStallTimeout.Milliseconds())
-	limit, limitErr := o.Properties.Size(StallLimitKey, defaultStallLimit.Milliseconds())
-	const longest = int64(100 * 365 * 24 * time.Hour / time.Millisecond) // a Duration would overflow
-	return StallTimeouts{
-		Timeout: time.Duration(min(timeout, longest)) * time.Millisecond,
-		Limit:   time.Duration(min(limit, longest)) * time.Millisecond,
-		Log:     o.Log,
-	}, errors.Join(timeoutErr, limitErr)
+	timeout, timeoutErr := o.Properties.StallTimeout()
+	limit, limitErr := o.Properties.StallLimit(defaultStallLimit)
+	return StallTimeouts{Timeout: timeout, Limit: limit, Log: o.Log}, errors.Join(timeoutErr, limitErr)
 }
 
 // Activity is what a server says of a session.
@@ -216,7 +205,7 @@ func (s *silence) judge(report Report) error {
 	case s.last == Idle && s.repeats == idleReportsNeeded, s.last == Unreachable && s.repeats == unreachableReportsNeeded:
 		return fmt.Errorf("%w: %s", ErrConnectionLost, facts)
 	case s.last == Unknown && s.Limit > 0 && s.length >= s.Limit:
-		return fmt.Errorf("%w: %s; if the query is that slow, raise %s", ErrConnectionLost, facts, StallLimitKey)
+		return fmt.Errorf("%w: %s; if the query is that slow, raise %s", ErrConnectionLost, facts, hadoopconf.StallLimitKey)
 	}
 
 	outlook := "Asking again before giving it up."
@@ -225,7 +214,7 @@ func (s *silence) judge(report Report) error {
 		outlook = "Waiting on."
 	}
 	if s.last == Unknown && s.Limit > 0 {
-		outlook = fmt.Sprintf("Waiting for up to %v, which is %s.", s.Limit, StallLimitKey)
+		outlook = fmt.Sprintf("Waiting for up to %v, which is %s.", s.Limit, hadoopconf.StallLimitKey)
 	}
 	if s.length >= s.nextWarning {
 		s.nextWarning = 2 * s.length

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"sqoop/internal/args"
-	"sqoop/internal/db"
 	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/logline"
 	"sqoop/internal/secret"
@@ -54,7 +53,7 @@ func withholdSecrets(job *jobstore.Job, log logline.Logger) error {
 	hadPassword := job.Flags["password"] != nil
 	delete(job.Flags, "password")
 	if urls := job.Flags["connect"]; urls != nil {
-		url, inURL := db.WithoutPassword(urls[0])
+		url, inURL := secret.WithoutPassword(urls[0])
 		job.Flags["connect"] = []string{url}
 		hadPassword = hadPassword || inURL
 	}
@@ -143,7 +142,7 @@ func maskedValue(flag, value string, flags map[string][]string) string {
 	case flag == "D" && isSecretProperty(key, flags):
 		return key + "=" + secret.Stars
 	case flag == "connect":
-		value, _ = db.WithoutPassword(value)
+		value, _ = secret.WithoutPassword(value)
 	}
 	return secret.Mask(value)
 }

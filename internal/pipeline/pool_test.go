@@ -17,7 +17,7 @@ func TestTablesNeverHaveMoreWorkersThanThePool(t *testing.T) {
 		pool := NewPool(size)
 		var mu sync.Mutex
 		var busy, mostBusy, done int
-		work := func(_ context.Context, splits iter.Seq[int]) error {
+		work := func(ctx context.Context, splits iter.Seq[int]) error {
 			for range splits {
 				mu.Lock()
 				busy++
@@ -29,7 +29,7 @@ func TestTablesNeverHaveMoreWorkersThanThePool(t *testing.T) {
 				done++
 				mu.Unlock()
 			}
-			return nil
+			return ctx.Err()
 		}
 		wishes := []int{1, 1, 1, 1, 8, 8}
 		var tables sync.WaitGroup

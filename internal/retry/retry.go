@@ -54,6 +54,17 @@ func Do(ctx context.Context, work func(attempt int) error, judge func(attempt in
 	}
 }
 
+// AtOnce repeats work without a pause, for as long as its error is retryable, and up to a number of attempts.
+// It returns the last attempt's error.
+func AtOnce(ctx context.Context, attempts int, isRetryable func(error) bool, work func() error) error {
+	return Do(ctx, func(int) error { return work() }, func(attempt int, err error) Verdict {
+		if attempt < attempts && isRetryable(err) {
+			return Again(0)
+		}
+		return Stop(err)
+	})
+}
+
 // Pause waits for up to a tenth longer than asked, so that clients that failed together don't all return together.
 func Pause(ctx context.Context, pause time.Duration) error {
 	if pause <= 0 {

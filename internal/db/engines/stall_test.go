@@ -17,6 +17,7 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/db/engines"
+	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/logline"
 	"sqoop/internal/record"
 	"sqoop/internal/testenv"
@@ -40,7 +41,7 @@ func connectWatched(t *testing.T, d *testenv.Database, url string, properties ma
 		Zone:       time.UTC,
 		Writes:     true,
 		Label:      "stall",
-		Properties: map[string]string{db.StallTimeoutKey: fmt.Sprint(stallTimeout.Milliseconds())},
+		Properties: map[string]string{hadoopconf.StallTimeoutKey: fmt.Sprint(stallTimeout.Milliseconds())},
 		Log:        logline.From(slog.New(w.handler), "test"),
 	}
 	maps.Copy(options.Properties, d.Properties)
@@ -195,22 +196,22 @@ func TestBehindAProxyOfMySQLOnlyTheLimitEndsAWait(t *testing.T) {
 	pooled.URL, _, _ = strings.Cut(d.Through(t, withOwnIDs), "?")
 	proxy := testenv.NewStaller(t, &pooled, func(m testenv.Message) bool { return m.Answers("'stall here'") })
 	wantWaitForLock(t, d, connectWatched(t, d, proxy.URL, nil), "a proxy hides")
-	connectWatched(t, d, proxy.URL, map[string]string{db.StallLimitKey: "1000"}).wantLoss(t, "SELECT 'stall here'", db.StallLimitKey)
+	connectWatched(t, d, proxy.URL, map[string]string{hadoopconf.StallLimitKey: "1000"}).wantLoss(t, "SELECT 'stall here'", hadoopconf.StallLimitKey)
 }
 
 func TestJDBCWarnsOfSilenceAndGivesUpAtTheLimit(t *testing.T) {
 	t.Parallel()
 	d := testenv.NewDatabase(t, testenv.Derby)
 	proxy := testenv.NewStaller(t, d, func(m testenv.Message) bool { return m.Asks("stall here") })
-	conn := connectWatched(t, d, proxy.URL, map[string]string{db.StallTimeoutKey: "2000", db.StallLimitKey: "4000"})
-	conn.wantLoss(t, "VALUES 'stall here'", "JDBC has no way to ask", db.StallLimitKey)
+	conn := connectWatched(t, d, proxy.URL, map[string]string{hadoopconf.StallTimeoutKey: "2000", hadoopconf.StallLimitKey: "4000"})
+	conn.wantLoss(t, "VALUES 'stall here'", "JDBC has no way to ask", hadoopconf.StallLimitKey)
 	testenv.WantText(t, conn.warnings(), "has been silent for 2s")
 }
 
 func TestAMalformedStallTimeoutIsRefused(t *testing.T) {
 	for _, url := range []string{"jdbc:mysql://localhost/d", "jdbc:postgresql://localhost/d"} {
-		_, err := open(t, url, map[string]string{db.StallTimeoutKey: "soon"})
-		testenv.WantError(t, err, db.StallTimeoutKey, "soon")
+		_, err := open(t, url, map[string]string{hadoopconf.StallTimeoutKey: "soon"})
+		testenv.WantError(t, err, hadoopconf.StallTimeoutKey, "soon")
 	}
 }
 

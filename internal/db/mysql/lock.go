@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"sqoop/internal/db"
+	"sqoop/internal/retry"
 )
 
 const (
@@ -73,7 +74,7 @@ func (c *conn) lockAround(ctx context.Context, table *db.Table, do func(context.
 
 func (c *conn) lock(ctx context.Context, table *db.Table) error {
 	isBusy := func(err error) bool { return hasNumber(err, lockWaitTimeout) }
-	err := db.RetryAtOnce(ctx, lockRequests, isBusy, func() error { return c.lockStep(ctx, "LOCK TABLES "+table.SQL+" READ") })
+	err := retry.AtOnce(ctx, lockRequests, isBusy, func() error { return c.lockStep(ctx, "LOCK TABLES "+table.SQL+" READ") })
 	switch {
 	case err == nil || !c.Alive():
 		return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"sqoop/internal/db"
+	"sqoop/internal/retry"
 	"sqoop/internal/warning"
 )
 
@@ -41,7 +42,7 @@ func (c *conn) OpenSnapshot(ctx context.Context, request db.SnapshotRequest) (db
 	}
 	var snapshot db.Snapshot
 	hasLapsed := func(err error) bool { return errors.Is(err, errLapsed) }
-	err := db.RetryAtOnce(ctx, snapshotTries, hasLapsed, func() (err error) {
+	err := retry.AtOnce(ctx, snapshotTries, hasLapsed, func() (err error) {
 		snapshot, err = c.trySnapshot(ctx, request)
 		return err
 	})

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"sqoop/internal/db"
+	"sqoop/internal/retry"
 )
 
 // networkStates are those of a session that waits for its client, on MariaDB and on MySQL.
@@ -31,7 +32,7 @@ func (c *conn) aside(ctx context.Context) (*conn, error) {
 		endpoint = remote.String()
 	}
 	var found *conn
-	err := db.RetryAtOnce(ctx, asideTries, isOtherServer, func() error {
+	err := retry.AtOnce(ctx, asideTries, isOtherServer, func() error {
 		other := &conn{source: c.source, address: c.address, isAside: true}
 		if err := other.open(ctx, endpoint); err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
+	"sqoop/internal/retry"
 )
 
 // backend identifies the process that serves a transaction. The times are seconds, which read the same in every session.
@@ -92,7 +93,7 @@ func (c *conn) ask(ctx context.Context, b *backend, columns func(isOurServer str
 		isOurServer = serverStart + " = " + c.Literal(record.String, b.serverStart)
 	}
 	var values [][]byte
-	err := db.RetryAtOnce(ctx, asideTries, isOtherServer, func() error {
+	err := retry.AtOnce(ctx, asideTries, isOtherServer, func() error {
 		row, err := c.queryAside(ctx, "SELECT "+isOurServer+", "+columns(isOurServer))
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"sqoop/internal/db"
+	"sqoop/internal/retry"
 )
 
 // snapshotTries bounds how often the readers begin again because of a commit.
@@ -22,7 +23,7 @@ func (c *conn) OpenSnapshot(ctx context.Context, request db.SnapshotRequest) (db
 		return nil, err
 	}
 	isRetryable := func(err error) bool { return errors.Is(err, errCommittedBetween) }
-	err = db.RetryAtOnce(ctx, snapshotTries, isRetryable, func() error { return c.beginTogether(ctx, readers, request.Readers) })
+	err = retry.AtOnce(ctx, snapshotTries, isRetryable, func() error { return c.beginTogether(ctx, readers, request.Readers) })
 	if err != nil {
 		readers.Close()
 		return nil, err

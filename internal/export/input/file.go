@@ -85,9 +85,9 @@ func (f *File) Open(ctx context.Context, target Target, losses *record.LossCount
 		r.Zone = zone
 	}
 	switch {
-	case reader.Kind == format.Text && f.isInHive:
+	case reader.Kind.Traits().IsDelimited && f.isInHive:
 		readHiveText(r, reader, f.partition, f.options.HiveNulls)
-	case reader.Kind == format.Text:
+	case reader.Kind.Traits().IsDelimited:
 		(&textFile{Rows: r, target: target, reader: reader, skip: f.options.SkipLines}).start()
 		return r, nil
 	default:

@@ -70,7 +70,7 @@ func (s *spool) flush() (err error) {
 		size := int64(len(p.pending))
 		p.chunks = append(p.chunks, chunk{offset: s.size, size: size})
 		p.pending = nil
-		s.size = s.size + size
+		s.size += size
 	}
 	s.held = 0
 	return nil
