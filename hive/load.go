@@ -204,7 +204,8 @@ func indirection(t *hms.Table) string {
 
 func (l *Load) checkKind() error {
 	const remedy = "a text, Avro or Parquet table that is neither transactional nor bucketed"
-	switch kind := kindOf(l.table.Format); {
+	kind := kindOf(l.table.Format)
+	switch {
 	case l.indirect != "" && l.Merges:
 		return fmt.Errorf("the Hive table %s %s, so it %w by --merge-key, which rewrites files; merge into %s",
 			l.name, l.indirect, ErrNotExactlyOnce, remedy)

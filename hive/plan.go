@@ -124,7 +124,8 @@ func (p *planner) bindKeys() error {
 	}
 	for i, key := range keys {
 		source := findSource(p.sources, key.Name)
-		switch value, isStatic := given[key.Name]; {
+		value, isStatic := given[key.Name]
+		switch {
 		case isStatic && source >= 0 && !p.load.ByName:
 			return fmt.Errorf("Partition key %s cannot be a column to import; leave it out with --columns", key.Name)
 		case isStatic && len(p.load.static) < i:
@@ -279,7 +280,8 @@ func (p *planner) checkPartition(ctx context.Context) error {
 // storageDifferences compares what our files were made for with what will read them.
 func storageDifferences(planned *hms.Table, actual *hms.Storage, subject string) (differences []string) {
 	want, _ := textOf(planned, &planned.Storage)
-	switch got, _ := textOf(planned, actual); {
+	got, _ := textOf(planned, actual)
+	switch {
 	case !planned.Reads(actual.Format) || actual.IsArranged:
 		differences = append(differences, fmt.Sprintf("%s is read by %s, or bucketed, unlike the table",
 			subject, actual.ShortName()))

@@ -125,7 +125,8 @@ func (b binding) newConverter(zone *time.Location, losses *record.LossCounter) r
 const firstSecond, lastSecond = -62135596800, 253402300799
 
 func (b binding) newCheck() func(*record.Value) bool {
-	switch to, delivered := b.to, b.delivered().Type; {
+	to, delivered := b.to, b.delivered().Type
+	switch {
 	case to.bits > 0 && (to.bits < 32 || !field.Holds(to.Column, b.from)):
 		return func(v *record.Value) bool {
 			n, err := v.Int64()

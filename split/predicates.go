@@ -39,7 +39,8 @@ func (p Plan) Predicates() []string {
 		if p.High != "" {
 			terms = append(terms, p.Key+" <= "+p.High)
 		}
-		switch condition := strings.Join(terms, " AND "); {
+		condition := strings.Join(terms, " AND ")
+		switch {
 		case len(terms) == 0:
 			predicates[i] = "(1 = 1)"
 		case i == 0 && !p.NotNull:

@@ -219,7 +219,8 @@ func (t Tool) errUnknown(o option, previous *Flag) error {
 		return fmt.Errorf("unexpected argument after the value of %s; put quotes around a value that holds spaces", Spelling(previous.Name))
 	}
 	closest := suggest.Closest(o.name, t.names())
-	switch lower := strings.ToLower(o.name); {
+	lower := strings.ToLower(o.name)
+	switch {
 	case strings.HasPrefix(lower, "password") && len(o.name) > len("password") && !strings.HasPrefix(closest, "password-"),
 		o.dashes == "-" && strings.HasPrefix(lower, "p") && closest == "":
 		return fmt.Errorf("unknown flag that starts with %s%s; give a password as --password TEXT, or use -P", o.dashes, o.name[:1])

@@ -267,7 +267,8 @@ func (h *hasher) appendExample(dst []byte, row []record.Value) []byte {
 		} else if i < len(h.bindings) {
 			b = h.bindings[i]
 		}
-		switch v := valueAt(row, b.place); {
+		v := valueAt(row, b.place)
+		switch {
 		case v.IsNull():
 			dst = append(dst, "NULL"...)
 		case v.Form == record.FormInt && b.stored.IsDated():

@@ -31,7 +31,8 @@ func ConnectError(server string, cause error, final bool) error {
 // UnreachableError reports a server that could not be talked to.
 func UnreachableError(server string, cause error) error {
 	const checkAddress = "check the host and port in --connect, and that the server runs"
-	switch text := cause.Error(); {
+	text := cause.Error()
+	switch {
 	case strings.Contains(text, "x509:"), strings.Contains(strings.ToLower(text), "tls"):
 		return ConnectError(server, fmt.Errorf("%w; check the URL's TLS parameters and the server's certificate", cause), true)
 	case errors.Is(cause, context.DeadlineExceeded):

@@ -195,7 +195,8 @@ func (p *Params) Err() error { return p.err }
 func (u URL) WarnOfUnknown(log logline.Logger, known string) {
 	names := strings.Fields("user password " + known)
 	for _, key := range slices.Sorted(maps.Keys(u.params)) {
-		switch p := u.params[key]; {
+		p := u.params[key]
+		switch {
 		case slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, key) }):
 		case p.spelling == "" && !p.followsSecret:
 			log.Warnf(warning.NoEffect, "A URL parameter is unknown, and has no effect. It is not shown, since it may be part of a password.")

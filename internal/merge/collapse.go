@@ -43,7 +43,8 @@ func (m *merger) findIdentity() {
 func (m *merger) collapseWarnings(found counts) []warning.Warning {
 	key := strings.Join(m.job.Keys, ",")
 	var message string
-	switch repeated := found.repeatedOld + found.repeatedNew; {
+	repeated := found.repeatedOld + found.repeatedNew
+	switch {
 	case m.knowsIdentity && found.collapsed > 0:
 		message = fmt.Sprintf("The merge dropped %s, each for a row with the same --merge-key %s and another primary key. "+
 			"To keep all rows, import the table again with --merge-key %s.",

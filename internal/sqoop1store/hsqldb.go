@@ -98,7 +98,8 @@ func (d *database) apply(statement string) error {
 		statement = statement[len(mark[0]):]
 	}
 	s := d.current
-	switch created := creation.FindStringSubmatch(statement); {
+	created := creation.FindStringSubmatch(statement)
+	switch {
 	case created != nil && created[1] == "CACHED ":
 		return errors.New("keeps the jobs in a cached table, whose rows are in a binary file")
 	case created != nil:

@@ -60,7 +60,8 @@ var dottedName = regexp.MustCompile(`^(?:(?:(` + namePart + `)\.)?(` + namePart 
 
 // fold spells a part of a name as the server would read it in SQL.
 func (c *conn) fold(part string) string {
-	switch server := c.known(); {
+	server := c.known()
+	switch {
 	case strings.HasPrefix(part, "[") && strings.HasSuffix(part, "]"):
 		return part[1 : len(part)-1]
 	case record.Unquote(part) != part:

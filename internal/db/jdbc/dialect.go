@@ -67,7 +67,8 @@ func dialectOf(url db.URL) *dialect {
 }
 
 func (s *source) Quote(name string) string {
-	switch quote := cmp.Or(s.known().quote, `"`); {
+	quote := cmp.Or(s.known().quote, `"`)
+	switch {
 	case s.hasBrackets && s.url.Scheme != "h2": // whose brackets can't hold one
 		return "[" + strings.ReplaceAll(name, "]", "]]") + "]"
 	case quote == " ": // the driver's word for none
@@ -101,7 +102,8 @@ func (s *source) Literal(t record.Type, value string) string {
 			return own
 		}
 	}
-	switch quoted := db.Enclose("'", value); {
+	quoted := db.Enclose("'", value)
+	switch {
 	case t == record.Binary:
 		return "X'" + hex.EncodeToString([]byte(value)) + "'"
 	case t == record.Date:

@@ -137,7 +137,8 @@ func decodeRows(batch *reply, readings []reading, row []record.Value, each func(
 const mostSeconds = 1<<63/1_000_000 - 1
 
 func (r *reading) setMoment(v *record.Value, m record.DateTime) {
-	switch distance := max(m.Wall, -m.Wall); {
+	distance := max(m.Wall, -m.Wall)
+	switch {
 	case r.kind == kindTime:
 		r.text = record.AppendTime(r.text[:0], time.Duration(m.Wall)*time.Second+time.Duration(m.Nanos))
 	case r.asText || m.Nanos%1000 != 0 || distance > mostSeconds:

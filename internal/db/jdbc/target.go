@@ -63,7 +63,8 @@ func (c *conn) procedure(ctx context.Context, given string) (*db.Target, error) 
 		}
 		var parameters []driverColumn
 		for _, e := range entries {
-			switch direction := e.int("COLUMN_TYPE"); {
+			direction := e.int("COLUMN_TYPE")
+			switch {
 			case direction == returned, direction == resultColumn:
 			case direction != in, slices.ContainsFunc(parameters, func(p driverColumn) bool { return p.label == e["COLUMN_NAME"] }):
 				return nil, errors.New(given + " must be one procedure, whose parameters all go in")

@@ -45,7 +45,8 @@ var vendors = map[string]*dialect{
 
 // oracleLiteral prefers TO_DATE, since a timestamp would keep an index on a DATE from being used.
 func oracleLiteral(t record.Type, value string) string {
-	switch quoted := db.Enclose("'", value); {
+	quoted := db.Enclose("'", value)
+	switch {
 	case t == record.Binary:
 		return "HEXTORAW('" + hex.EncodeToString([]byte(value)) + "')"
 	case t == record.Date:

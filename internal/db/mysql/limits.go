@@ -87,7 +87,8 @@ func addLimits(column *db.TargetColumn, declaration string) {
 func hasInexactNumber(text []byte) bool {
 	const safeDigits = 15
 	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case c == '"':
 			for i++; i < len(text) && text[i] != '"'; i++ {
 				if text[i] == '\\' {

@@ -52,7 +52,8 @@ func (c *conn) describe(rows driver.Rows) []field {
 		if f.Type == "" {
 			f.Type = record.String
 		}
-		switch precision, scale, _ := typed.ColumnTypePrecisionScale(i); {
+		precision, scale, _ := typed.ColumnTypePrecisionScale(i)
+		switch {
 		case f.width == 1 && (f.SQLType == "bit" || c.tinyIntIsBit && strings.HasSuffix(f.SQLType, "tinyint")):
 			f.Type = record.Boolean
 		case f.SQLType == "bit" && f.width == 64:

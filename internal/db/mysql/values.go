@@ -76,7 +76,8 @@ func (c *conn) newDateAdjuster(f field, losses *record.LossCounter) record.Conve
 	zeros := losses.Counter(f.Name, loss)
 	var zoned []byte
 	return func(v *record.Value) error {
-		switch isZero := len(v.Bytes) >= 10 && string(v.Bytes[:10]) == "0000-00-00"; {
+		isZero := len(v.Bytes) >= 10 && string(v.Bytes[:10]) == "0000-00-00"
+		switch {
 		case isZero && c.zeroDates == zeroDateFails:
 			return f.Errorf("it holds a zero date, and the URL says zeroDateTimeBehavior=EXCEPTION; use CONVERT_TO_NULL there")
 		case isZero:

@@ -44,7 +44,8 @@ func (l *loader) loadData(ctx context.Context, rows db.Batch) (int64, error) {
 	fields := slices.Clone(l.all)
 	assignments := ""
 	for i, column := range l.Columns {
-		switch variable := fmt.Sprint("@field", i); {
+		variable := fmt.Sprint("@field", i)
+		switch {
 		case column.SQLType == "bit":
 			fields[i], assignments = variable, assignments+", "+l.all[i]+" = CAST("+variable+" AS UNSIGNED)"
 		case column.Type == record.Binary:

@@ -89,7 +89,8 @@ var displaySizes = map[string]int{"boolean": 1, "bit": 1, "smallint": 6, "intege
 // displaySize is exact only up to the width at which Sqoop stops padding.
 func displaySize(field pgconn.FieldDescription) int {
 	const headerSize = 4
-	switch c := describe([]pgconn.FieldDescription{field})[0]; {
+	c := describe([]pgconn.FieldDescription{field})[0]
+	switch {
 	case displaySizes[c.SQLType] > 0:
 		return displaySizes[c.SQLType]
 	case (c.SQLType == "char" || c.SQLType == "varchar") && field.TypeModifier > headerSize:

@@ -15,7 +15,8 @@ func splitArray(text []byte, each func(place int, member []byte)) {
 	var isQuoted, isLiteral bool
 	// Any bounds come before the first brace.
 	for i := bytes.IndexByte(text, '{') + 1; i < len(text); i++ {
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case c == '\\' && i+1 < len(text):
 			i++
 			member = append(member, text[i])
@@ -56,7 +57,8 @@ func splitBrackets(text, opening, closing []byte, each func(place int, member []
 	var isInside, isQuoted, hasQuotes bool
 	for i := 0; i < len(text); i++ {
 		isLast := i+1 == len(text)
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case !isInside:
 			isInside = bytes.IndexByte(opening, c) >= 0
 		case !isLast && (c == '\\' || isQuoted && c == '"' && text[i+1] == '"'):

@@ -37,7 +37,8 @@ func describe(fields []pgconn.FieldDescription) []record.Column {
 	columns := make([]record.Column, len(fields))
 	for i, field := range fields {
 		c, known := builtins[field.DataTypeOID]
-		switch modifier := int(field.TypeModifier); {
+		modifier := int(field.TypeModifier)
+		switch {
 		case field.DataTypeOID == bitType && modifier == 1:
 			c = record.Column{Type: record.Boolean, SQLType: "bit"}
 		case !known:

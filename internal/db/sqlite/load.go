@@ -83,7 +83,8 @@ func (l *loader) execWithTriggers(ctx context.Context, prepared statements, sql 
 
 // stored refuses a number that SQLite would silently turn into a float with fewer digits.
 func stored(column record.Column, v *record.Value) (driver.Value, error) {
-	switch t := column.Type; {
+	t := column.Type
+	switch {
 	case v.IsNull():
 		return nil, nil
 	case t == record.Binary:

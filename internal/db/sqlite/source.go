@@ -91,7 +91,8 @@ type driverConn interface {
 func (*source) Quote(name string) string { return db.Enclose("`", name) }
 
 func (*source) Literal(t record.Type, value string) string {
-	switch blob := "X'" + hex.EncodeToString([]byte(value)) + "'"; {
+	blob := "X'" + hex.EncodeToString([]byte(value)) + "'"
+	switch {
 	case db.IsBareNumber(t, value):
 		return value
 	case t == record.Binary:

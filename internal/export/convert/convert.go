@@ -226,7 +226,8 @@ func (c *converter) appendExact(dst []byte, v *record.Value) ([]byte, error) {
 	given := c.plain(v)
 	d, ok := record.ParseDigits(given)
 	if !ok {
-		switch word := strings.ToLower(string(given)); {
+		word := strings.ToLower(string(given))
+		switch {
 		case withExponent.Match(given):
 			exact, _ := new(big.Rat).SetString(word)
 			digits, _ := exact.FloatPrec()

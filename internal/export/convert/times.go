@@ -41,7 +41,8 @@ func (c *converter) appendDateTime(dst []byte, v *record.Value) ([]byte, error) 
 	if c.from.Type.IsDated() {
 		c.clocks.doubt(m, c.from.Type, c.local)
 	}
-	switch column := &c.to; {
+	column := &c.to
+	switch {
 	case column.Type == record.Instant && !column.IsZoned:
 		m = record.DateTimeOf(c.clocks.place(m, c.from.Type, c.local))
 	case column.Type == record.Instant:

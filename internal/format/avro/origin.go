@@ -12,7 +12,8 @@ func setCalendars(s field.Schema, labels field.Labels) {
 	own := labels.Own(len(s.Fields))
 	isSqoops := strings.Contains(labels["avro.schema"], `"`+SqoopsDoc)
 	for i := range s.Fields {
-		switch f := &s.Fields[i]; {
+		f := &s.Fields[i]
+		switch {
 		case !field.HasCalendar(f.Type):
 		case own != nil:
 			f.Calendar = own[i]

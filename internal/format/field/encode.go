@@ -116,7 +116,8 @@ func dateTimeEncoder(source record.Column) record.Converter {
 			return nil
 		}
 		m, ok := record.ParseDateTime(v.Bytes)
-		switch seconds := m.Wall - int64(m.Offset); {
+		seconds := m.Wall - int64(m.Offset)
+		switch {
 		case source.Type == record.Date && ok:
 			v.SetInt(m.Wall / record.SecondsPerDay)
 		case source.Type == record.Date:

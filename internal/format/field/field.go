@@ -101,7 +101,8 @@ var unsignedAsDecimal = record.Column{Type: record.Decimal, Precision: 20}
 
 // Portable is the column's type in Avro and Parquet.
 func (r Rules) Portable(c record.Column) record.Column {
-	switch t := c.Type; {
+	t := c.Type
+	switch {
 	case t == record.Decimal:
 		if c.Precision == 0 {
 			c.Precision = r.DefaultPrecision
@@ -122,7 +123,8 @@ func (r Rules) Portable(c record.Column) record.Column {
 
 // Java is the column's type in a SequenceFile, where a Decimal has any precision and a Time only milliseconds.
 func (r Rules) Java(c record.Column) record.Column {
-	switch t := c.Type; {
+	t := c.Type
+	switch {
 	case t == record.TinyInt:
 		return record.Column{Type: record.Int}
 	case t == record.UnsignedBigInt && r.Exact:

@@ -72,7 +72,8 @@ func (o origin) hiveZone(fields []field.Field) string {
 func (o origin) setCalendars(fields []field.Field) {
 	own := o.labels.Own(len(fields))
 	for i := range fields {
-		switch f := &fields[i]; {
+		f := &fields[i]
+		switch {
 		case !field.HasCalendar(f.Type):
 		case f.InHiveForm:
 			f.Calendar = o.int96Calendar()

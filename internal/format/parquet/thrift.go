@@ -53,7 +53,8 @@ func (r *boundedReader) enter(structures int32) error {
 
 func (r *boundedReader) ReadField() (thrift.Field, error) {
 	f, err := r.thriftReader.ReadField()
-	switch last := len(r.open) - 1; {
+	last := len(r.open) - 1
+	switch {
 	case err != nil:
 	case f.Type == thrift.STRUCT:
 		err = r.enter(1)

@@ -13,7 +13,8 @@ func (c *columnReader) openValues(page []byte, encoding format.Encoding, count i
 	if count < 0 {
 		return errMalformed
 	}
-	switch isBoolean := c.physical == format.Boolean; {
+	isBoolean := c.physical == format.Boolean
+	switch {
 	case len(page) == 0:
 		c.nextValue = func() []byte { return nil }
 	case encoding == oldDictionary || encoding == format.RLEDictionary:

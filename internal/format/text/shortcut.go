@@ -50,7 +50,8 @@ func newShortcut(fields []field, columns []record.Column, o Options) *shortcut {
 	s := &shortcut{steps: make([]step, len(fields))}
 	for i, f := range fields {
 		s.steps[i] = step{end: f.end[0], null: f.null, print: f.print}
-		switch t := columns[i].Type; {
+		t := columns[i].Type
+		switch {
 		case t == record.String:
 			s.steps[i].kind = stringField
 		case f.quoter != nil:
@@ -86,7 +87,8 @@ func (s *shortcut) append(dst []byte, row []record.Value) ([]byte, bool) {
 	for i := range steps {
 		step := &steps[i]
 		v := &row[i]
-		switch kind := step.kind; {
+		kind := step.kind
+		switch {
 		case kind == number && v.Form == record.FormInt:
 			dst = record.AppendInt(dst, v.Int)
 		case kind == number && v.Form == record.FormBytes:

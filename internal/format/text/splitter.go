@@ -140,7 +140,8 @@ func (s *splitter) walk(data []byte, e extent, keepsFields bool) (end, next int,
 	for at := 0; at < len(data); {
 		rest := data[at:]
 		isOpen := s.openedAt >= 0
-		switch c := rest[0]; {
+		c := rest[0]
+		switch {
 		case !s.special[c]:
 			run := 1
 			for run < len(rest) && !s.special[rest[run]] {

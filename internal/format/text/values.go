@@ -49,7 +49,8 @@ func ToField(column record.Column, o Options, zone *time.Location, losses *recor
 
 // newPrinter returns nil for a column whose bytes are its text.
 func newPrinter(column record.Column, o Options, zone *time.Location, losses *record.LossCounter) printer {
-	switch t := column.Type; {
+	t := column.Type
+	switch {
 	case t == record.Boolean && o.True != "":
 		return booleanPrinter(o, losses.Counter(column.Name, record.WideBoolean))
 	case t == record.String:
