@@ -19,7 +19,7 @@ import (
 	"sqoop/internal/warning"
 )
 
-// TableResult is what became of one table. Unless Err is nil, its target is as it was.
+// TableResult is what became of one table. Unless Err is nil, its target is as it was, or Err says what was left.
 type TableResult struct {
 	Result
 	Table      string
@@ -135,7 +135,9 @@ func (s setup) importTables(ctx context.Context, choice tables.Choice, shared *r
 	return results
 }
 
-func (s setup) importOneOfAll(ctx context.Context, table tables.Table, locator *locate.Locator, workers *pipeline.Workers, shared *readers.Shared) TableResult {
+func (s setup) importOneOfAll(
+	ctx context.Context, table tables.Table, locator *locate.Locator, workers *pipeline.Workers, shared *readers.Shared,
+) TableResult {
 	// s is this table's own copy.
 	s.started = time.Now()
 	s.config.Table = table.Name

@@ -24,7 +24,7 @@ import (
 	"sqoop/internal/storage/locate"
 )
 
-// Run performs an import. If it fails, or ctx ends, the target is left as it was, unless it is HBase.
+// Run performs an import. If it fails, or ctx ends, the target is left as it was, or else the error says what was left.
 func Run(ctx context.Context, config Config) (Result, error) {
 	s, err := newSetup(config, toolImport)
 	if err != nil {
@@ -42,7 +42,9 @@ func Run(ctx context.Context, config Config) (Result, error) {
 }
 
 // importTable puts one pipeline together, and runs it.
-func (s setup) importTable(ctx context.Context, locator *locate.Locator, workers *pipeline.Workers, reading readers.Options) (Result, error) {
+func (s setup) importTable(
+	ctx context.Context, locator *locate.Locator, workers *pipeline.Workers, reading readers.Options,
+) (Result, error) {
 	plain := query.New(s.database, s.queryOptions(reading))
 	defer plain.Close()
 	var source pipeline.Source = plain
@@ -97,7 +99,8 @@ func (s setup) importTable(ctx context.Context, locator *locate.Locator, workers
 // openCluster refuses what tasks on other machines could not do.
 func (s setup) openCluster(ctx context.Context, target pipeline.Target) (onyarn.Runner, error) {
 	if s.database.Engine.IsEmbedded() {
-		return onyarn.Runner{}, errors.New("the tasks of --engine yarn can't reach a database that is a file on this machine; use --engine local")
+		return onyarn.Runner{}, errors.New("the tasks of --engine yarn can't reach a database that is a file on this machine; " +
+			"use --engine local")
 	}
 	if strings.HasPrefix(target.URI, "file:") {
 		return onyarn.Runner{}, fmt.Errorf("the tasks of --engine yarn can't write to %s, which is on this machine; "+
@@ -154,9 +157,15 @@ func (s setup) loadCheckpoint() (*checkpoint.Checkpoint, error) {
 	return checkpoint.Load(job.Name, checkpoint.Stored(job.Checkpoint), save)
 }
 
-// describeRecord leaves the local files that Sqoop does, for a sink whose rows have a file format.
+// formatted is a sink whose rows have a file format.
+type formatted interface {
+	// Spec describes the rows, once Check has passed.
+	Spec() format.Spec
+}
+
+// describeRecord leaves the local files that Sqoop does: the record's schema or Java source, and its jar.
 func (s setup) describeRecord(sink pipeline.Sink) {
-	files, hasFormat := sink.(interface{ Spec() format.Spec })
+	files, hasFormat := sink.(formatted)
 	if !hasFormat {
 		return
 	}

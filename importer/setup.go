@@ -69,7 +69,7 @@ func newSetup(config Config, tool tool) (setup, error) {
 	if err != nil {
 		return setup{}, err
 	}
-	s.merges = config.rankModes(s.log)
+	s.merges = config.normaliseModes(s.log)
 	s.config = config
 	s.format, err = fileformat.Choose(s.formatOptions(), s.log)
 	if err != nil {
@@ -104,8 +104,8 @@ func (c *Config) access(tool tool) query.Access {
 	}
 }
 
-// rankModes settles the flags that contradict each other as Sqoop does, and reports whether the rows are merged.
-func (c *Config) rankModes(log logline.Logger) (merges bool) {
+// normaliseModes rewrites the flags that contradict each other as Sqoop ranks them, and reports whether the rows are merged.
+func (c *Config) normaliseModes(log logline.Logger) (merges bool) {
 	if c.HBase != nil {
 		c.MergeKey = nil // The row key does its work.
 	}

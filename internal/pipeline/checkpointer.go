@@ -172,8 +172,8 @@ func (c *checkpointer) noteBatch(rows int64) {
 	}
 }
 
-// remember returns what a sink calls before it commits, or nil if the run leaves the checkpoint alone.
-func (c *checkpointer) remember(ctx context.Context) func(Receipt) error {
+// pendingSaver returns the function that a sink calls before it commits, or nil if the run leaves the checkpoint alone.
+func (c *checkpointer) pendingSaver(ctx context.Context) func(Receipt) error {
 	if !c.isMoving {
 		return nil
 	}

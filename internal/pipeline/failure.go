@@ -25,7 +25,7 @@ func explain(ctx context.Context, sink Sink, outcome Outcome, err error) error {
 	if err == nil {
 		return nil
 	}
-	if sink, showsRows := sink.(WriteThrough); showsRows && outcome == Partial {
+	if sink, showsRows := sink.(WriteThrough); showsRows && outcome != Unchanged {
 		return fmt.Errorf("%w; any rows that reached %s stay there", cmp.Or(context.Cause(ctx), err), sink.System())
 	}
 	if outcome != Unchanged {

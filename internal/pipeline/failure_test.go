@@ -34,6 +34,7 @@ func TestTheTargetIsSaidToBeUnchangedOnlyWhenThatIsKnown(t *testing.T) {
 		{nil, Unchanged, RecoveryError{errors.New("cannot recover the interrupted run")}, false},
 		{nil, Committed, errors.New("the second batch failed"), false},
 		{writeThroughSink{}, Partial, errSignal, false},
+		{writeThroughSink{}, Committed, errSignal, false},
 	} {
 		err := explain(ctx, c.sink, c.outcome, c.failure)
 		if got := strings.Contains(err.Error(), "as it was"); got != c.isUnchanged || !got && !errors.Is(err, c.failure) {

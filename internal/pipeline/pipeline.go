@@ -77,7 +77,7 @@ func (p *Pipeline) run(ctx context.Context, result *Result) (Outcome, error) {
 	}
 	for {
 		isLast, outcome, err := p.moveNextBatch(ctx, plan, checkpointer, result)
-		if err != nil && outcome == Unchanged && result.Batches > 0 {
+		if outcome == Unchanged && result.Batches > 0 {
 			outcome = Committed // by the earlier batches
 		}
 		if err != nil || isLast {
@@ -108,8 +108,10 @@ func (p *Pipeline) check(ctx context.Context, checkpointer *checkpointer) (*Sche
 
 // moveNextBatch begins the transaction before it asks for rows. So a target that refuses the run says so at once,
 // and not after the source has waited for writers, and even a run that finds no rows clears up after a dead one.
-func (p *Pipeline) moveNextBatch(ctx context.Context, plan Plan, checkpointer *checkpointer, result *Result) (isLast bool, _ Outcome, _ error) {
-	tx, err := p.Sink.Begin(ctx, checkpointer.remember(ctx))
+func (p *Pipeline) moveNextBatch(
+	ctx context.Context, plan Plan, checkpointer *checkpointer, result *Result,
+) (isLast bool, _ Outcome, _ error) {
+	tx, err := p.Sink.Begin(ctx, checkpointer.pendingSaver(ctx))
 	if err != nil {
 		return false, Unchanged, err
 	}
@@ -147,12 +149,14 @@ func (p *Pipeline) moveNextBatch(ctx context.Context, plan Plan, checkpointer *c
 		return false, uncommitted(p.Sink), err
 	}
 
+	// Here the three steps of exactly once take place. Commit has the checkpointer save the new position as pending,
+	// and then changes the target. finish marks that position as done.
 	outcome, err := tx.Commit(ctx)
 	if err != nil {
 		return false, outcome, commitError{err}
 	}
 	if err := checkpointer.finish(outcome); err != nil {
-		return false, uncommitted(p.Sink), err
+		return false, outcome, err
 	}
 	result.add(batch.Info(), moved, prepared)
 	logBatch(p.Log, batch.Info(), plan.Names, moved, time.Since(p.Started))

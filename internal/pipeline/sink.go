@@ -15,10 +15,15 @@ type Sink interface {
 	// Target names the sink. It contacts nothing.
 	Target() Target
 	// Check refuses rows that the target can't hold, and says what a commit will do to it.
+	// That includes a column with a MillisErr, unless the sink stores such a column as milliseconds.
 	// It is called once, before Begin, and changes nothing.
 	Check(ctx context.Context, schema *Schema) (Plan, error)
-	// Begin clears up after dead runs, and starts a transaction. If remember is set, a Transactional sink calls it
-	// in Commit, before the target changes, and gives up if that fails. An error of the clearing up is a RecoveryError.
+	// Begin clears up after dead runs, and starts the transaction of one batch. A failure to clear up is a RecoveryError.
+	// Only a sink whose target keeps its earlier rows may be given a source with more than one batch.
+	//
+	// remember is nil unless a job's checkpoint is to move. A Transactional sink calls it in Commit, before any row
+	// becomes visible, and gives up if that fails. It may leave the call out for a commit that has no receipt, such as
+	// an INSERT that another server runs. A job that is killed just after such a commit then writes the batch again.
 	Begin(ctx context.Context, remember func(Receipt) error) (Tx, error)
 	// Close ends the sink's connections.
 	Close()
@@ -80,6 +85,7 @@ type Writers interface {
 	// Writer may be called from several goroutines, for different splits. A second call for a split discards what
 	// the first writer wrote, or else the sink makes sure that a row which is written twice counts once.
 	// The writer counts in losses the values that the target can't keep.
+	// If this call, Write or Close fails with an error that IsRetryable accepts, the split starts again.
 	Writer(ctx context.Context, slot Slot, losses *record.LossCounter) (Writer, error)
 }
 
@@ -88,7 +94,7 @@ type Slot struct{ Index, Of int }
 
 // Writer takes one split's rows. One goroutine owns it.
 type Writer interface {
-	// Write borrows the row, and may change it. An error that wraps storage.ErrUnavailable has the split start again.
+	// Write borrows the row, and may change it.
 	Write(row []record.Value) error
 	// Close completes the split, and returns the number of bytes that it takes up.
 	Close() (int64, error)
@@ -113,7 +119,7 @@ type Tx interface {
 type Written struct {
 	Rows   int64
 	Losses *record.LossCounter
-	// HasPredecessor is the batch's.
+	// HasPredecessor is set if an earlier run of the job should have left rows in the target.
 	HasPredecessor bool
 }
 
@@ -151,7 +157,8 @@ type Receipt = json.RawMessage
 // Transactional is a Sink that can tell afterwards whether a commit took effect. With it, a job is exactly once.
 // With any other sink, a job that is killed between the commit and its checkpoint writes the batch again.
 type Transactional interface {
-	// Committed reports whether the receipt's commit to a target took effect, and makes sure that it can't do so later.
+	// Committed settles the receipt's commit to a target, and reports whether it took effect. It finishes or undoes
+	// what was half done, and makes sure that a commit which has not taken effect can't do so later.
 	// That target may be another than the sink's own, since each run of a job may override it.
 	Committed(ctx context.Context, targetURI string, receipt Receipt) (bool, error)
 	// Forget removes what the sink keeps in order to answer Committed. It may be called twice.

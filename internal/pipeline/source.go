@@ -29,7 +29,8 @@ type Resumable interface {
 	// Resume chooses where the first batch begins. It is called once, before Next, and does not change the target.
 	// It returns false if the run must leave the checkpoint's position as it is, as a backfill does.
 	Resume(ctx context.Context, from Resumption) (movesCheckpoint bool, err error)
-	// Reached returns the position after the last batch, of which that many rows were written and are about to be committed.
+	// Reached returns the position after the last batch, whose rows have been written and are about to be committed.
+	// It replaces the job's whole position, so it must carry over whatever the source wants to keep, such as the Fills.
 	Reached(rows int64) checkpoint.Position
 	// ReviewAddedColumns is told of columns that the target's earlier rows lack, if only the merge has found them.
 	ReviewAddedColumns(ctx context.Context, names []string) error

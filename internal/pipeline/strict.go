@@ -21,10 +21,7 @@ func (p *Pipeline) checkBeforeWriting(ctx context.Context, batch Batch) error {
 	p.Log.Infof("%s can't take rows back, so --strict checks them all before it writes any.", sink.System())
 	var losses record.LossCounter
 	for split := range batch.Info().Splits {
-		writer := sink.CheckingWriter(&losses)
-		read := func(each RowFunc) error { return batch.Preread(ctx, split, &losses, each) }
-		meter := Meter{Throttle: p.Throttle}
-		if err := meter.Copy(ctx, read, writer.Write); err != nil {
+		if err := p.checkSplit(ctx, batch, split, sink, &losses); err != nil {
 			return fmt.Errorf("cannot check the rows: %w", err)
 		}
 	}
@@ -35,4 +32,16 @@ func (p *Pipeline) checkBeforeWriting(ctx context.Context, batch Batch) error {
 		}
 	}
 	return p.Log.CheckStrict()
+}
+
+func (p *Pipeline) checkSplit(ctx context.Context, batch Batch, split int, sink WriteThrough, losses *record.LossCounter) error {
+	writer := sink.CheckingWriter(losses)
+	defer writer.Abort()
+	meter := Meter{Throttle: p.Throttle}
+	read := func(each RowFunc) error { return batch.Preread(ctx, split, losses, each) }
+	if err := meter.Copy(ctx, read, writer.Write); err != nil {
+		return err
+	}
+	_, err := writer.Close()
+	return err
 }

@@ -61,7 +61,9 @@ func (d *databaseSide) read(ctx context.Context, batch *query.Batch, workers *pi
 	return nil
 }
 
-func (d *databaseSide) readSplit(ctx context.Context, reader *query.Reader, split int, meter *pipeline.Meter, losses *record.LossCounter) error {
+func (d *databaseSide) readSplit(
+	ctx context.Context, reader *query.Reader, split int, meter *pipeline.Meter, losses *record.LossCounter,
+) error {
 	meter.Progress(0, false)
 	for side, statement := range d.statements {
 		before := meter.Rows
@@ -81,7 +83,9 @@ func (d *databaseSide) readSplit(ctx context.Context, reader *query.Reader, spli
 }
 
 // stream writes the rows that copyTo gives into a pipe, from whose other end the comparison reads them.
-func (d *databaseSide) stream(ctx context.Context, side compare.Side, copyTo func(pipeline.RowFunc) error, losses *record.LossCounter) error {
+func (d *databaseSide) stream(
+	ctx context.Context, side compare.Side, copyTo func(pipeline.RowFunc) error, losses *record.LossCounter,
+) error {
 	in, out := io.Pipe()
 	compared := make(chan error, 1)
 	go func() {

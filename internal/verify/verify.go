@@ -167,7 +167,7 @@ func chooseKey(asked, primaryKey []string, fields []field.Field) []string {
 }
 
 func readBoth(ctx context.Context, source *query.Source, workers *pipeline.Workers, database *databaseSide, actual dataSet) error {
-	batch, err := source.Plan(ctx, query.Part{
+	batch, err := source.Plan(ctx, query.Subset{
 		Rows:        source.Selection(),
 		IsIncrement: database.isIncrement,
 		IsReadTwice: len(database.statements) > 1,

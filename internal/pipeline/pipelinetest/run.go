@@ -64,8 +64,7 @@ func newJobFile(t *testing.T) jobFile {
 	return jobFile(filepath.Join(t.TempDir(), "job.json"))
 }
 
-// load calls step before and after each save.
-func (f jobFile) load(t *testing.T, step func()) *pipeline.Job {
+func (f jobFile) load(t *testing.T) *pipeline.Job {
 	t.Helper()
 	var stored checkpoint.Stored
 	content, err := os.ReadFile(string(f))
@@ -74,8 +73,8 @@ func (f jobFile) load(t *testing.T, step func()) *pipeline.Job {
 		testenv.Must(t, json.Unmarshal(content, &stored))
 	}
 	saved, err := checkpoint.Load("test", stored, func(stored checkpoint.Stored) error {
-		step()
-		defer step()
+		Step()
+		defer Step()
 		content, err := json.Marshal(stored)
 		if err != nil {
 			return err
@@ -88,10 +87,8 @@ func (f jobFile) load(t *testing.T, step func()) *pipeline.Job {
 
 func (f jobFile) isPending(t *testing.T) bool {
 	t.Helper()
-	return f.load(t, noStep).Checkpoint.Pending != nil
+	return f.load(t).Checkpoint.Pending != nil
 }
-
-func noStep() {}
 
 // move runs a pipeline, and closes both its ends. job may be nil.
 func move(ctx context.Context, workers int, source pipeline.Source, sink pipeline.Sink, job *pipeline.Job) (pipeline.Result, error) {

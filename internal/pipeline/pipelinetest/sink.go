@@ -35,13 +35,13 @@ type SinkUnderTest struct {
 // Sink checks the contract of pipeline.Sink, and those of the abilities that the sink has.
 func Sink(t *testing.T, sink SinkUnderTest) {
 	t.Helper()
-	if orders, step := asVictim(t); orders != nil {
+	if orders := asVictim(t); orders != nil {
 		countRow := func(int) error {
-			step()
+			Step()
 			return nil
 		}
 		source := &Numbers{Last: orders.Last, BeforeRow: countRow}
-		_, err := move(t.Context(), 1, source, sink.open(t, orders.Target), orders.Job.load(t, step))
+		_, err := move(t.Context(), 1, source, sink.open(t, orders.Target), orders.Job.load(t))
 		testenv.Must(t, err)
 		return
 	}
@@ -49,6 +49,7 @@ func Sink(t *testing.T, sink SinkUnderTest) {
 	t.Run("each batch arrives once, even if a split starts again", sink.testBatches)
 	t.Run("a failed run leaves no rows", sink.testFailure)
 	t.Run("a receipt tells whether its commit took effect", sink.testReceipts)
+	t.Run("a commit that was found not to hold can't take effect", sink.testOvertaken)
 	t.Run("only the adopted attempt of a task counts", sink.testTasks)
 	t.Run("a job is killed at each step", func(t *testing.T) { sink.testKills(t, caller) })
 }
@@ -76,7 +77,7 @@ func (s SinkUnderTest) testBatches(t *testing.T) {
 		return nil
 	}
 	ctx, _ := clocktest.New(t.Context(), time.Now())
-	result, err := move(ctx, 2, &Numbers{Last: 10, BatchRows: 6, BeforeRow: failOnce}, s.open(t, target), newJobFile(t).load(t, noStep))
+	result, err := move(ctx, 2, &Numbers{Last: 10, BatchRows: 6, BeforeRow: failOnce}, s.open(t, target), newJobFile(t).load(t))
 	testenv.Must(t, err)
 	if result.Batches != 2 || result.Rows != 10 || !hasFailed.Load() {
 		t.Errorf("the result is %+v", result)
@@ -95,11 +96,11 @@ func (s SinkUnderTest) testFailure(t *testing.T) {
 		return nil
 	}
 	sink := s.open(t, target)
-	_, err := move(t.Context(), 1, &Numbers{Last: 10, BeforeRow: failLate}, sink, job.load(t, noStep))
+	_, err := move(t.Context(), 1, &Numbers{Last: 10, BeforeRow: failLate}, sink, job.load(t))
 	if !errors.Is(err, errBroken) {
 		t.Fatalf("the run ended with %v", err)
 	}
-	if last := job.load(t, noStep).Checkpoint.LastValue; last != "" {
+	if last := job.load(t).Checkpoint.LastValue; last != "" {
 		t.Errorf("the job has moved to %s", last)
 	}
 	if _, showsRows := sink.(pipeline.WriteThrough); showsRows {
@@ -182,6 +183,30 @@ func (s SinkUnderTest) testReceipts(t *testing.T) {
 	s.wantOnly(t, "after the second commit", target, Rows(1, 2))
 }
 
+// testOvertaken is a run that stalls after it has saved its receipt, while another host takes the job over.
+func (s SinkUnderTest) testOvertaken(t *testing.T) {
+	target := s.NewTarget(t)
+	stalled := s.open(t, target)
+	defer stalled.Close()
+	successor := s.open(t, target)
+	defer successor.Close()
+	receipts, isTransactional := successor.(pipeline.Transactional)
+	if !isTransactional {
+		return
+	}
+	tx, batch := s.begin(t, stalled, func(receipt pipeline.Receipt) error {
+		if isCommitted, err := receipts.Committed(t.Context(), stalled.Target().URI, receipt); isCommitted || err != nil {
+			t.Errorf("before the commit: committed: %v, %v", isCommitted, err)
+		}
+		return nil
+	})
+	writeAll(t, batch, tx)
+	if _, err := commit(t.Context(), tx); err == nil {
+		t.Error("the commit succeeded")
+	}
+	wantRows(t, "after the overtaken commit", s.Rows(t, target), nil)
+}
+
 func (s SinkUnderTest) testTasks(t *testing.T) {
 	target := s.NewTarget(t)
 	sink := s.open(t, target)
@@ -212,7 +237,7 @@ func (s SinkUnderTest) testTasks(t *testing.T) {
 func (s SinkUnderTest) testKills(t *testing.T, caller string) {
 	night := orders{Target: s.NewTarget(t), Job: newJobFile(t)}
 	runWhole := func() {
-		_, err := move(t.Context(), 1, &Numbers{Last: night.Last}, s.open(t, night.Target), night.Job.load(t, noStep))
+		_, err := move(t.Context(), 1, &Numbers{Last: night.Last}, s.open(t, night.Target), night.Job.load(t))
 		testenv.Must(t, err)
 		if night.Job.isPending(t) {
 			t.Fatalf("after a kill at step %d, the job is still pending", night.KillAt)

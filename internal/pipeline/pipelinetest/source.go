@@ -28,8 +28,8 @@ type SourceUnderTest struct {
 // Source checks the contract of pipeline.Source, and those of the abilities that the source has.
 func Source(t *testing.T, source SourceUnderTest) {
 	t.Helper()
-	if orders, step := asVictim(t); orders != nil {
-		source.runJob(t, *orders, step)
+	if orders := asVictim(t); orders != nil {
+		source.runJob(t, *orders)
 		return
 	}
 	caller := t.Name()
@@ -128,7 +128,7 @@ func (s SourceUnderTest) testTasks(t *testing.T) {
 }
 
 // runJob adds a source's new rows to a local directory or, if it can't tell which are new, replaces that.
-func (s SourceUnderTest) runJob(t *testing.T, night orders, step func()) {
+func (s SourceUnderTest) runJob(t *testing.T, night orders) {
 	t.Helper()
 	source := s.Open(t, night.Source)
 	_, isResumable := source.(pipeline.Resumable)
@@ -139,7 +139,7 @@ func (s SourceUnderTest) runJob(t *testing.T, night orders, step func()) {
 		Files:   TextFiles(t, NewLocator(t)),
 	})
 	testenv.Must(t, err)
-	_, err = move(t.Context(), 1, source, sink, night.Job.load(t, step))
+	_, err = move(t.Context(), 1, source, sink, night.Job.load(t))
 	testenv.Must(t, err)
 }
 
@@ -148,13 +148,13 @@ func (s SourceUnderTest) testKills(t *testing.T, caller string) {
 	table, insert := s.NewTable(t)
 	night := orders{Source: table, Target: filepath.Join(t.TempDir(), "out"), Job: newJobFile(t), Last: 2}
 	insert(1, night.Last)
-	s.runJob(t, night, noStep)
+	s.runJob(t, night)
 	killAtEachStep(t, func(step int) bool {
 		insert(night.Last+1, night.Last+2)
 		night.Last += 2
 		night.KillAt = step
 		wasKilled := night.runVictim(t, caller)
-		s.runJob(t, night, noStep)
+		s.runJob(t, night)
 		wantRows(t, fmt.Sprint("after a kill at step ", step), readParts(t, night.Target), Rows(1, night.Last))
 		return wasKilled
 	})

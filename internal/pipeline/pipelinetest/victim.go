@@ -16,7 +16,8 @@ import (
 
 // A kill is a real one. The test binary starts itself again as a victim, which runs only the test that called the suite.
 // There the suite finds its orders, runs one job, and sends itself SIGKILL in place of the step that they name.
-// A step is a change to a file system, the reading of a made-up row, or the moment before or after a save of the checkpoint.
+// A step is a change to a file system, the reading of a made-up row, the moment before or after a save of the checkpoint,
+// or any other call of Step.
 
 const ordersVariable = "PIPELINETEST_VICTIM"
 
@@ -30,18 +31,26 @@ type orders struct {
 	KillAt int
 }
 
-// asVictim returns nil in the test's own process. In a victim, it also returns what counts one step.
-func asVictim(t *testing.T) (*orders, func()) {
+// countStep is set in a victim.
+var countStep = func() {}
+
+// Step is a moment at which the suites kill a job. A test whose sink commits by other means than a file system calls it
+// from a wrapper around the sink's client, before each call that changes the target, and after the last.
+func Step() { countStep() }
+
+// asVictim returns nil in the test's own process.
+func asVictim(t *testing.T) *orders {
 	t.Helper()
 	encoded, isVictim := os.LookupEnv(ordersVariable)
 	if !isVictim {
-		return nil, nil
+		return nil
 	}
 	var given orders
 	testenv.Must(t, json.Unmarshal([]byte(encoded), &given))
 	kill := testenv.KillAt(given.KillAt)
 	locate.Wrap = func(fsys storage.FS) storage.FS { return testenv.Hook(fsys, kill) }
-	return &given, func() { _ = kill("", "") }
+	countStep = func() { _ = kill("", "") }
+	return &given
 }
 
 // runVictim takes the name of the test that called the suite, and reports whether the run got as far as the step.

@@ -95,7 +95,11 @@ func (s *Sink) Check(ctx context.Context, schema *pipeline.Schema) (pipeline.Pla
 	if err != nil {
 		return pipeline.Plan{}, err
 	}
-	return s.stager.Use(schema, layout), nil
+	plan := s.stager.Use(schema, layout)
+	if s.options.Replace {
+		plan.Effect = pipeline.Overwrites
+	}
+	return plan, nil
 }
 
 // Spec describes the files, once Check has passed.
@@ -130,10 +134,10 @@ func (s *Sink) Begin(ctx context.Context, remember func(pipeline.Receipt) error)
 	return tx, nil
 }
 
-// DataDir implements staging.Place.
+// DataDir implements staging.Destination.
 func (s *Sink) DataDir(context.Context) (storage.Location, error) { return s.commit.Target, nil }
 
-// Publish implements staging.Place. The commit's mode already says whether the files replace the old ones.
+// Publish implements staging.Destination. The commit's mode already says whether the files replace the old ones.
 func (s *Sink) Publish(ctx context.Context, run commit.Run, files partfiles.ByPartition, _ bool) (pipeline.Outcome, error) {
 	err := run.Publish(ctx, files[""])
 	switch {
@@ -160,7 +164,8 @@ func (s *Sink) explainRefusal(err error) error {
 	case !errors.Is(err, commit.ErrExists):
 		return err
 	case s.options.IsIncremental:
-		return fmt.Errorf("--merge-key or --append is required when using --incremental lastmodified and the output directory exists. %w", err)
+		return fmt.Errorf("--merge-key or --append is required when using --incremental lastmodified "+
+			"and the output directory exists. %w", err)
 	default:
 		return fmt.Errorf("%w; add --delete-target-dir to replace it, or --append to add to it", err)
 	}

@@ -240,7 +240,7 @@ func (s *Sink) Begin(ctx context.Context, remember func(pipeline.Receipt) error)
 	return tx, nil
 }
 
-// DataDir implements staging.Place.
+// DataDir implements staging.Destination.
 func (s *Sink) DataDir(ctx context.Context) (storage.Location, error) {
 	dir, err := s.load.DataDir(ctx)
 	if dir == "" {
@@ -252,16 +252,16 @@ func (s *Sink) DataDir(ctx context.Context) (storage.Location, error) {
 // ReadsByPlace implements staging.MatchesByPlace.
 func (s *Sink) ReadsByPlace() bool { return s.load.ReadsByPlace() }
 
-// Publish implements staging.Place. This is where the files reach their partitions.
+// Publish implements staging.Destination. This is where the files reach their partitions.
 // After a failure the table or a partition may have been created, so only the error can say what is left.
 func (s *Sink) Publish(ctx context.Context, run commit.Run, files partfiles.ByPartition, isMerged bool) (pipeline.Outcome, error) {
 	delivery := hive.Delivery{Staging: run, Files: files, Replaces: isMerged, Locator: s.locator}
 	if s.options.DeletesSqoopDir && s.options.SqoopDir != "" {
-		var err error
-		delivery.Replaces, err = s.isInSqoopDir(ctx)
+		isDeleted, err := s.isInSqoopDir(ctx)
 		if err != nil {
 			return pipeline.Unchanged, err
 		}
+		delivery.Replaces = isMerged || isDeleted
 	}
 	if err := s.load.Publish(ctx, delivery); err != nil {
 		return pipeline.Unknown, err

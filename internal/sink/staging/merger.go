@@ -15,16 +15,16 @@ import (
 	"sqoop/internal/warning"
 )
 
-// MatchesByPlace is a Place whose readers may match a file's fields with their columns by position, and not by name.
+// MatchesByPlace is a Destination whose readers may match a file's fields with their columns by position, and not by name.
 type MatchesByPlace interface {
 	ReadsByPlace() bool
 }
 
 // merger is --merge-key. It stages the target's earlier rows together with the imported ones.
 type merger struct {
-	place Place
-	run   commit.Run
-	// job lacks the files of both sides.
+	destination Destination
+	run         commit.Run
+	// job is a template, to which merge adds the old and the new files.
 	job merge.Job
 	// isKeyUnique is set if the merge key holds the whole primary key. isText is set for delimited files.
 	isKeyUnique, isText bool
@@ -32,7 +32,7 @@ type merger struct {
 	log                 logline.Logger
 }
 
-func (s *Stager) newMerger(place Place, run commit.Run) *merger {
+func (s *Stager) newMerger(destination Destination, run commit.Run) *merger {
 	spec := s.layout.Spec
 	chosen := s.options.Format
 	job := merge.Job{
@@ -47,7 +47,7 @@ func (s *Stager) newMerger(place Place, run commit.Run) *merger {
 		Codec:          &chosen.Spec.Codec,
 		Properties:     chosen.Options.Properties,
 	}
-	if table, isTable := place.(MatchesByPlace); isTable {
+	if table, isTable := destination.(MatchesByPlace); isTable {
 		job.ByPlace = table.ReadsByPlace()
 	}
 	for _, f := range spec.Fields {
@@ -56,7 +56,7 @@ func (s *Stager) newMerger(place Place, run commit.Run) *merger {
 		}
 	}
 	return &merger{
-		place:       place,
+		destination: destination,
 		run:         run,
 		job:         job,
 		isKeyUnique: len(s.schema.PrimaryKey) > 0 && len(beyondKey(s.options.MergeKey, s.schema)) == 0,
@@ -67,7 +67,7 @@ func (s *Stager) newMerger(place Place, run commit.Run) *merger {
 }
 
 func (m *merger) merge(ctx context.Context, imported partfiles.ByPartition, written pipeline.Written) (publication, error) {
-	dir, err := m.place.DataDir(ctx)
+	dir, err := m.destination.DataDir(ctx)
 	if err != nil {
 		return publication{}, err
 	}
@@ -117,7 +117,9 @@ func (m *merger) listEarlier(ctx context.Context, dir storage.Location, areExpec
 }
 
 // dropDuplicates leaves one row for each key in a first run. If no key repeats, the mappers' files stay as they are.
-func (m *merger) dropDuplicates(ctx context.Context, job merge.Job, imported partfiles.ByPartition, written pipeline.Written) (partfiles.ByPartition, error) {
+func (m *merger) dropDuplicates(
+	ctx context.Context, job merge.Job, imported partfiles.ByPartition, written pipeline.Written,
+) (partfiles.ByPartition, error) {
 	isBareDelimiter := func(w warning.Warning) bool { return w.Kind == warning.BareDelimiter }
 	hasBareDelimiters := m.isText && slices.ContainsFunc(written.Losses.Warnings(), isBareDelimiter)
 	if written.Rows == 0 || m.isKeyUnique && !hasBareDelimiters {

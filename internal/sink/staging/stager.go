@@ -99,7 +99,8 @@ func (s *Stager) CompareColumns(schema *pipeline.Schema, remembered []byte) (pip
 	return files.Compare(remembered, layout.Spec)
 }
 
-// Use settles how an import's rows are written, and returns the plan of a target that they are added to or merged into.
+// Use fixes the layout of the coming transactions. It returns the plan for a target whose rows stay, or are merged.
+// A sink that takes them away says so itself.
 func (s *Stager) Use(schema *pipeline.Schema, layout partfiles.Layout) pipeline.Plan {
 	s.schema = schema
 	s.layout = layout
@@ -155,8 +156,9 @@ func (s *Stager) CommitOptions(options commit.Options) commit.Options {
 	return options
 }
 
-// Begin recovers what dead runs left at the target, and makes a staging directory. remember may be nil.
-func (s *Stager) Begin(ctx context.Context, place Place, options commit.Options, remember func(pipeline.Receipt) error) (*Tx, error) {
+// Begin recovers what dead runs left at the target, and makes a staging directory.
+// remember may be nil. The package commit calls it, just before it locks the target to move the files in.
+func (s *Stager) Begin(ctx context.Context, destination Destination, options commit.Options, remember func(pipeline.Receipt) error) (*Tx, error) {
 	options = s.CommitOptions(options)
 	if remember != nil {
 		options.KeepReceipt = func(receipt commit.Receipt) error {
@@ -171,10 +173,10 @@ func (s *Stager) Begin(ctx context.Context, place Place, options commit.Options,
 	if err != nil {
 		return nil, MarkRecovery(err)
 	}
-	tx := &Tx{place: place, run: run, layout: s.layout}
+	tx := &Tx{destination: destination, run: run, layout: s.layout}
 	// The files of a merge must be read back, which even its first run may do.
 	if s.options.Merges {
-		tx.merger = s.newMerger(place, run)
+		tx.merger = s.newMerger(destination, run)
 		tx.parts = partfiles.NewSet(s.layout, run.Scratch())
 	} else {
 		tx.parts = partfiles.NewSet(s.layout, run.Dir())

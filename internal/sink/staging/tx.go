@@ -10,8 +10,9 @@ import (
 	"sqoop/internal/storage"
 )
 
-// Place is the part of a transaction that differs between a directory and a Hive table.
-type Place interface {
+// Destination is the part of a transaction that differs between a directory and a Hive table.
+// It suits a target whose commit is the move of the files, since that move is all that a receipt proves.
+type Destination interface {
 	// DataDir holds the rows that a merge starts from. It has no FS if there can be none.
 	DataDir(ctx context.Context) (storage.Location, error)
 	// Publish commits the staged files, as pipeline.Tx.Commit does. If they are a merge's, they replace those of DataDir.
@@ -20,10 +21,10 @@ type Place interface {
 
 // Tx is a pipeline.Tx that is also Portable.
 type Tx struct {
-	place  Place
-	run    commit.Run
-	layout partfiles.Layout
-	parts  *partfiles.Set
+	destination Destination
+	run         commit.Run
+	layout      partfiles.Layout
+	parts       *partfiles.Set
 	// merger is nil unless the rows are merged.
 	merger *merger
 
@@ -67,7 +68,7 @@ func (tx *Tx) Commit(ctx context.Context) (pipeline.Outcome, error) {
 	if err := context.Cause(ctx); err != nil {
 		return pipeline.Unchanged, err
 	}
-	return tx.place.Publish(ctx, tx.run, tx.ready.files, tx.ready.isMerged)
+	return tx.destination.Publish(ctx, tx.run, tx.ready.files, tx.ready.isMerged)
 }
 
 // Close implements pipeline.Tx.

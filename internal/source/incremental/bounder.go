@@ -54,7 +54,9 @@ type bounder struct {
 	lower *bound
 }
 
-func (f *finder) newBounder(ctx context.Context, conn db.Conn, rows *selection.Selection, start checkpoint.LastValue) (*bounder, error) {
+func (f *finder) newBounder(
+	ctx context.Context, conn db.Conn, rows *selection.Selection, start checkpoint.LastValue,
+) (*bounder, error) {
 	watcher, err := db.Need[db.WriterWatcher](conn, "tell which rows are new")
 	if err != nil {
 		return nil, err
@@ -69,7 +71,9 @@ func (f *finder) newBounder(ctx context.Context, conn db.Conn, rows *selection.S
 }
 
 // findIncrement returns only once every row in the increment has been committed, so a snapshot taken afterwards has them all.
-func (f *finder) findIncrement(ctx context.Context, conn db.Conn, rows *selection.Selection, start checkpoint.LastValue) (increment, error) {
+func (f *finder) findIncrement(
+	ctx context.Context, conn db.Conn, rows *selection.Selection, start checkpoint.LastValue,
+) (increment, error) {
 	b, err := f.newBounder(ctx, conn, rows, start)
 	if err != nil {
 		return increment{}, err
@@ -86,7 +90,9 @@ func (f *finder) findIncrement(ctx context.Context, conn db.Conn, rows *selectio
 }
 
 // selectRange selects the rows that a run from one last value to another imports.
-func (f *finder) selectRange(ctx context.Context, conn db.Conn, rows *selection.Selection, from, to checkpoint.LastValue) (*selection.Selection, error) {
+func (f *finder) selectRange(
+	ctx context.Context, conn db.Conn, rows *selection.Selection, from, to checkpoint.LastValue,
+) (*selection.Selection, error) {
 	b, err := f.newBounder(ctx, conn, rows, from)
 	if err != nil {
 		return nil, err

@@ -43,7 +43,7 @@ func (p *past) chooseSpan(ctx context.Context, given string) (span, error) {
 		return chosen, nil
 	}
 
-	known, holdsRows, err := p.findHeld(ctx)
+	known, holdsRows, err := p.findOrRecordFill(ctx)
 	if err != nil {
 		return span{}, err
 	}
@@ -88,8 +88,9 @@ func (p *past) findFill() int {
 	return slices.IndexFunc(p.checkpoint.Done.Fills, func(fill checkpoint.Fill) bool { return fill.Place == p.plan.Partition.Name })
 }
 
-// findHeld returns what the job knows of the rows that the run would overwrite, or nil.
-func (p *past) findHeld(ctx context.Context) (known *checkpoint.Fill, holdsRows bool, err error) {
+// findOrRecordFill returns what the job knows of the rows that the run would overwrite, or nil.
+// If only the job's history tells, it saves that as a fill.
+func (p *past) findOrRecordFill(ctx context.Context) (known *checkpoint.Fill, holdsRows bool, err error) {
 	done := &p.checkpoint.Done
 	if i := p.findFill(); i >= 0 {
 		return new(done.Fills[i]), true, nil

@@ -135,7 +135,7 @@ func (s *Source) Next(ctx context.Context) (pipeline.Batch, error) {
 		return nil, s.noteCaughtUp()
 	}
 	followsOwnRun := s.past != nil && !s.past.isTrial() && s.span.to == nil && s.span.from.Exact != ""
-	return s.whole.NextOf(ctx, query.Part{Rows: found.rows, IsIncrement: true, HasPredecessor: followsOwnRun})
+	return s.whole.NextOf(ctx, query.Subset{Rows: found.rows, IsIncrement: true, HasPredecessor: followsOwnRun})
 }
 
 // findRows finds the increment of the chosen span, and warns of whatever the job's past says against it.

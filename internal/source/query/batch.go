@@ -24,8 +24,8 @@ const (
 	ValidateOrWarn Validation = "warn"
 )
 
-// Part is the rows of one batch.
-type Part struct {
+// Subset is the rows of one batch.
+type Subset struct {
 	// Rows is the source's Selection, or some of it.
 	Rows *selection.Selection
 	// IsIncrement is set if no later run will come back for these rows.
@@ -53,11 +53,11 @@ type Batch struct {
 }
 
 // NextOf is Next for some of the rows. It may be called once.
-func (s *Source) NextOf(ctx context.Context, part Part) (pipeline.Batch, error) {
+func (s *Source) NextOf(ctx context.Context, subset Subset) (pipeline.Batch, error) {
 	if !s.options.IsDryRun {
 		s.options.Log.As(pipeline.JobClass).Infof("Beginning import of %s", cmp.Or(s.options.Rows.Table, "a query"))
 	}
-	batch, err := s.Plan(ctx, part)
+	batch, err := s.Plan(ctx, subset)
 	if err != nil {
 		return nil, err
 	}
@@ -65,8 +65,8 @@ func (s *Source) NextOf(ctx context.Context, part Part) (pipeline.Batch, error) 
 }
 
 // Plan is NextOf for a tool that imports nothing.
-func (s *Source) Plan(ctx context.Context, part Part) (*Batch, error) {
-	batch, err := s.plan(ctx, part)
+func (s *Source) Plan(ctx context.Context, subset Subset) (*Batch, error) {
+	batch, err := s.plan(ctx, subset)
 	if err != nil {
 		return nil, fmt.Errorf("cannot plan the import of %s: %w", cmp.Or(s.options.Rows.Table, "the query"), err)
 	}
@@ -74,8 +74,8 @@ func (s *Source) Plan(ctx context.Context, part Part) (*Batch, error) {
 }
 
 // plan opens the snapshot first, so that the bounds and the count are those of the rows that will be read.
-func (s *Source) plan(ctx context.Context, part Part) (*Batch, error) {
-	rows := part.Rows
+func (s *Source) plan(ctx context.Context, subset Subset) (*Batch, error) {
+	rows := subset.Rows
 	isDivisible, err := s.readers.OpenSnapshot(ctx, readers.Need{
 		SQL:         rows.Statement.With(selection.Everything),
 		Table:       rows.Table,
@@ -83,7 +83,7 @@ func (s *Source) plan(ctx context.Context, part Part) (*Batch, error) {
 		HasKey:      s.key.IsSet(),
 		IsByPages:   s.key.ByPages,
 		MayMove:     func() (bool, error) { return s.planner.MayChange(ctx, s.Conn(), rows, s.key) },
-		IsReadTwice: part.IsReadTwice || s.options.Validate != "",
+		IsReadTwice: subset.IsReadTwice || s.options.Validate != "",
 		IsDryRun:    s.options.IsDryRun,
 	})
 	if err != nil {
@@ -93,11 +93,11 @@ func (s *Source) plan(ctx context.Context, part Part) (*Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	batch := s.newBatch(part, ranges)
+	batch := s.newBatch(subset, ranges)
 	s.options.Log.As("mapreduce.JobSubmitter").Infof("number of splits:%d", len(batch.info.Splits))
 
 	withinBounds := split.Plan{Key: ranges.Key, Low: ranges.Low, High: ranges.High}.Predicates()[0]
-	if part.IsIncrement && s.options.Split.BoundaryQuery != "" {
+	if subset.IsIncrement && s.options.Split.BoundaryQuery != "" {
 		outside, err := selection.Count(ctx, s.Conn(), countSQL(rows, "(NOT ("+withinBounds+"))"))
 		if err != nil {
 			return nil, err
@@ -117,12 +117,12 @@ func countSQL(rows *selection.Selection, condition string) string {
 	return "SELECT COUNT(*) FROM " + selection.Parenthesised(rows.Statement.With(condition)) + " t1"
 }
 
-func (s *Source) newBatch(part Part, ranges split.Plan) *Batch {
-	rows := part.Rows
+func (s *Source) newBatch(subset Subset, ranges split.Plan) *Batch {
+	rows := subset.Rows
 	conditions := ranges.Predicates()
 	info := pipeline.BatchInfo{
 		IsEqualSplit:   !s.options.Split.IsBalanced && !ranges.Unordered,
-		HasPredecessor: part.HasPredecessor,
+		HasPredecessor: subset.HasPredecessor,
 		IsLast:         true,
 	}
 	for _, condition := range conditions {
@@ -160,7 +160,7 @@ func (b *Batch) NewReader() pipeline.Reader { return b.OpenReader() }
 
 // OpenReader is NewReader for a caller that needs Reader.ReadAmong.
 func (b *Batch) OpenReader() *Reader {
-	return &Reader{reading: b.reading, zone: b.database.Zone, slot: b.readers.NewSlot()}
+	return &Reader{reading: b.reading, zone: b.database.Zone, worker: b.readers.NewWorkerConn()}
 }
 
 // Preread implements pipeline.Batch, on the connection that planned the splits.

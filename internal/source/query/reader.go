@@ -32,7 +32,7 @@ func (r reading) query(statement selection.Statement, split int, losses *record.
 type Reader struct {
 	reading reading
 	zone    *time.Location
-	slot    *readers.Slot
+	worker  *readers.WorkerConn
 }
 
 // Read implements pipeline.Reader. This is where a row leaves the database.
@@ -41,8 +41,10 @@ func (r *Reader) Read(ctx context.Context, split int, losses *record.LossCounter
 }
 
 // ReadAmong reads those rows of a split that a narrower statement selects.
-func (r *Reader) ReadAmong(ctx context.Context, among selection.Statement, split int, losses *record.LossCounter, each pipeline.RowFunc) error {
-	conn, err := r.slot.Conn(ctx)
+func (r *Reader) ReadAmong(
+	ctx context.Context, among selection.Statement, split int, losses *record.LossCounter, each pipeline.RowFunc,
+) error {
+	conn, err := r.worker.Conn(ctx)
 	if err != nil {
 		return err
 	}
@@ -51,4 +53,4 @@ func (r *Reader) ReadAmong(ctx context.Context, among selection.Statement, split
 }
 
 // Close implements pipeline.Reader.
-func (r *Reader) Close() { r.slot.Close() }
+func (r *Reader) Close() { r.worker.Close() }

@@ -87,11 +87,11 @@ func (r remoteReaders) Open(ctx context.Context, secret []byte, variables env.En
 		return nil, err
 	}
 	task := &taskReader{
-		Reader:   Reader{reading: r.Reading, zone: zone, slot: connections.NewSlot()},
+		Reader:   Reader{reading: r.Reading, zone: zone, worker: connections.NewWorkerConn()},
 		database: database,
 		readers:  connections,
 	}
-	conn, err := task.slot.Conn(ctx)
+	conn, err := task.worker.Conn(ctx)
 	if err == nil && r.CountSQL != "" {
 		task.countedRows, err = selection.Count(ctx, conn, r.CountSQL)
 	}

@@ -129,7 +129,7 @@ func (s *Source) Next(ctx context.Context) (pipeline.Batch, error) {
 		return nil, pipeline.ErrCaughtUp
 	}
 	s.isExhausted = true
-	return s.NextOf(ctx, Part{Rows: s.rows})
+	return s.NextOf(ctx, Subset{Rows: s.rows})
 }
 
 // Close implements pipeline.Source.

@@ -35,7 +35,7 @@ type Options struct {
 	IsSmall bool
 }
 
-// Readers holds one table's connections. Only NewSlot and the slots may be used from several goroutines.
+// Readers holds one table's connections. Only NewWorkerConn and its results may be used from several goroutines.
 type Readers struct {
 	options  Options
 	database db.Database
@@ -78,10 +78,10 @@ func (r *Readers) Open(ctx context.Context) error {
 	return nil
 }
 
-// Conn returns the connection for planning. OpenSnapshot and Renew may replace it, and the first slot takes it over.
+// Conn returns the connection for planning. OpenSnapshot and Renew may replace it, and the first worker takes it over.
 func (r *Readers) Conn() db.Conn { return r.planning }
 
-// Width is the number of slots that may be open at once.
+// Width is the number of workers that may read at once.
 func (r *Readers) Width() int { return r.width }
 
 // take returns a connection that nobody is using.
@@ -179,33 +179,33 @@ func (r *Readers) closePlanning() {
 	}
 }
 
-// Slot is the connection of one worker, which reads one split after another.
-type Slot struct {
+// WorkerConn is the connection of one worker, which reads one split after another.
+type WorkerConn struct {
 	readers *Readers
 	conn    db.Conn
 }
 
-// NewSlot connects at its first use.
-func (r *Readers) NewSlot() *Slot { return &Slot{readers: r} }
+// NewWorkerConn connects at its first use.
+func (r *Readers) NewWorkerConn() *WorkerConn { return &WorkerConn{readers: r} }
 
 // Conn replaces a connection that has died.
-func (s *Slot) Conn(ctx context.Context) (db.Conn, error) {
-	if s.conn != nil && s.conn.Alive() {
-		return s.conn, nil
+func (w *WorkerConn) Conn(ctx context.Context) (db.Conn, error) {
+	if w.conn != nil && w.conn.Alive() {
+		return w.conn, nil
 	}
-	s.Close()
-	conn, err := s.readers.take(ctx)
+	w.Close()
+	conn, err := w.readers.take(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s.conn = conn
+	w.conn = conn
 	return conn, nil
 }
 
 // Close may be called twice.
-func (s *Slot) Close() {
-	if s.conn != nil {
-		s.readers.release(s.conn)
-		s.conn = nil
+func (w *WorkerConn) Close() {
+	if w.conn != nil {
+		w.readers.release(w.conn)
+		w.conn = nil
 	}
 }

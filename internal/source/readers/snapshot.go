@@ -94,34 +94,71 @@ func asRefusal(err error) *db.NoSnapshotError {
 	return refusal
 }
 
+// fallback is what the readers do when the server can't put them all in one snapshot.
+type fallback int
+
+const (
+	// noFallback leaves them without one.
+	noFallback fallback = iota
+	// partialSnapshot reads through one connection, in a snapshot of those of a query's tables that can have one.
+	partialSnapshot
+	// ownTransaction reads through one connection, in a transaction that keeps to one moment.
+	ownTransaction
+	// ownSnapshot reads through one connection, in a snapshot that needs no other connection to share it.
+	ownSnapshot
+)
+
+// situation is what the choice of a fallback depends on.
+type situation struct {
+	// isRequired is set by --consistency required. mayLoseRows is set if splits at different moments could lose or double a row.
+	isRequired, mayLoseRows bool
+	isQuery                 bool
+}
+
+func chooseFallback(refusal *db.NoSnapshotError, s situation) fallback {
+	switch {
+	case !s.isRequired && !s.mayLoseRows:
+		return noFallback // which keeps the reading parallel
+	case refusal.IsPartial && !s.isRequired:
+		// The tables that do have snapshots, which may be all, still keep each row once.
+		return partialSnapshot
+	case !refusal.PerStatement:
+		return ownSnapshot
+	case s.isRequired, s.isQuery:
+		return noFallback
+	default:
+		// A server that exports no snapshot may still keep one connection at one moment.
+		return ownTransaction
+	}
+}
+
 // shareOrNarrow puts the readers in one snapshot. If they can't share one and must, a single connection reads all
-// splits in its own. It returns the server's refusal if they are left without.
+// splits at a moment of its own. It returns the server's refusal if not even that gives them a whole snapshot.
 func (r *Readers) shareOrNarrow(ctx context.Context, request db.SnapshotRequest) (*db.NoSnapshotError, error) {
 	err := r.share(ctx, request)
 	refusal := asRefusal(err)
 	if refusal == nil {
 		return nil, err
 	}
-	needsOneMoment := r.isRequired || r.mayMove && !r.options.AreTasks
 	request.Readers = 1
-	switch {
-	case !needsOneMoment:
+	switch chooseFallback(refusal, situation{
+		isRequired:  r.isRequired,
+		mayLoseRows: r.mayMove && !r.options.AreTasks,
+		isQuery:     request.Table == nil,
+	}) {
+	case noFallback:
 		return refusal, nil
-	case refusal.IsPartial && !r.isRequired:
-		// The tables that do have snapshots, which may be all, still keep each row once.
+	case partialSnapshot:
 		request.MayBePartial = true
 		r.width = 1
-		return refusal, r.enter(ctx, request)
-	case refusal.PerStatement && (r.isRequired || request.Table == nil):
-		return refusal, nil
-	case refusal.PerStatement:
-		// A server that exports no snapshot may still keep one connection at one moment.
+		return refusal, r.holdAndJoin(ctx, request)
+	case ownTransaction:
 		err = db.BeginRepeatableRead(ctx, r.planning, request.Table)
 		if err == nil {
 			r.snapshot = closedSnapshot()
 		}
-	default:
-		err = r.enter(ctx, request)
+	case ownSnapshot:
+		err = r.holdAndJoin(ctx, request)
 	}
 	if asRefusal(err) != nil {
 		return refusal, nil
@@ -129,19 +166,22 @@ func (r *Readers) shareOrNarrow(ctx context.Context, request db.SnapshotRequest)
 	if err != nil {
 		return nil, err
 	}
-
 	r.width = 1
-	if r.isRequired {
-		r.log.Warnf(warning.FewerMappers, "Reading through one connection, because %v.", refusal)
-	} else {
-		r.log.Warnf(warning.FewerMappers, "Reading through one connection, because %v. "+
-			"Several would miss or repeat a row whose --split-by value is updated meanwhile. "+
-			"If that value never changes, --consistency none reads in parallel.", refusal)
-	}
+	r.warnOfOneConnection(refusal)
 	return nil, nil
 }
 
-// share opens no connection for a task, which joins by the snapshot's name.
+func (r *Readers) warnOfOneConnection(refusal *db.NoSnapshotError) {
+	if r.isRequired {
+		r.log.Warnf(warning.FewerMappers, "Reading through one connection, because %v.", refusal)
+		return
+	}
+	r.log.Warnf(warning.FewerMappers, "Reading through one connection, because %v. "+
+		"Several would miss or repeat a row whose --split-by value is updated meanwhile. "+
+		"If that value never changes, --consistency none reads in parallel.", refusal)
+}
+
+// share opens a snapshot for all mappers. It opens no connection for a task, which joins by the snapshot's name.
 func (r *Readers) share(ctx context.Context, request db.SnapshotRequest) error {
 	if r.options.AreTasks {
 		if _, isJoinable := r.database.(db.SnapshotJoiner); !isJoinable && request.Readers > 1 {
@@ -149,11 +189,11 @@ func (r *Readers) share(ctx context.Context, request db.SnapshotRequest) error {
 		}
 		request.Readers = 1
 	}
-	return r.enter(ctx, request)
+	return r.holdAndJoin(ctx, request)
 }
 
-// enter has the planning connection open a snapshot and hold it. Planning goes on with a connection inside.
-func (r *Readers) enter(ctx context.Context, request db.SnapshotRequest) error {
+// holdAndJoin is hold, after which the planning goes on with a connection inside the snapshot.
+func (r *Readers) holdAndJoin(ctx context.Context, request db.SnapshotRequest) error {
 	if err := r.hold(ctx, request); err != nil {
 		return err
 	}
@@ -165,6 +205,7 @@ func (r *Readers) enter(ctx context.Context, request db.SnapshotRequest) error {
 	return nil
 }
 
+// hold has the planning connection open a snapshot, and makes that connection its holder.
 func (r *Readers) hold(ctx context.Context, request db.SnapshotRequest) error {
 	snapshot, err := db.OpenSnapshot(ctx, r.planning, request)
 	if err != nil {
@@ -176,12 +217,12 @@ func (r *Readers) hold(ctx context.Context, request db.SnapshotRequest) error {
 	return nil
 }
 
-// CanRenew reports whether Renew can mend a slot's error.
+// CanRenew reports whether Renew can mend a worker's error.
 func (r *Readers) CanRenew(err error) bool {
 	return r.renewal != nil && errors.Is(err, db.ErrSnapshotLost)
 }
 
-// Renew replaces a snapshot that was lost. No slot may be open.
+// Renew replaces a snapshot that was lost. No WorkerConn may be open.
 func (r *Readers) Renew(ctx context.Context) error {
 	r.Close()
 	conn, err := r.database.Connect(ctx)

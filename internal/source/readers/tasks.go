@@ -58,5 +58,5 @@ func (i Invitation) Accept(ctx context.Context, database db.Database, sql string
 	return r, nil
 }
 
-// HasLostSnapshot reports whether a slot has gone on without it. No slot may be connecting.
+// HasLostSnapshot reports whether a worker has gone on without it. No worker may be connecting.
 func (r *Readers) HasLostSnapshot() bool { return r.isLost }
