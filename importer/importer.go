@@ -84,12 +84,10 @@ func (s setup) importTable(
 		Started:    s.started,
 		Log:        s.log,
 	}
-	var moved pipeline.Result
 	if s.config.DryRun != nil {
-		err = p.DryRun(ctx, s.config.DryRun)
-	} else {
-		moved, err = p.Run(ctx)
+		return Result{Target: sink.Target().URI}, p.DryRun(ctx, s.config.DryRun)
 	}
+	moved, err := p.Run(ctx)
 	if increment != nil && moved.Batches > 0 {
 		increment.LogNextRun()
 	}

@@ -31,6 +31,11 @@ func Verify(ctx context.Context, config Config, key []string) (Verification, err
 	if config.HBase != nil {
 		return Verification{}, errors.New("verify reads files, and not HBase; --validate counts the rows of an import")
 	}
+	isDelta := config.Hive != nil && config.Hive.Overwrite && config.Incremental == IncrementalLastModified
+	if isDelta && !config.Append && len(config.MergeKey) == 0 {
+		return Verification{}, errors.New("verify can't check --incremental lastmodified with --hive-overwrite, " +
+			"since each run keeps only the rows that had changed by then; --validate counts the rows of an import")
+	}
 	config.Validate = ""
 	config.AutoResetToOneMapper = true
 	if config.Hive != nil {

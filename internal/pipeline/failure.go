@@ -20,6 +20,15 @@ func uncommitted(sink Sink) Outcome {
 	return Unchanged
 }
 
+// unwritten is the outcome of a run that fails between Begin and its first writer. After a signal the message speaks of
+// the target, and must not call one unchanged that a WriteThrough may just have created.
+func unwritten(ctx context.Context, sink Sink) Outcome {
+	if ctx.Err() != nil {
+		return uncommitted(sink)
+	}
+	return Unchanged
+}
+
 // explain adds to a run's failure what has become of the target.
 func explain(ctx context.Context, sink Sink, outcome Outcome, err error) error {
 	if err == nil {

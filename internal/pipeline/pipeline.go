@@ -125,11 +125,11 @@ func (p *Pipeline) moveNextBatch(
 		return true, Unchanged, nil
 	}
 	if err != nil {
-		return false, Unchanged, err
+		return false, unwritten(ctx, p.Sink), err
 	}
 	defer batch.Close()
 	if err := p.checkBeforeWriting(ctx, batch); err != nil {
-		return false, Unchanged, err
+		return false, unwritten(ctx, p.Sink), err
 	}
 
 	moved, err := p.Runner.Run(ctx, Work{

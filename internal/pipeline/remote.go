@@ -41,6 +41,8 @@ type RemoteReaders interface {
 // TaskReader reads one attempt's splits.
 type TaskReader interface {
 	Reader
+	// Statement returns that of a split, for the task's log.
+	Statement(split int) string
 	// Report returns what the batch's Adopt takes. It is called after the last split.
 	Report() ([]byte, error)
 }

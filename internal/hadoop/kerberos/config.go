@@ -123,25 +123,10 @@ func (s sections) forLibrary() string {
 			text.WriteString(heading + "\n" + lines)
 		}
 	}
-	add("[libdefaults]", firstValues(s["[libdefaults]"]))
+	add("[libdefaults]", s["[libdefaults]"])
 	add("[realms]", s["[realms]"])
-	add("[domain_realm]", firstValues(s["[domain_realm]"]))
+	add("[domain_realm]", s["[domain_realm]"])
 	return canonicalizeSetting.ReplaceAllString(text.String(), "")
-}
-
-// firstValues drops the later lines that set a name again. In krb5.conf the first value counts, and in the library the last.
-func firstValues(lines string) string {
-	var kept strings.Builder
-	seen := map[string]bool{}
-	for line := range strings.Lines(lines) {
-		name, _, _ := strings.Cut(line, "=")
-		name = strings.TrimSpace(name)
-		if !seen[name] {
-			seen[name] = true
-			kept.WriteString(line)
-		}
-	}
-	return kept.String()
 }
 
 // cachePath also finds the file that Java would use where the configuration names a cache of another kind.

@@ -50,13 +50,6 @@ func TestWhichFilesOfTheConfigurationCount(t *testing.T) {
 			"d/a.conf.bak":   defaultRealm("WRONG"),
 			"d/a~":           defaultRealm("WRONG"),
 		}},
-		"the first value": {
-			files: map[string]string{"main": "include DIR/more\n" + defaultRealm("WRONG"), "more": defaultRealm("RIGHT")},
-		},
-		"the first file": {
-			paths: []string{"own", "site"},
-			files: map[string]string{"own": defaultRealm("RIGHT"), "site": defaultRealm("WRONG")},
-		},
 		"a missing file among others": {paths: []string{"own", "site"}, files: map[string]string{"site": defaultRealm("RIGHT")}},
 		"a newer switch":              {files: map[string]string{"main": defaultRealm("RIGHT") + "dns_canonicalize_hostname = fallback"}},
 	} {

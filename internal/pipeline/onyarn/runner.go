@@ -29,8 +29,9 @@ type Runner struct {
 type order struct {
 	Readers pipeline.RemoteReaders
 	Writers pipeline.RemoteWriters
-	Splits  []pipeline.Split
-	Names   pipeline.SplitNames
+	// Splits is their number.
+	Splits int
+	Names  pipeline.SplitNames
 	// Tasks is their number. Each takes every split whose index leaves its own as the remainder.
 	Tasks            int
 	Attempts         int
@@ -91,7 +92,7 @@ func (r Runner) newJob(work pipeline.Work, source pipeline.ExportedBatch, target
 	order := order{
 		Readers:  source.Readers,
 		Writers:  target.Writers,
-		Splits:   batch.Splits,
+		Splits:   len(batch.Splits),
 		Names:    work.Names,
 		Tasks:    len(batch.Splits),
 		Attempts: r.Attempts,

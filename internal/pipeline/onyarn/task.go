@@ -53,15 +53,15 @@ func (o order) carryOut(ctx context.Context, task *yarn.Task, log logline.Logger
 
 	var done report
 	limit := throttle.New(o.MaxRowsPerSecond)
-	for split := task.Index; split < len(o.Splits); split += o.Tasks {
+	for split := task.Index; split < o.Splits; split += o.Tasks {
 		mapper := pipeline.Mapper{
-			Slot:     pipeline.Slot{Index: split, Of: len(o.Splits)},
+			Slot:     pipeline.Slot{Index: split, Of: o.Splits},
 			Reader:   reader,
 			Writers:  writers,
 			Throttle: limit,
 			Progress: func(rows int64, done bool) { task.Report(yarn.Progress{Part: split, Rows: rows, Done: done}) },
 		}
-		log.Infof("%s: %s", o.Names.Of(split), o.Splits[split].Statement)
+		log.Infof("%s: %s", o.Names.Of(split), reader.Statement(split))
 		result, err := mapper.Attempt(ctx)
 		if err != nil {
 			return report{}, fmt.Errorf("%s failed: %w", o.Names.Of(split), err)

@@ -49,7 +49,7 @@ func Sink(t *testing.T, sink SinkUnderTest) {
 	t.Run("each batch arrives once, even if a split starts again", sink.testBatches)
 	t.Run("a failed run leaves no rows", sink.testFailure)
 	t.Run("a receipt tells whether its commit took effect", sink.testReceipts)
-	t.Run("a commit that was found not to hold can't take effect", sink.testOvertaken)
+	t.Run("the answer about a live run's receipt holds", sink.testOvertaken)
 	t.Run("only the adopted attempt of a task counts", sink.testTasks)
 	t.Run("a job is killed at each step", func(t *testing.T) { sink.testKills(t, caller) })
 }
@@ -194,17 +194,33 @@ func (s SinkUnderTest) testOvertaken(t *testing.T) {
 	if !isTransactional {
 		return
 	}
+	var isCommitted bool
+	var askErr error
+	answered := make(chan struct{})
 	tx, batch := s.begin(t, stalled, func(receipt pipeline.Receipt) error {
-		if isCommitted, err := receipts.Committed(t.Context(), stalled.Target().URI, receipt); isCommitted || err != nil {
-			t.Errorf("before the commit: committed: %v, %v", isCommitted, err)
+		go func() {
+			defer close(answered)
+			isCommitted, askErr = receipts.Committed(t.Context(), stalled.Target().URI, receipt)
+		}()
+		// The sink may stop the commit and answer at once, or answer only when the commit has ended.
+		select {
+		case <-answered:
+		case <-time.After(time.Second):
 		}
 		return nil
 	})
 	writeAll(t, batch, tx)
-	if _, err := commit(t.Context(), tx); err == nil {
-		t.Error("the commit succeeded")
+	_, commitErr := commit(t.Context(), tx)
+	<-answered
+	testenv.Must(t, askErr)
+	if isCommitted {
+		wantRows(t, "after the answer yes", s.Rows(t, target), Rows(1, 2))
+		return
 	}
-	wantRows(t, "after the overtaken commit", s.Rows(t, target), nil)
+	if commitErr == nil {
+		t.Error("the commit succeeded after the answer no")
+	}
+	wantRows(t, "after the answer no", s.Rows(t, target), nil)
 }
 
 func (s SinkUnderTest) testTasks(t *testing.T) {

@@ -102,7 +102,7 @@ func (m *merger) merge(ctx context.Context, imported partfiles.ByPartition, writ
 func (m *merger) listEarlier(ctx context.Context, dir storage.Location, areExpected bool) ([]storage.DataFile, error) {
 	entries, err := m.run.Inspect(ctx, dir.Path)
 	if err != nil {
-		return nil, err
+		return nil, MarkRecovery(err)
 	}
 	files, err := storage.DataAmong(dir, entries)
 	if err != nil {

@@ -38,7 +38,7 @@ func (r Receipts) Committed(ctx context.Context, targetURI string, encoded pipel
 func (r Receipts) Forget(targetURI string, encoded pipeline.Receipt) error {
 	receipt, options, err := r.decode(targetURI, encoded)
 	if err != nil {
-		return err
+		return nil //nolint:nilerr // a user may set the last value to get a job away from a target that is gone
 	}
 	return receipt.Discard(options)
 }

@@ -109,6 +109,10 @@ type taskReader struct {
 	countedRows int64
 }
 
+func (t *taskReader) Statement(split int) string {
+	return t.reading.Statement.With(t.reading.Conditions[split])
+}
+
 func (t *taskReader) Report() ([]byte, error) {
 	return wire.Pack(taskReport{CountedRows: t.countedRows, HasLostSnapshot: t.readers.HasLostSnapshot()})
 }

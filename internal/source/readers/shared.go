@@ -59,15 +59,25 @@ func (s *Shared) hasSnapshot() bool { return s.readers.snapshot != nil }
 
 // borrow prefers a connection that another small table has given back, since connecting takes longer than most of them.
 func (s *Shared) borrow(ctx context.Context) (db.Conn, error) {
-	s.mu.Lock()
-	if last := len(s.idle) - 1; last >= 0 {
-		conn := s.idle[last]
-		s.idle = s.idle[:last]
-		s.mu.Unlock()
-		return conn, nil
+	for conn := s.takeIdle(); conn != nil; conn = s.takeIdle() {
+		if conn.Alive() {
+			return conn, nil
+		}
+		conn.Close()
 	}
-	s.mu.Unlock()
 	return s.readers.take(ctx)
+}
+
+// takeIdle returns the connection that has waited longest, so that none keeps the lock on its last table for long.
+func (s *Shared) takeIdle() db.Conn {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.idle) == 0 {
+		return nil
+	}
+	conn := s.idle[0]
+	s.idle = s.idle[1:]
+	return conn
 }
 
 func (s *Shared) giveBack(conn db.Conn) {

@@ -33,6 +33,11 @@ func TestWhichKeysOfAnEnvironmentCount(t *testing.T) {
 			credentials: "[default]\n" + keysWithID("credentials"),
 			want:        "credentials",
 		},
+		"indented keys after an empty setting": {
+			credentials: "[default]\naws_session_token =\n  aws_access_key_id = own\n  aws_secret_access_key = secret\n",
+			want:        "own",
+		},
+		"damaged credentials":   {config: "[default]\n" + keysWithID("config"), credentials: "[default\n"},
 		"config alone":          {config: "[default]\n" + keysWithID("config"), want: "config"},
 		"a profile":             {env: etl, credentials: "[default]\n" + keysWithID("other") + "[etl]\n" + keysWithID("own"), want: "own"},
 		"a profile in config":   {env: etl, config: "[etl]\n" + keysWithID("other") + "[profile etl]\n" + keysWithID("own"), want: "own"},

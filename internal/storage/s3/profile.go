@@ -36,11 +36,7 @@ func (p profile) setting(name string) string {
 	if section != "default" {
 		section = "profile " + section
 	}
-	return readSetting(p.configFile, section, name)
-}
-
-func readSetting(path, section, name string) string {
-	file, err := ini.LoadSources(ini.LoadOptions{AllowNestedValues: true}, path)
+	file, err := ini.LoadSources(ini.LoadOptions{AllowNestedValues: true}, p.configFile)
 	if err != nil {
 		return ""
 	}
@@ -58,19 +54,27 @@ func (p profile) provider() credentials.Provider {
 	if p.name == "default" {
 		places = append(places, &credentials.FileAWSCredentials{Filename: p.configFile, Profile: p.name})
 	}
+	sections := make([]*ini.Section, len(places))
+	for i, place := range places {
+		file, err := ini.LooseLoad(place.Filename)
+		if err != nil {
+			return nil // to pass over a damaged file could mean using another identity's keys
+		}
+		sections[i] = file.Section(place.Profile)
+	}
 	for _, way := range [][]string{{"aws_access_key_id", "aws_secret_access_key"}, {"sso_role_name"}, {"credential_process"}} {
-		for _, place := range places {
-			if hasSettings(place, way) {
-				return place
+		for i, section := range sections {
+			if hasSettings(section, way) {
+				return places[i]
 			}
 		}
 	}
 	return nil
 }
 
-func hasSettings(place *credentials.FileAWSCredentials, names []string) bool {
+func hasSettings(section *ini.Section, names []string) bool {
 	for _, name := range names {
-		if readSetting(place.Filename, place.Profile, name) == "" {
+		if section.Key(name).String() == "" {
 			return false
 		}
 	}
