@@ -132,9 +132,11 @@ func (l *Load) mappedTypes(sources []record.Column) (map[int]string, error) {
 	return mapped, nil
 }
 
-// define gives a new table its columns.
+// define gives a new table its columns and partition keys, in place of any from an earlier Plan.
 func (l *Load) define(sources []record.Column, mapped map[int]string, rules field.Rules) error {
 	t := l.table
+	t.Columns = nil
+	t.PartitionKeys = nil
 	types := typeRules{rules: rules, kind: l.Kind, byName: l.ByName}
 	typeAt := func(i int) string { return cmp.Or(mapped[i], types.typeFor(sources[i])) }
 	isKey := map[int]bool{}

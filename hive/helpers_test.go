@@ -58,6 +58,7 @@ type planned struct {
 	load   *Load
 	layout *Layout
 	log    string
+	source Source
 }
 
 func (s scenario) plan(t *testing.T) (planned, error) {
@@ -98,7 +99,7 @@ func (s scenario) plan(t *testing.T) (planned, error) {
 		source.Rules = exactRules
 	}
 	layout, err := load.Plan(t.Context(), source)
-	return planned{load: load, layout: layout, log: log.String()}, err
+	return planned{load: load, layout: layout, log: log.String(), source: source}, err
 }
 
 func (s scenario) mustPlan(t *testing.T) planned {

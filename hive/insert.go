@@ -15,7 +15,8 @@ import (
 // ErrUnknownOutcome marks a failure after which the table may have the rows.
 var ErrUnknownOutcome = errors.New("the INSERT may have committed")
 
-// insert has HiveServer2 copy the staged rows, through a table that ends with the session.
+// insert has HiveServer2 copy the staged rows into the table. The INSERT reads them through a temporary table, which ends
+// with the session.
 func (l *Load) insert(ctx context.Context, table *hms.Table, d Delivery) error {
 	if err := d.Staging.Verify(d.Files[""]); err != nil {
 		return err
@@ -25,7 +26,7 @@ func (l *Load) insert(ctx context.Context, table *hms.Table, d Delivery) error {
 	}
 	staged := &hms.Table{
 		Name:       hms.Name{Database: l.name.Database, Table: "sqoop_" + strings.ToLower(rand.Text())},
-		Storage:    l.files.Storage,
+		Storage:    l.readerTable.Storage,
 		IsExternal: true,
 	}
 	staged.Location = d.Staging.Scratch().String()
@@ -33,11 +34,11 @@ func (l *Load) insert(ctx context.Context, table *hms.Table, d Delivery) error {
 		return fmt.Errorf("cannot make a table of the staged files in %s: %w", staged.Location, err)
 	}
 	verb := "INTO"
-	if l.Overwrite || d.Replaces || l.Missing == Recreate {
+	if l.replacesFiles(d) {
 		verb = "OVERWRITE"
 	}
-	statement := "INSERT " + verb + " TABLE " + table.SQL() + table.PartitionClause(l.static) +
-		" SELECT " + l.selected + " FROM " + staged.SQL()
+	statement := "INSERT " + verb + " TABLE " + table.SQL() + table.PartitionClause(l.staticValues) +
+		" SELECT " + l.selectList + " FROM " + staged.SQL()
 	l.Log.Debugf("%s", statement)
 	_, err := l.server.Run(ctx, statement, l.insertSettings(table))
 	if errors.Is(err, hms.ErrUnreachable) || err != nil && ctx.Err() != nil {
@@ -46,15 +47,16 @@ func (l *Load) insert(ctx context.Context, table *hms.Table, d Delivery) error {
 	return err
 }
 
+// insertSettings returns the settings of Hive that the INSERT needs.
 func (l *Load) insertSettings(table *hms.Table) map[string]string {
 	settings := map[string]string{}
-	if len(table.PartitionKeys) > len(l.static) {
+	if len(table.PartitionKeys) > len(l.staticValues) {
 		settings["hive.exec.dynamic.partition"] = "true"
 		settings["hive.exec.dynamic.partition.mode"] = "nonstrict"
 	}
 	// Hive's vectorized readers fail at a nested column that a Parquet file lacks, and garble binary values in escaped text.
-	hasNested := hasType(l.files.Columns, "")
-	hasBinaryText := kindOf(l.files.Format) == format.Text && hasType(l.files.Columns, record.Binary)
+	hasNested := hasType(l.readerTable.Columns, "")
+	hasBinaryText := kindOf(l.readerTable.Format) == format.Text && hasType(l.readerTable.Columns, record.Binary)
 	if hasNested || hasBinaryText {
 		settings["hive.vectorized.execution.enabled"] = "false"
 	}

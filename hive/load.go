@@ -16,13 +16,13 @@ import (
 	"sqoop/internal/warning"
 )
 
-// Request is a Config with what the import knows before it has seen its source.
+// Request is what Open needs: the Config, and what the import knows before it has seen its source.
 type Request struct {
 	Config
 	SourceTable string
-	// Kind is the format that was asked for.
+	// Kind is the format of the files. Open changes it in the Load if the table decides the format.
 	Kind format.Kind
-	// Merges is set for a merge by key, and IsJournaled for a job that must add each row exactly once.
+	// Merges is set for a merge by key. IsJournaled is set for a job that must add each row exactly once.
 	Merges, IsJournaled bool
 	Properties          hadoopconf.Conf
 	User                string
@@ -30,31 +30,53 @@ type Request struct {
 	Log                 logline.Logger
 }
 
-// Load is one import's dealings with Hive. One goroutine owns it.
+// Load is one import's dealings with Hive: Open finds the table, Plan lays out the files, and Publish puts them in the table.
+// One goroutine owns it.
+//
+// Open settles two questions, on which the later steps depend: whether the table is to be created (isNew), and whether
+// HiveServer2 copies the rows into it (usesInsert) or our files are moved into its directories.
 type Load struct {
 	Request
 	name hms.Name
-	// server is the catalog too, if HiveServer2 is in use.
-	catalog   hms.Catalog
+	// catalog reads and changes the definitions of tables, through the metastore or through HiveServer2.
+	catalog hms.Catalog
+	// server is the connection to HiveServer2, or nil. If it is set, it is the catalog too.
 	server    *hms.Server
 	connected time.Time
 
-	// existing is the table as it was found, or nil. table is the one to be loaded, which may have yet to be created.
-	existing, table *hms.Table
-	// indirect, if set, says why the table can't take our files as they are.
-	indirect string
-	// dir is the table's directory, or where it is expected.
-	dir    string
-	static []string
-	layout *Layout
-	// files is the table that reads our files: the target, or a temporary one from which HiveServer2 fills it with what is selected.
-	files    *hms.Table
-	selected string
-	// filled lists the directories that the commit has put files in, or emptied.
-	filled []string
+	// Open sets these.
+
+	// existing is the table as it was found, or nil.
+	existing *hms.Table
+	// table is the table to be loaded: either existing, or the definition of a new table, which Plan completes.
+	table *hms.Table
+	// insertReason says why the table is loaded by an INSERT, in words that complete "the table …".
+	// It is empty if the table can take our files as they are.
+	insertReason string
+	// dir is the table's directory, or where a new table's is expected.
+	dir string
+
+	// Plan sets these.
+
+	// staticValues are the values that the command gives to the first partition keys, in the keys' order.
+	staticValues []string
+	layout       *Layout
+	// readerTable is the table that reads our files: the target, or the temporary table from which the INSERT selects.
+	readerTable *hms.Table
+	// selectList is the SQL between SELECT and FROM in the INSERT.
+	selectList string
+
+	// committedDirs lists the directories that Publish has had the commit put files in, or empty.
+	committedDirs []string
 }
 
-// Open finds the table, and so the format of the files. It changes nothing.
+// isNew reports whether the load creates its table, because there is none or because the existing table is to be replaced.
+func (l *Load) isNew() bool { return l.table != l.existing }
+
+// usesInsert reports whether the plan is for HiveServer2 to copy the rows into the table with an INSERT.
+func (l *Load) usesInsert() bool { return l.insertReason != "" }
+
+// Open connects to Hive and looks up the table, which settles the format of the files. It changes nothing in Hive.
 func Open(ctx context.Context, request Request) (_ *Load, err error) {
 	l := &Load{Request: request}
 	if l.name, err = request.name(request.SourceTable); err != nil {
@@ -75,7 +97,8 @@ var ErrNotExactlyOnce = errors.New("can't be loaded exactly once")
 
 const whatToSet = "set hive.metastore.uris in the hive-site.xml of $HIVE_CONF_DIR or with -D, or give --hs2-url"
 
-// connect prefers HiveServer2, whose authorization a site may rely on.
+// connect opens the connection to HiveServer2 or, failing that, to the metastore. HiveServer2 comes first, since a site may
+// rely on its authorization.
 func (l *Load) connect(ctx context.Context) error {
 	l.connected = time.Now()
 	l.server = nil
@@ -145,6 +168,7 @@ func (l *Load) Close() {
 	}
 }
 
+// lookUp finds the table or begins a new table's definition, and decides whether an INSERT must load it.
 func (l *Load) lookUp(ctx context.Context) (err error) {
 	if l.existing, err = l.catalog.Table(ctx, l.name); err != nil {
 		return err
@@ -171,17 +195,18 @@ func (l *Load) lookUp(ctx context.Context) (err error) {
 		}
 		l.dir = cmp.Or(l.table.Location, strings.TrimSuffix(parent, "/")+"/"+l.name.Table)
 	}
-	l.indirect = indirection(l.table)
+	l.insertReason = reasonToInsert(l.table)
 	// HiveServer2 adds partitions slowly one by one, and that for NULL keys not at all.
 	isSpread := l.ByName && max(len(l.table.PartitionKeys), len(l.PartitionKeys)) > len(l.PartitionValues)
-	if l.indirect == "" && isSpread && l.server != nil && !l.IsJournaled && !l.Merges {
-		l.indirect = "gets its partitions from the rows"
+	if !l.usesInsert() && isSpread && l.server != nil && !l.IsJournaled && !l.Merges {
+		l.insertReason = "gets its partitions from the rows"
 	}
 	return l.checkKind()
 }
 
-// indirection completes "the table …", or is empty for one that can take our files.
-func indirection(t *hms.Table) string {
+// reasonToInsert says why only an INSERT can load a table, in words that complete "the table …". It returns "" for a table
+// that can take our files.
+func reasonToInsert(t *hms.Table) string {
 	setting := func(name string) string { return cmp.Or(t.Parameters[name], t.SerDeParameters[name]) }
 	switch {
 	case t.Stanza != "":
@@ -202,21 +227,22 @@ func indirection(t *hms.Table) string {
 	return ""
 }
 
+// checkKind settles the format of the files, and refuses a table that this kind of import can't load.
 func (l *Load) checkKind() error {
 	const remedy = "a text, Avro or Parquet table that is neither transactional nor bucketed"
 	kind := kindOf(l.table.Format)
 	switch {
-	case l.indirect != "" && l.Merges:
+	case l.usesInsert() && l.Merges:
 		return fmt.Errorf("the Hive table %s %s, so it %w by --merge-key, which rewrites files; merge into %s",
-			l.name, l.indirect, ErrNotExactlyOnce, remedy)
-	case l.indirect != "" && l.IsJournaled && !l.Overwrite:
+			l.name, l.insertReason, ErrNotExactlyOnce, remedy)
+	case l.usesInsert() && l.IsJournaled && !l.Overwrite:
 		return fmt.Errorf("the Hive table %s %s, so it %w: after a crash, nobody could tell whether its INSERT had committed; "+
 			"load %s, or give each run a partition of its own and add --hive-overwrite, "+
-			"which deletes all earlier rows of the table or the partition that it names", l.name, l.indirect, ErrNotExactlyOnce, remedy)
-	case l.indirect != "" && l.server == nil:
+			"which deletes all earlier rows of the table or the partition that it names", l.name, l.insertReason, ErrNotExactlyOnce, remedy)
+	case l.usesInsert() && l.server == nil:
 		return fmt.Errorf("the Hive table %s %s, so it can't take our files as they are; "+
-			"give a working --hs2-url, and HiveServer2 will load it", l.name, l.indirect)
-	case l.indirect != "":
+			"give a working --hs2-url, and HiveServer2 will load it", l.name, l.insertReason)
+	case l.usesInsert():
 		l.Kind = format.Text
 	case l.ByName:
 		l.Kind = kind
@@ -227,39 +253,40 @@ func (l *Load) checkKind() error {
 	return nil
 }
 
-// Dir is the directory beside which the files are staged. It is empty if HiveServer2 will read them from anywhere.
+// Dir returns the directory beside which the files are staged. It is empty for an INSERT, since HiveServer2 reads the files
+// from anywhere.
 func (l *Load) Dir() string {
-	if l.indirect != "" {
+	if l.usesInsert() {
 		return ""
 	}
 	return l.dir
 }
 
-// IsPartitioned reports whether the planned table is.
+// IsPartitioned reports whether the planned table has partition keys.
 func (l *Load) IsPartitioned() bool { return len(l.table.PartitionKeys) > 0 }
 
-// Name is the table's, with its database.
+// Name returns the table's name, with its database.
 func (l *Load) Name() string { return l.name.String() }
 
 // Describe says what a load does to the table.
 func (l *Load) Describe() string {
 	subject := "the Hive table " + l.Name()
 	effect := "gets more rows"
-	if len(l.static) > 0 {
-		subject += l.table.PartitionClause(l.static)
+	if len(l.staticValues) > 0 {
+		subject += l.table.PartitionClause(l.staticValues)
 	}
 	switch {
-	case l.table != l.existing && l.existing != nil:
+	case l.isNew() && l.existing != nil:
 		effect = "is dropped and created"
-	case l.table != l.existing:
+	case l.isNew():
 		effect = "is created"
 	case l.Merges:
 		effect = "is merged into"
 	case l.Overwrite:
 		effect = "is overwritten"
 	}
-	if l.indirect != "" {
-		return fmt.Sprintf("%s, which %s through HiveServer2, since it %s", subject, effect, l.indirect)
+	if l.usesInsert() {
+		return fmt.Sprintf("%s, which %s through HiveServer2, since it %s", subject, effect, l.insertReason)
 	}
 	return fmt.Sprintf("%s in %s, which %s", subject, l.dir, effect)
 }

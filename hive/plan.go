@@ -17,17 +17,20 @@ import (
 
 // Source is what an import would write into a plain directory.
 type Source struct {
-	// Spec has the Load's Kind, and fields whose sources are the columns.
+	// Spec describes the files. It has the Load's Kind, and fields whose sources are the source's columns.
 	Spec     format.Spec
 	Rules    field.Rules
 	HasNulls bool
 }
 
-// Plan checks an existing table, or defines a new one, and says how the rows become its files. It changes nothing.
+// Plan works out how the source's rows become the table's files. It checks an existing table, or defines a new table. It
+// changes nothing in Hive, but keeps the plan in the Load for Describe, DataDir, Create and Publish. A second call with the
+// same source makes the same plan.
 func (l *Load) Plan(ctx context.Context, source Source) (*Layout, error) {
 	if l.existing != nil && l.Missing == MustBeMissing && l.existing.Parameters[unfinished] == "" {
 		return nil, l.errExists()
 	}
+	l.staticValues = nil
 	sources := make([]record.Column, len(source.Spec.Fields))
 	for i, f := range source.Spec.Fields {
 		sources[i] = f.Source
@@ -37,12 +40,12 @@ func (l *Load) Plan(ctx context.Context, source Source) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if l.Kind.Traits().IsDelimited && !l.ByName && l.indirect == "" {
+	if l.Kind.Traits().IsDelimited && !l.ByName && !l.usesInsert() {
 		if err := wish.validate(); err != nil {
 			return nil, err
 		}
 	}
-	if l.table != l.existing {
+	if l.isNew() {
 		if err := l.define(sources, mapped, source.Rules); err != nil {
 			return nil, err
 		}
@@ -67,12 +70,13 @@ func (l *Load) Plan(ctx context.Context, source Source) (*Layout, error) {
 		return nil, errors.New("--merge-key works within one partition, since a changed row may belong in another; " +
 			"give every partition key a value")
 	}
-	if l.table != l.existing {
+	if l.isNew() {
 		l.layout.DDL = l.table.DDL(false)
 	}
 	return l.layout, nil
 }
 
+// errMisread is the refusal of a table that differs from the import in the given ways.
 func (l *Load) errMisread(differences []string) error {
 	const mostListed = 8
 	if len(differences) > mostListed {
@@ -84,7 +88,8 @@ func (l *Load) errMisread(differences []string) error {
 
 // planner binds a source's columns to a table's.
 type planner struct {
-	// load has the table, and takes the layout and the values of the static partition keys.
+	// load is the Load being planned. The planner reads its table, and sets its layout, staticValues, readerTable and
+	// selectList.
 	load    *Load
 	sources []record.Column
 	// isKey marks the sources that are partition keys, and so need no column.
@@ -93,10 +98,12 @@ type planner struct {
 	differences []string
 }
 
+// differ notes a way in which the table would misread the import.
 func (p *planner) differ(format string, args ...any) {
 	p.differences = append(p.differences, fmt.Sprintf(format, args...))
 }
 
+// bind pairs a table's column with the source's column at the given index, or with none if that is -1.
 func (p *planner) bind(source int, column hms.Column, kind format.Kind) binding {
 	b := binding{source: source, column: column.Name, kind: kind, from: record.Column{Name: column.Name}}
 	b.to, _ = parseType(column.Type)
@@ -109,7 +116,7 @@ func (p *planner) bind(source int, column hms.Column, kind format.Kind) binding 
 	return b
 }
 
-// bindKeys takes each partition key's value from the command or, failing that, from the rows.
+// bindKeys finds a value for each partition key: in the command or, failing that, in a column of the rows.
 func (p *planner) bindKeys() error {
 	keys := p.load.table.PartitionKeys
 	given := map[string]string{}
@@ -128,7 +135,7 @@ func (p *planner) bindKeys() error {
 		switch {
 		case isStatic && source >= 0 && !p.load.ByName:
 			return fmt.Errorf("Partition key %s cannot be a column to import; leave it out with --columns", key.Name)
-		case isStatic && len(p.load.static) < i:
+		case isStatic && len(p.load.staticValues) < i:
 			return fmt.Errorf("the partition key %s has a value, and %s before it has none; give the first keys their values",
 				key.Name, keys[i-1].Name)
 		case isStatic:
@@ -139,7 +146,7 @@ func (p *planner) bindKeys() error {
 			if err != nil {
 				return err
 			}
-			p.load.static = append(p.load.static, value)
+			p.load.staticValues = append(p.load.staticValues, value)
 		case !p.load.ByName:
 			return fmt.Errorf("the Hive table %s is partitioned by (%s); "+
 				"give --hive-partition-key and --hive-partition-value, or use --hcatalog-table", p.load.name, names(keys))
@@ -154,11 +161,12 @@ func (p *planner) bindKeys() error {
 	return nil
 }
 
+// nullKey returns the value by which Hive names the partition for NULL.
 func (l *Load) nullKey() string {
 	return l.Properties.String("hive.exec.default.partition.name", "__HIVE_DEFAULT_PARTITION__")
 }
 
-// keyText writes a partition's value as Hive does, or 07 and 7 would be two partitions.
+// keyText returns a partition's value as Hive would write it. Otherwise 07 and 7 would be two partitions.
 func keyText(key hms.Column, given string) (string, error) {
 	b := binding{from: record.Column{Name: key.Name, Type: record.String}, column: key.Name, kind: format.Text}
 	b.to, _ = parseType(key.Type)
@@ -181,7 +189,8 @@ func names(columns []hms.Column) string {
 	return strings.Join(list, ", ")
 }
 
-// bindColumns goes by name, except for a Hive import's text, whose fields have only their places.
+// bindColumns pairs each of the table's columns with a column of the source. It matches them by name, except in a Hive
+// import's text, whose fields have only their places.
 func (p *planner) bindColumns() {
 	hasOnlyPlaces := !p.load.Kind.Traits().HasSchema || p.load.ReadsByPlace()
 	byPlace := !p.load.ByName && hasOnlyPlaces
@@ -195,7 +204,7 @@ func (p *planner) bindColumns() {
 			empty = append(empty, column.Name)
 		case change.IsMatchedByPlace:
 			renamed = append(renamed, p.sources[source].Name+" as "+column.Name)
-		case byPlace && source != i && p.load.indirect == "":
+		case byPlace && source != i && !p.load.usesInsert():
 			p.differ("%s is its column %d, and ours %d", column.Name, i+1, source+1)
 		}
 		b := p.bind(source, column, p.load.Kind)
@@ -219,65 +228,97 @@ func (p *planner) bindColumns() {
 	}
 }
 
-// chooseFiles completes the layout.
+// chooseFiles completes the layout with the files' fields and options, and chooses the table that will read the files.
 func (p *planner) chooseFiles(ctx context.Context, wish TextWish, isExact bool) {
-	layout := p.load.layout
-	p.load.files = p.load.table
-	p.load.selected = "*"
-	if p.load.indirect != "" {
-		layout.stagedKeys = len(layout.keys)
-		layout.columns = append(layout.columns, layout.keys...)
-		layout.keys = nil
+	p.load.readerTable = p.load.table
+	p.load.selectList = "*"
+	if p.load.usesInsert() {
+		p.turnKeysIntoColumns()
 		if p.stagesParquet() {
 			p.stageParquet(wish)
 			return
 		}
-		p.load.files = &hms.Table{Storage: hms.Storage{
-			Columns:         p.load.filledColumns(),
-			Format:          storageOf(format.Text),
-			SerDeParameters: losslessText(),
-		}}
+		p.stageText()
 	}
-	spec := &layout.Spec
+	p.describeFields()
+	if p.load.Kind.Traits().IsDelimited {
+		p.chooseTextOptions(ctx, wish, isExact)
+		p.dropEmptyLastFields()
+	}
+}
+
+// turnKeysIntoColumns makes the partition keys the last columns of the files, from which an INSERT takes each row's partition.
+func (p *planner) turnKeysIntoColumns() {
+	layout := p.load.layout
+	layout.stagedKeys = len(layout.keys)
+	layout.columns = append(layout.columns, layout.keys...)
+	layout.keys = nil
+}
+
+// stageText has the INSERT read our files through a text table whose delimiters lose nothing.
+func (p *planner) stageText() {
+	p.load.readerTable = &hms.Table{Storage: hms.Storage{
+		Columns:         p.load.filledColumns(),
+		Format:          storageOf(format.Text),
+		SerDeParameters: losslessText(),
+	}}
+}
+
+// describeFields gives the files a field for each of the layout's columns, a record name and a time zone.
+func (p *planner) describeFields() {
+	spec := &p.load.layout.Spec
 	spec.Fields = nil
 	spec.Class = field.PortableName(p.load.name.Table)
 	spec.HiveZone = zoneLabel(spec.Zone)
-	for i, b := range layout.columns {
+	for i, b := range p.load.layout.columns {
 		spec.Fields = append(spec.Fields, b.field())
 		if p.load.Kind == format.Avro && field.PortableName(b.column) != b.column && b.column[0] != '_' {
 			p.differ("its column %d, %s, has a name that Avro can't have", i+1, b.column)
 		}
 	}
-	if !p.load.Kind.Traits().IsDelimited {
+}
+
+// chooseTextOptions chooses the delimiters and NULL markers of text files, and notes which values Hive may then misread.
+func (p *planner) chooseTextOptions(ctx context.Context, wish TextWish, isExact bool) {
+	layout := p.load.layout
+	reader := p.load.readerTable
+	options, differences := p.load.chooseText(reader, wish, isExact)
+	layout.Spec.Text = options
+	p.differences = append(p.differences, differences...)
+	declared, _ := textOf(reader, &reader.Storage)
+	layout.spellsNull = declared.NullString != sqoopsNull
+	layout.mayMisreadLineEnds = options.NamesLineEnds && !options.ReplaceHiveDelimiters && !p.load.catalog.IsAfterHive1(ctx)
+}
+
+// dropEmptyLastFields leaves out the last fields of a line if the source has no values for them and our marker is not Hive's own.
+// Hive reads the missing last fields of a line as NULL, whatever the marker.
+func (p *planner) dropEmptyLastFields() {
+	layout := p.load.layout
+	if layout.Spec.Text.NullString == hiveNull {
 		return
 	}
-	var differences []string
-	spec.Text, differences = p.load.chooseText(p.load.files, wish, isExact)
-	p.differences = append(p.differences, differences...)
-	declared, _ := textOf(p.load.files, &p.load.files.Storage)
-	layout.spellsNull = declared.NullString != sqoopsNull
-	layout.mayMisreadLineEnds = spec.Text.NamesLineEnds && !spec.Text.ReplaceHiveDelimiters && !p.load.catalog.IsAfterHive1(ctx)
-	// Hive reads the missing last fields of a line as NULL, whatever the marker.
-	for last := len(layout.columns) - 1; last > 0 && layout.columns[last].source < 0 && spec.Text.NullString != hiveNull; last-- {
+	for last := len(layout.columns) - 1; last > 0 && layout.columns[last].source < 0; last-- {
 		layout.columns = layout.columns[:last]
-		spec.Fields = spec.Fields[:last]
+		layout.Spec.Fields = layout.Spec.Fields[:last]
 	}
 }
 
-// checkPartition looks at the one partition that is known before the rows are.
+// checkPartition checks that an existing partition would read our files, if the command names the whole partition.
+// Partitions that the rows choose are checked by Publish.
 func (p *planner) checkPartition(ctx context.Context) error {
-	if p.load.table != p.load.existing || p.load.indirect != "" || len(p.load.static) == 0 || p.load.layout.IsSpread() {
+	if p.load.isNew() || p.load.usesInsert() || len(p.load.staticValues) == 0 || p.load.layout.IsSpread() {
 		return nil
 	}
-	partition, err := p.load.catalog.Partition(ctx, p.load.table, p.load.static)
+	partition, err := p.load.catalog.Partition(ctx, p.load.table, p.load.staticValues)
 	if partition != nil {
-		subject := fmt.Sprintf("its partition %q", p.load.static)
+		subject := fmt.Sprintf("its partition %q", p.load.staticValues)
 		p.differences = append(p.differences, storageDifferences(p.load.table, partition, subject)...)
 	}
 	return err
 }
 
-// storageDifferences compares what our files were made for with what will read them.
+// storageDifferences lists the ways in which the storage that will read our files differs from the table that they were made
+// for.
 func storageDifferences(planned *hms.Table, actual *hms.Storage, subject string) (differences []string) {
 	want, _ := textOf(planned, &planned.Storage)
 	got, _ := textOf(planned, actual)

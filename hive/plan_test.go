@@ -126,10 +126,10 @@ func TestTablesThatCannotTakeOurFiles(t *testing.T) {
 		"has an Avro schema of its own": tableOf(asAvro, "", "avro.schema.url", "/t.avsc"),
 		"is read by":                    tableOf(hms.Format{}, ""),
 	} {
-		testenv.WantText(t, indirection(table), want)
+		testenv.WantText(t, reasonToInsert(table), want)
 	}
 	for _, storage := range []hms.Format{asTextFile, asAvro, asParquet} {
-		if reason := indirection(tableOf(storage, "", "transactional", "false")); reason != "" {
+		if reason := reasonToInsert(tableOf(storage, "", "transactional", "false")); reason != "" {
 			t.Errorf("a plain table of %s %s", storage.ShortName(), reason)
 		}
 	}
@@ -181,6 +181,19 @@ func TestRowsChooseTheirPartitions(t *testing.T) {
 		if !slices.Equal(row, []string{"1"}) || !slices.Equal(partition, c.partition) {
 			t.Errorf("%q: got %q in %q, want 1 in %q", c.source, row, partition, c.partition)
 		}
+	}
+}
+
+func TestSecondPlanIsTheSame(t *testing.T) {
+	config := Config{PartitionKeys: []string{"y"}, PartitionValues: []string{"1"}}
+	first := scenario{config: config, source: "a int"}.mustPlan(t)
+	second, err := first.load.Plan(t.Context(), first.source)
+	testenv.Must(t, err)
+	if second.DDL != first.layout.DDL {
+		t.Errorf("got the table %s, want %s", second.DDL, first.layout.DDL)
+	}
+	if got := first.load.staticValues; !slices.Equal(got, config.PartitionValues) {
+		t.Errorf("got the partition %q, want %q", got, config.PartitionValues)
 	}
 }
 

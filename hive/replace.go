@@ -14,29 +14,30 @@ import (
 	"sqoop/internal/warning"
 )
 
-// replacement is one run's way from the old table to its successor.
+// replacement is the state of one run's replacing of a table by a successor, which is built under another name.
 type replacement struct {
 	load           *Load
 	delivery       Delivery
 	old, successor *hms.Table
-	// ownership is set if the successor is filled in the directory where it will stay. It is then external while it has
+	// ownership holds the parameters that give the successor back the kind, managed or external, that it was created with.
+	// It is set if the successor is loaded in the directory where it will stay. The successor is then external while it has
 	// another name, so that no rename moves the files and no drop deletes them.
-	// These parameters give it back the kind that it was created with.
 	ownership map[string]string
-	// sharesDir is set if the files of the two tables are not apart.
+	// sharesDir is set if the two tables have the same directory, or one's is inside the other's.
 	sharesDir bool
 }
 
 var storageHandler = regexp.MustCompile(`(?i)\bstored\s+by\b`)
 
-// recreate drops the table only once its successor has all the rows.
+// recreate replaces the table by a new table with the delivery's rows. Where it can, it drops the old table only once the
+// successor has all the rows.
 func (l *Load) recreate(ctx context.Context, d Delivery) error {
 	old, err := l.catalog.Table(ctx, l.name)
 	if err != nil {
 		return err
 	}
 	if old == nil {
-		return l.createAndFill(ctx, d)
+		return l.createAndLoad(ctx, d)
 	}
 	if storageHandler.MatchString(l.table.Stanza) {
 		return l.dropFirst(ctx, d, "A table with a storage handler")
@@ -58,7 +59,8 @@ func (l *Load) recreate(ctx context.Context, d Delivery) error {
 	return r.swap(context.WithoutCancel(ctx))
 }
 
-// dropFirst serves a kind of table that can't be renamed.
+// dropFirst drops the old table, and then creates and loads the new table. It serves the kinds of table that can't be
+// renamed.
 func (l *Load) dropFirst(ctx context.Context, d Delivery, kind string) error {
 	l.Log.Warnf(warning.HiveEarlyDrop, "%s can't be built under another name, so %s is dropped before the new rows are in. "+
 		"To keep the old rows until then, use --hive-overwrite.", kind, l.name)
@@ -68,7 +70,7 @@ func (l *Load) dropFirst(ctx context.Context, d Delivery, kind string) error {
 	if err := l.catalog.Drop(ctx, l.name); err != nil {
 		return fmt.Errorf("cannot drop the Hive table %s: %w", l.name, err)
 	}
-	if err := l.createAndFill(ctx, d); err != nil {
+	if err := l.createAndLoad(ctx, d); err != nil {
 		return &halfDoneError{fmt.Errorf("%w; the old table %s is dropped, so run again", err, l.name)}
 	}
 	return nil
@@ -79,10 +81,10 @@ func (r *replacement) build(ctx context.Context, name hms.Name) error {
 	if err := r.lookUpSuccessor(ctx, name); err != nil {
 		return err
 	}
-	if err := r.place(ctx); err != nil {
+	if err := r.chooseDir(ctx); err != nil {
 		return err
 	}
-	return r.load.fill(ctx, r.successor, r.delivery)
+	return r.load.loadRows(ctx, r.successor, r.delivery)
 }
 
 func (r *replacement) lookUpSuccessor(ctx context.Context, name hms.Name) (err error) {
@@ -93,8 +95,9 @@ func (r *replacement) lookUpSuccessor(ctx context.Context, name hms.Name) (err e
 	return err
 }
 
-// place leaves the successor in a directory of its own if Hive will move that when it renames the table.
-func (r *replacement) place(ctx context.Context) error {
+// chooseDir settles the directory in which the successor is loaded. The successor keeps a directory of its own if Hive will
+// move that when it renames the table. Otherwise it is loaded in its final directory.
+func (r *replacement) chooseDir(ctx context.Context) error {
 	created := r.successor.Location
 	final := created
 	if r.load.isTemporary(created) {
@@ -156,7 +159,7 @@ func (r *replacement) canMoveTo(final string) bool {
 	return !isTaken
 }
 
-// resolved spells a location in one way.
+// resolved returns a location in a standard spelling, so that two locations can be compared.
 func (r *replacement) resolved(location string) string {
 	if at, err := r.delivery.Locator.Locate(location); err == nil {
 		return at.String()
@@ -164,14 +167,15 @@ func (r *replacement) resolved(location string) string {
 	return location
 }
 
+// overlaps reports whether two locations are the same, or one is inside the other.
 func (r *replacement) overlaps(a, b string) bool {
 	a = r.resolved(a) + "/"
 	b = r.resolved(b) + "/"
 	return strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
 }
 
-// swap renames the successor twice. The first rename records that it is complete,
-// and shows that renaming works while the old table still stands.
+// swap drops the old table and gives its name to the successor. It renames the successor twice. The first rename records
+// that it is complete, and shows that renaming works while the old table still stands.
 func (r *replacement) swap(ctx context.Context) error {
 	complete := r.load.successorName(ready)
 	if err := r.load.catalog.Rename(ctx, r.successor.Name, complete); err != nil {
@@ -205,9 +209,10 @@ func (r *replacement) errHalfDone(successor hms.Name, cause error) error {
 	return &halfDoneError{fmt.Errorf("%w; run again", err)}
 }
 
-// removeOldPartitions does what dropping the old table would have done to the files that the commit has not replaced.
+// removeOldPartitions removes the old table's files that the commit has not replaced, as dropping that table would have
+// done.
 func (r *replacement) removeOldPartitions() error {
-	if len(r.load.filled) == 0 || r.resolved(r.old.Location) != r.resolved(r.successor.Location) {
+	if len(r.load.committedDirs) == 0 || r.resolved(r.old.Location) != r.resolved(r.successor.Location) {
 		return nil
 	}
 	dir, err := r.delivery.Locator.Locate(r.old.Location)
@@ -224,9 +229,11 @@ func (r *replacement) removeOldPartitions() error {
 			return err
 		}
 	}
-	return removeAllBut(dir, r.load.filled, trash)
+	return removeAllBut(dir, r.load.committedDirs, trash)
 }
 
+// removeAllBut removes what dir holds, apart from the kept directories and hidden entries. If trash is set, it moves them
+// there.
 func removeAllBut(dir storage.Location, kept []string, trash string) error {
 	if slices.Contains(kept, dir.Path) {
 		return nil
@@ -253,7 +260,8 @@ func removeAllBut(dir storage.Location, kept []string, trash string) error {
 	return nil
 }
 
-// halfDoneError is a failure after which the table may not be as it was. It is an ErrUnknownOutcome with words of its own.
+// halfDoneError is a failure after which the table may not be as it was. It matches ErrUnknownOutcome, but has its own
+// message.
 type halfDoneError struct{ error }
 
 func (e *halfDoneError) Unwrap() []error { return []error{e.error, ErrUnknownOutcome} }

@@ -43,7 +43,7 @@ type hazard struct {
 // warnOfRewriting reads the staged rows again if Hive will write them in a format that can't hold them all.
 // That can't be known sooner of a table that Hive makes from a storage stanza.
 func (l *Load) warnOfRewriting(ctx context.Context, table *hms.Table, d Delivery) error {
-	if l.indirect == "" {
+	if !l.usesInsert() {
 		return nil // the files were made, and their losses counted, for this very format
 	}
 	var losses record.LossCounter

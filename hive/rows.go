@@ -9,21 +9,22 @@ import (
 	"sqoop/internal/format"
 	"sqoop/internal/format/text"
 	"sqoop/internal/record"
-	"sqoop/internal/warning"
 )
 
 // Layout turns a source's rows into those of a table's files.
 type Layout struct {
 	Spec format.Spec
-	// DDL creates the table, and is empty for one that exists.
+	// DDL is the statement that creates the table. It is empty if the table exists.
 	DDL string
-	// columns are written to the files, and keys choose the partition.
-	columns, keys []binding
-	// nullKey is the partition of a row whose key is NULL or empty.
+	// columns are the bindings whose values are written to the files.
+	columns []binding
+	// keys are the bindings whose values choose a row's partition.
+	keys []binding
+	// nullKey is the value that names the partition of a row whose key is NULL or empty.
 	nullKey string
-	// spellsNull is set if the files are text in which Hive takes Sqoop's word for NULL for a value.
+	// spellsNull is set if the files are text, and Hive would read Sqoop's NULL marker, the word null, as a value.
 	spellsNull bool
-	// isStaged is set if the files are Parquet from which HiveServer2 fills the table.
+	// isStaged is set if the files are Parquet that an INSERT copies into the table.
 	isStaged   bool
 	movedTimes movedTimes
 	// stagedKeys counts the last columns that are partition keys, when HiveServer2 chooses the partitions.
@@ -32,47 +33,14 @@ type Layout struct {
 	mayMisreadLineEnds bool
 }
 
-var (
-	spelledNull = record.Loss{
-		Kind:   warning.HiveNullText,
-		What:   "were NULL, and Hive will read them as the word null",
-		Remedy: `add --null-string '\\N' --null-non-string '\\N'`,
-	}
-	decodedNull = record.Loss{
-		Kind:   warning.HiveNullText,
-		What:   "were NULL, and Hive will read the word null as three bytes in base64",
-		Remedy: spelledNull.Remedy,
-	}
-	castNullKey = record.Loss{
-		Kind: warning.HiveNullText,
-		What: "were NULL, which Hive reads from a partition's key as true if that is a BOOLEAN, " +
-			"and as some letters if it is a short CHAR or VARCHAR",
-		Remedy: "make the key a STRING",
-	}
-	escapedValue = record.Loss{
-		Kind:   warning.BareDelimiter,
-		What:   "held the delimiter, which Hive can't read escaped in anything but a string",
-		Remedy: `use a table whose fields end in another character, such as \001`,
-	}
-	misreadLineEnd = record.Loss{
-		Kind:   warning.HiveLineBreak,
-		What:   "held a line break, which Hive 1 reads as the letter n or r, and this Hive is not known to be newer",
-		Remedy: "add --hive-drop-import-delims, or import into a Parquet table",
-	}
-	emptyKey = record.Loss{
-		Kind:   warning.HiveEmptyKey,
-		What:   "were empty, which Hive reads as NULL in a partition's key",
-		Remedy: "give them a value in a --query",
-	}
-)
-
-// keySeparator can't occur in a value, which becomes part of a path.
+// keySeparator ends each value in a partition's name. No value can hold it, since a value becomes part of a path.
 const keySeparator = "\x00"
 
 // IsSpread reports whether the rows choose their partitions.
 func (l *Layout) IsSpread() bool { return len(l.keys) > 0 }
 
-// Place returns the field that holds a source's column, or -1, and its column in Hive.
+// Place says where a source's column goes. It returns the index of its field in the files, or -1, and a description of its
+// column in Hive.
 func (l *Layout) Place(source int) (field int, column string) {
 	isIt := func(b binding) bool { return b.source == source }
 	if i := slices.IndexFunc(l.columns, isIt); i >= 0 {
@@ -92,17 +60,22 @@ func (l *Layout) Keys() (keys []record.Column) {
 	return keys
 }
 
-// Arranger arranges one mapper's rows.
+// Arranger turns one mapper's rows into the rows of the table's files, and finds each row's partition.
 type Arranger struct {
 	*Layout
-	converters, keyConverters  []record.Converter
-	nulls, emptyKeys, nullKeys []*int64
-	row                        []record.Value
-	value                      record.Value
-	partition                  []byte
+	// converters and nulls have an entry for each column: its converter, or nil, and the counter of its NULLs.
+	converters []record.Converter
+	nulls      []*int64
+	// keyConverters, emptyKeys and nullKeys have an entry for each partition key.
+	keyConverters       []record.Converter
+	emptyKeys, nullKeys []*int64
+	// row, key and partition are buffers, which each call of Arrange uses again.
+	row       []record.Value
+	key       record.Value
+	partition []byte
 }
 
-// NewArranger counts in losses the values that Hive can't read exactly.
+// NewArranger returns an Arranger for one mapper. It counts in losses the values that Hive can't read exactly.
 func (l *Layout) NewArranger(losses *record.LossCounter) *Arranger {
 	a := &Arranger{Layout: l, row: make([]record.Value, len(l.columns))}
 	for i, b := range l.columns {
@@ -125,43 +98,92 @@ func (l *Layout) NewArranger(losses *record.LossCounter) *Arranger {
 	return a
 }
 
-// countNulls returns the counter of a column's NULLs, which nobody reads unless Hive takes them for values.
-func (l *Layout) countNulls(b binding, losses *record.LossCounter) *int64 {
-	marker := l.Spec.Text.NullNonString
-	if b.delivered().Type == record.String {
-		marker = l.Spec.Text.NullString
+// Arrange turns a source's row into a row of the table's files, and names the partition that the row belongs in.
+// Both results are valid until the next call.
+//
+// A partition's name is the value of each key that the rows choose, with a zero byte after each: "2024\x00eu\x00".
+// A NULL or empty value is written as Hive's name for the default partition. The name is empty if the rows choose no key.
+func (a *Arranger) Arrange(source []record.Value) (row []record.Value, partition []byte, err error) {
+	if err := a.arrangeColumns(source); err != nil {
+		return nil, nil, err
 	}
-	if !l.spellsNull || marker != sqoopsNull {
-		return new(int64)
-	}
-	switch b.to.Type {
-	case record.String, "":
-		return losses.Counter(b.from.Name, spelledNull)
-	case record.Binary:
-		return losses.Counter(b.from.Name, decodedNull)
-	default:
-		return new(int64) // the word is no value of that type, and so NULL
-	}
-}
-
-// countNullKeys does the same for a partition key. Hive casts the name of the partition for NULL to the key's type.
-func (l *Layout) countNullKeys(b binding, losses *record.LossCounter) *int64 {
-	if b.to.Type == record.Boolean || b.to.length > 0 && b.to.length < len(l.nullKey) {
-		return losses.Counter(b.from.Name, castNullKey)
-	}
-	return new(int64)
-}
-
-func countEmpty(count *int64) record.Converter {
-	return func(v *record.Value) error {
-		if v.Form == record.FormBytes && len(v.Bytes) == 0 {
-			*count++
+	if a.IsSpread() {
+		if err := a.namePartition(source); err != nil {
+			return nil, nil, err
 		}
-		return nil
 	}
+	return a.row, a.partition, nil
 }
 
-// newConverter returns nil where the values need neither a change nor a check.
+// arrangeColumns sets a.row to the source's values, in the order and the types of the table's columns.
+func (a *Arranger) arrangeColumns(source []record.Value) error {
+	for i := range a.columns {
+		v := &a.row[i]
+		from := a.columns[i].source
+		v.SetNull()
+		if from >= 0 {
+			*v = source[from]
+		}
+		if v.IsNull() {
+			*a.nulls[i]++
+		} else if convert := a.converters[i]; convert != nil {
+			if err := convert(v); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// namePartition sets a.partition to the name of the row's partition.
+func (a *Arranger) namePartition(source []record.Value) error {
+	a.partition = a.partition[:0]
+	for i := range a.keys {
+		v := &a.key
+		*v = source[a.keys[i].source]
+		if v.IsNull() {
+			*a.nullKeys[i]++
+		} else {
+			if err := a.keyConverters[i](v); err != nil {
+				return err
+			}
+			if len(v.Bytes) == 0 {
+				*a.emptyKeys[i]++
+			}
+		}
+		if v.IsNull() || len(v.Bytes) == 0 {
+			a.partition = append(a.partition, a.nullKey...)
+		} else {
+			a.partition = append(a.partition, v.Bytes...)
+		}
+		a.partition = append(a.partition, keySeparator...)
+	}
+	return nil
+}
+
+// partitionValues splits a partition's name, as Arrange returned it, into the values of its keys.
+func partitionValues(partition string) []string {
+	values := strings.Split(partition, keySeparator)
+	return values[:len(values)-1]
+}
+
+// AppendKeys appends to a row the values of the keys in a partition's name, as Arrange returned it.
+// The value for the default partition is NULL.
+func (l *Layout) AppendKeys(row []record.Value, partition []byte) []record.Value {
+	for range l.keys {
+		value, rest, _ := bytes.Cut(partition, []byte(keySeparator))
+		partition = rest
+		var key record.Value // NULL, until it is set
+		if string(value) != l.nullKey {
+			key.SetBytes(value)
+		}
+		row = append(row, key)
+	}
+	return row
+}
+
+// newConverter returns the converter of a column's values, which also counts their losses. It returns nil if the values need
+// neither a change nor a check.
 func (l *Layout) newConverter(b binding, losses *record.LossCounter) record.Converter {
 	if l.isStaged {
 		return l.newStagedConverter(b, losses)
@@ -173,42 +195,13 @@ func (l *Layout) newConverter(b binding, losses *record.LossCounter) record.Conv
 	if countEscaped := l.newEscapeCounter(b, losses); countEscaped != nil {
 		return chain(convert, countEscaped)
 	}
-	if !l.mayMisreadLineEnds || b.from.Type != record.String || b.delivered().Type != record.String {
-		return convert
+	if countLineEnds := l.newLineEndCounter(b, losses); countLineEnds != nil {
+		return chain(convert, countLineEnds)
 	}
-	misread := losses.Counter(b.from.Name, misreadLineEnd)
-	return chain(convert, func(v *record.Value) error {
-		if bytes.ContainsAny(v.Bytes, "\n\r") {
-			*misread++
-		}
-		return nil
-	})
+	return convert
 }
 
-// newEscapeCounter serves a delimiter that a number, a time or base64 can hold, since Hive removes escapes only from strings.
-// For any other it returns nil.
-func (l *Layout) newEscapeCounter(b binding, losses *record.LossCounter) record.Converter {
-	const inValues = "+-.:/= 0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	options := l.Spec.Text
-	marks := options.Field + options.Escape
-	isString := b.to.Type == record.String || b.to.Type == ""
-	if !l.Spec.Kind.Traits().IsDelimited || options.Escape == "" || isString || !strings.ContainsAny(marks, inValues) {
-		return nil
-	}
-	toField := text.ToField(b.delivered(), options, l.Spec.Zone, nil)
-	count := losses.Counter(b.from.Name, escapedValue)
-	var printed record.Value
-	return func(v *record.Value) error {
-		printed = *v
-		err := toField(&printed)
-		if bytes.ContainsAny(printed.Bytes, marks) {
-			*count++
-		}
-		return err
-	}
-}
-
-// newKeyConverter gives a value the text by which Hive names its partition.
+// newKeyConverter returns a converter that turns a key's value into the text by which Hive names its partition.
 func (b binding) newKeyConverter(zone *time.Location, losses *record.LossCounter) record.Converter {
 	convert := b.newConverter(zone, losses)
 	toString := text.ToString(b.delivered(), zone, losses)
@@ -227,63 +220,4 @@ func (b binding) newKeyConverter(zone *time.Location, losses *record.LossCounter
 		}
 		return nil
 	}
-}
-
-// Arrange returns a file's row and its partition, which are valid until the next call.
-func (a *Arranger) Arrange(source []record.Value) (row []record.Value, partition []byte, err error) {
-	for i := range a.columns {
-		v := &a.row[i]
-		from := a.columns[i].source
-		v.SetNull()
-		if from >= 0 {
-			*v = source[from]
-		}
-		if v.IsNull() {
-			*a.nulls[i]++
-		} else if convert := a.converters[i]; convert != nil {
-			if err := convert(v); err != nil {
-				return nil, nil, err
-			}
-		}
-	}
-	a.partition = a.partition[:0]
-	for i := range a.keys {
-		v := &a.value
-		*v = source[a.keys[i].source]
-		if v.IsNull() {
-			*a.nullKeys[i]++
-		} else {
-			if err := a.keyConverters[i](v); err != nil {
-				return nil, nil, err
-			}
-			if len(v.Bytes) == 0 {
-				*a.emptyKeys[i]++
-			}
-		}
-		if v.IsNull() || len(v.Bytes) == 0 {
-			a.partition = append(a.partition, a.nullKey...)
-		} else {
-			a.partition = append(a.partition, v.Bytes...)
-		}
-		a.partition = append(a.partition, keySeparator...)
-	}
-	return a.row, a.partition, nil
-}
-
-func partitionValues(partition string) []string {
-	values := strings.Split(partition, keySeparator)
-	return values[:len(values)-1]
-}
-
-// AppendKeys adds the values of a partition that Arrange returned to a row.
-func (l *Layout) AppendKeys(row []record.Value, partition []byte) []record.Value {
-	for range l.keys {
-		var key record.Value
-		key.Bytes, partition, _ = bytes.Cut(partition, []byte(keySeparator))
-		if string(key.Bytes) != l.nullKey {
-			key.SetBytes(key.Bytes)
-		}
-		row = append(row, key)
-	}
-	return row
 }

@@ -62,7 +62,7 @@ func (s *Scan) findTable(ctx context.Context) (err error) {
 	// Buckets matter only to a writer.
 	readable := *s.table
 	readable.IsArranged = false
-	if reason := indirection(&readable); !s.IsQuery() && (reason != "" || s.table.IsView) {
+	if reason := reasonToInsert(&readable); !s.IsQuery() && (reason != "" || s.table.IsView) {
 		if s.table.IsView {
 			reason = "is a view"
 		}
@@ -166,11 +166,11 @@ func (s *Scan) Query(ctx context.Context) (next func() ([]record.Value, error), 
 func (l *Load) Loaded(ctx context.Context) ([]Partition, error) {
 	_, canList := l.catalog.(hms.Lister)
 	switch {
-	case l.table != l.existing:
+	case l.isNew():
 		return nil, fmt.Errorf("the Hive table %s does not exist", l.name)
-	case l.indirect != "" || l.layout.IsSpread() && !canList:
+	case l.usesInsert() || l.layout.IsSpread() && !canList:
 		return nil, fmt.Errorf("the Hive table %s %s, so its files can't be read as they are",
-			l.name, cmp.Or(l.indirect, "is reached through HiveServer2"))
+			l.name, cmp.Or(l.insertReason, "is reached through HiveServer2"))
 	case !l.layout.IsSpread():
 		dir, err := l.DataDir(ctx)
 		if dir == "" {
@@ -179,14 +179,14 @@ func (l *Load) Loaded(ctx context.Context) ([]Partition, error) {
 		return []Partition{{Dir: dir}}, nil
 	}
 	s := &Scan{Load: l, wanted: map[string]string{}}
-	for i, value := range l.static {
+	for i, value := range l.staticValues {
 		s.wanted[l.table.PartitionKeys[i].Name] = value
 	}
 	partitions, err := s.Partitions(ctx)
 	for i := range partitions {
 		p := &partitions[i]
-		p.Keys = p.Keys[len(l.static):]
-		p.Values = p.Values[len(l.static):]
+		p.Keys = p.Keys[len(l.staticValues):]
+		p.Values = p.Values[len(l.staticValues):]
 	}
 	return partitions, err
 }

@@ -56,13 +56,13 @@ func (p *planner) stageParquet(wish TextWish) {
 	layout.Spec.Codec = codec.Snappy
 	layout.Spec.Text = text.Options{ReplaceHiveDelimiters: wish.ReplaceHiveDelimiters, HiveReplacement: wish.HiveReplacement}
 	// The columns that the files lack come last, for a site that reads Parquet by place.
-	p.load.files = &hms.Table{Storage: hms.Storage{Columns: slices.Concat(given, missing), Format: storageOf(format.Parquet)}}
-	p.load.selected = strings.Join(selected, ", ")
+	p.load.readerTable = &hms.Table{Storage: hms.Storage{Columns: slices.Concat(given, missing), Format: storageOf(format.Parquet)}}
+	p.load.selectList = strings.Join(selected, ", ")
 }
 
 // filledColumns are those for which an INSERT needs values.
 func (l *Load) filledColumns() []hms.Column {
-	return slices.Concat(l.table.Columns, l.table.PartitionKeys[len(l.static):])
+	return slices.Concat(l.table.Columns, l.table.PartitionKeys[len(l.staticValues):])
 }
 
 func (b binding) stagedType() record.Type {

@@ -18,7 +18,8 @@ import (
 // say how far it has come. They are a stored format.
 const building, ready = "new", "ready"
 
-// successorPrefix leaves room for the rest of the name, of which old metastores take 128 characters.
+// successorPrefix returns the start of the names of this table's successors. It shortens a long name, since old metastores
+// take only 128 characters.
 func (l *Load) successorPrefix() string {
 	const longest = 100
 	base := l.name.Table
@@ -28,14 +29,16 @@ func (l *Load) successorPrefix() string {
 	return base + "_sqoop_"
 }
 
-// successorName is another for each run, so that two runs never fill one table.
+// successorName returns a new name for a successor at the given stage. It is random, so that two runs never load the same
+// table.
 func (l *Load) successorName(stage string) hms.Name {
 	return hms.Name{Database: l.name.Database, Table: l.successorPrefix() + stage + "_" + strings.ToLower(rand.Text()[:12])}
 }
 
 var successorSuffix = regexp.MustCompile(`^(` + building + `|` + ready + `)_[a-z2-7]{12}$`)
 
-// Recover ends the replacements of the table that dead runs began. Their commits must have been recovered first.
+// Recover finishes or undoes the replacements of the table that dead runs began. Their commits must have been recovered
+// first.
 func (l *Load) Recover(ctx context.Context, locator *locate.Locator) error {
 	if l.Missing != Recreate {
 		return nil
@@ -95,7 +98,7 @@ func (l *Load) dropSuccessor(ctx context.Context, locator *locate.Locator, name 
 	}
 }
 
-// beside replaces a URI's last element. path.Dir would spoil its //.
+// beside returns a URI with its last element replaced by name. path.Dir would spoil the URI's //.
 func beside(location, name string) string {
 	return strings.TrimSuffix(location, path.Base(location)) + name
 }

@@ -161,7 +161,7 @@ func (l *Load) chooseText(t *hms.Table, w TextWish, isExact bool) (o text.Option
 	if reason := oddText(t, &t.Storage, l.Properties); reason != "" {
 		differ("%s", reason)
 	}
-	if l.ByName || l.indirect != "" {
+	if l.ByName || l.usesInsert() {
 		return o, differences
 	}
 	if o.Field != w.Field {
