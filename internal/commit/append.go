@@ -19,13 +19,14 @@ import (
 
 const appendRecordVersion = 1
 
-// appendRecord lists an append's moves before the first is made. It is a stored format.
+// appendRecord is the list of an append's moves, which is written before the first move so that a recovery can undo them. It
+// is a stored format.
 type appendRecord struct {
 	Version int    `json:"version"`
 	Moves   []move `json:"moves"`
 }
 
-// move is a rename between the claim and a path that is absolute, or relative to the target.
+// move is one rename of an append, between the claim and a published path. That path is absolute, or relative to the target.
 type move struct {
 	Staged    string `json:"staged"`
 	Published string `json:"published"`
@@ -41,6 +42,7 @@ func (w workspace) publishedPath(m move) string {
 	return path.Join(w.target, m.Published)
 }
 
+// ends returns the paths that a move renames from and to.
 func (w workspace) ends(claimDir string, m move) (from, to string) {
 	published := w.publishedPath(m)
 	if m.IsClearing {
@@ -49,9 +51,10 @@ func (w workspace) ends(claimDir string, m move) (from, to string) {
 	return path.Join(claimDir, dataDir, path.Base(m.Staged)), published
 }
 
-// partName matches our names and Hadoop's, and Spark's part-00000-… too.
+// partName matches the name of a numbered data file: ours, Hadoop's, and Spark's part-00000-… too.
 var partName = regexp.MustCompile(`^(part-|.*-[mr]-)(\d{5,9})(\D.*|)$`)
 
+// nextNumber returns the part number after the highest among the existing files.
 func nextNumber(existing []storage.Info) (next int) {
 	for _, entry := range existing {
 		if match := partName.FindStringSubmatch(entry.Name); match != nil {
@@ -62,7 +65,7 @@ func nextNumber(existing []storage.Info) (next int) {
 	return next
 }
 
-// planAppend numbers the new files after the highest that the target has.
+// planAppend returns a move for each new file, which numbers it after the existing files.
 func planAppend(existing []storage.Info, files []File) ([]move, error) {
 	moves := make([]move, len(files))
 	next := nextNumber(existing)
@@ -76,7 +79,7 @@ func planAppend(existing []storage.Info, files []File) ([]move, error) {
 	return moves, nil
 }
 
-// dirsOf lists the directories that files name, sorted.
+// dirsOf returns the distinct values of the files' Dir, sorted and without "".
 func dirsOf(files []File) (dirs []string) {
 	for _, file := range files {
 		if file.Dir != "" {
@@ -87,7 +90,8 @@ func dirsOf(files []File) (dirs []string) {
 	return slices.Compact(dirs)
 }
 
-// planDir appends the moves for one directory.
+// planDir adds to moves those for one directory: first its entries out, if it is cleared, and then the files in. It makes
+// the directory if that is missing.
 func (w workspace) planDir(moves []move, dir string, files []File, clears bool) ([]move, error) {
 	existing, err := list(w.fs, dir)
 	if err == nil && len(existing) == 0 {
@@ -111,6 +115,7 @@ func (w workspace) planDir(moves []move, dir string, files []File, clears bool) 
 	return moves, err
 }
 
+// appendFiles plans an append's moves, records them, and makes them. The append does not stand until the lock is released.
 func (w workspace) appendFiles(ctx context.Context, claimDir string, byDir map[string][]File, cleared []string) (err error) {
 	var moves []move
 	for _, dir := range slices.Sorted(maps.Keys(byDir)) {
@@ -140,7 +145,7 @@ func (w workspace) appendFiles(ctx context.Context, claimDir string, byDir map[s
 	return err
 }
 
-// writeAppendRecord renames the record into place, so that it is whole or absent.
+// writeAppendRecord stores the moves in the claim. It renames the record into place, so that the record is whole or absent.
 func (w workspace) writeAppendRecord(ctx context.Context, claimDir string, moves []move) error {
 	content, err := json.Marshal(appendRecord{appendRecordVersion, moves})
 	if err != nil {
@@ -169,7 +174,8 @@ func (w workspace) readAppendRecord(ctx context.Context, claimDir string) (appen
 	return record, nil
 }
 
-// undoAppend takes back the files that were moved. It leaves alone a file of that name that someone else wrote.
+// undoAppend reverses the recorded moves of an append, last first. It leaves alone a file of the same name that someone else
+// wrote.
 func (w workspace) undoAppend(ctx context.Context, claimDir string) error {
 	record, err := w.readAppendRecord(ctx, claimDir)
 	if err != nil {
@@ -191,6 +197,7 @@ func (w workspace) undoAppend(ctx context.Context, claimDir string) error {
 	return nil
 }
 
+// undoMove reverses one move, if it was made.
 func (w workspace) undoMove(m move, from, to string) error {
 	unmoved, err := storage.Exists(w.fs, from)
 	if err != nil {

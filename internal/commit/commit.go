@@ -30,12 +30,13 @@ const (
 type Options struct {
 	Target storage.Location
 	Mode   Mode
-	// TempRoot, if it has an FS, holds the staging directory in place of the target's parent.
+	// TempRoot is where the staging directory is made, in place of the target's parent. It is unset if it has no FS.
 	TempRoot        storage.Location
 	NoSuccessMarker bool
-	// IsUnplaced says that the files may go elsewhere than into the target itself, or must be read back.
+	// IsUnplaced is set if the files may go to other directories than the target itself, or must be read back.
 	IsUnplaced bool
-	// KeepReceipt, if set, is called before the target changes. A commit then leaves a marker, until the receipt is discarded.
+	// KeepReceipt stores the run's Receipt, and is called before the target changes. It may be nil. If it is set, a commit
+	// leaves a marker until the receipt is discarded.
 	KeepReceipt func(Receipt) error
 	Log         logline.Logger
 }
@@ -44,11 +45,12 @@ type Options struct {
 type File struct {
 	Name string
 	Size int64
-	// Dir, if set, is the directory that an append puts it in, in place of the target. It must be on the target's file system.
+	// Dir is the directory that an append puts the file in, or "" for the target. It must be on the target's file system.
 	Dir string
 }
 
-// Run owns its staged files from Begin to Close. One goroutine calls its methods, while several may write its files.
+// Run is one run's staging and publishing of files. It owns the staged files from Begin to Close. One goroutine calls its
+// methods, while several may write its files.
 type Run interface {
 	// Dir is where the run's files are to be written. On an object store they can't be read back from there,
 	// unless Options.IsUnplaced is set.
@@ -84,7 +86,7 @@ type Run interface {
 	Close()
 }
 
-// Begin recovers what dead runs left, checks the target, and makes room for the files.
+// Begin starts a Run. It recovers what dead runs left, checks the target, and makes room for the files.
 func Begin(ctx context.Context, options Options) (Run, error) {
 	if space, ok := objectSpaceOf(options); ok {
 		return beginUploads(ctx, newPublication(options), space)
@@ -98,12 +100,12 @@ func Check(options Options) (exists bool, err error) {
 	return target != nil, err
 }
 
-// publication is what both kinds of Run know of their target.
+// publication is the state that both kinds of Run keep about their target.
 type publication struct {
 	Options
 	fs     storage.FS
 	target string
-	// inspected is what some directories must still hold when they are replaced.
+	// inspected has the entries that Inspect found in each directory. They must be unchanged when the directory is replaced.
 	inspected map[string][]storage.Info
 	// cleared lists the directories whose entries an append takes away.
 	cleared []string
@@ -126,7 +128,7 @@ func (r *publication) inspect(dir string) ([]storage.Info, error) {
 	return entries, err
 }
 
-// byDir has an entry for each directory that changes.
+// byDir groups files by the directory that they go to. A directory that is only cleared has an entry with no files.
 func (r *publication) byDir(files []File) map[string][]File {
 	byDir := map[string][]File{}
 	for _, dir := range r.cleared {
@@ -139,7 +141,7 @@ func (r *publication) byDir(files []File) map[string][]File {
 	return byDir
 }
 
-// list takes a missing directory for an empty one, and leaves out a workspace.
+// list returns a directory's entries, without a workspace inside it. A missing directory is empty.
 func list(fsys storage.FS, dir string) ([]storage.Info, error) {
 	entries, err := fsys.List(dir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -148,7 +150,8 @@ func list(fsys storage.FS, dir string) ([]storage.Info, error) {
 	return slices.DeleteFunc(entries, func(entry storage.Info) bool { return entry.Name == insideName }), err
 }
 
-// checkTarget returns nil for a target that does not exist.
+// checkTarget describes the target, and refuses it if the mode does not allow it. It returns nil if the target does not
+// exist.
 func (r *publication) checkTarget() (*storage.Info, error) {
 	info, err := r.fs.Stat(r.target)
 	switch {
@@ -178,13 +181,14 @@ func (r *publication) errExists() error {
 	return fmt.Errorf("Output directory %s %w", r.Target, ErrExists)
 }
 
+// checkUnchanged fails if a directory has changed since Inspect listed it.
 func (r *publication) checkUnchanged() error {
 	for dir, before := range r.inspected {
 		entries, err := list(r.fs, dir)
 		if err != nil {
 			return err
 		}
-		isSame := func(a, b storage.Info) bool { return a.Name == b.Name && stampOf(a) == stampOf(b) }
+		isSame := func(a, b storage.Info) bool { return a.Name == b.Name && fileStampOf(a) == fileStampOf(b) }
 		if !slices.EqualFunc(entries, before, isSame) {
 			return fmt.Errorf("something changed %s during the merge, so it was left as it is; run again", r.fs.URI(dir))
 		}
@@ -192,6 +196,7 @@ func (r *publication) checkUnchanged() error {
 	return nil
 }
 
+// checkStaged fails unless the entries of dir are exactly the given files, by name and size.
 func checkStaged(dir storage.Location, entries []storage.Info, files []File) error {
 	staged := map[File]bool{}
 	for _, entry := range entries {
@@ -208,13 +213,15 @@ func errStagedChanged(dir storage.Location) error {
 	return fmt.Errorf("something deleted or changed the staged files in %s; run again", dir)
 }
 
+// besideTarget returns the path of the workspace in the target's parent directory.
 func besideTarget(target string) string {
 	return path.Join(path.Dir(target), workspaceName(path.Base(target)))
 }
 
 var lockBackoff = retry.Backoff{First: 5 * time.Millisecond, Longest: time.Second, Factor: 2}
 
-// awaitFree polls until lockOwner returns "". It has no limit, since lockOwner takes over from an owner that has died.
+// awaitFree waits until the lock is free, which lockOwner reports by returning "". It has no time limit, since lockOwner
+// takes over from an owner that has died.
 func awaitFree(ctx context.Context, log logline.Logger, target string, lockOwner func() (owner, error)) error {
 	hasTold := false
 	for polls := 1; ; polls++ {

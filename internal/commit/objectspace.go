@@ -17,7 +17,7 @@ import (
 	"sqoop/internal/warning"
 )
 
-// These names, in run-OWNER, are a stored format.
+// These name the objects in run-OWNER: the run's heartbeat, and the note of each upload. They are a stored format.
 const aliveName, uploadPrefix = "alive", "upload-"
 
 // objectSpace is a target's workspace on an object store. A commit there is written down
@@ -28,7 +28,8 @@ type objectSpace struct {
 	log         logline.Logger
 }
 
-// uploadPlan is a commit, in the order of its steps. Each may be repeated. It is a stored format.
+// uploadPlan lists the steps of a commit on an object store, in their order. Each step may be repeated. It is a stored
+// format.
 type uploadPlan struct {
 	DeletesFirst []string          `json:"deletesFirst,omitempty"`
 	Uploads      []*storage.Upload `json:"uploads,omitempty"`
@@ -37,8 +38,9 @@ type uploadPlan struct {
 	Marker       string            `json:"marker,omitempty"`
 	// IsUploaded is set once all uploads are complete. The commit is never undone after that.
 	IsUploaded bool `json:"isUploaded,omitempty"`
-	// These say what an undoing can give back. Overwrites is set if an upload takes an old file's name.
+	// HadSuccess is set if the target had a _SUCCESS file, which an undoing puts back.
 	HadSuccess bool `json:"hadSuccess,omitempty"`
+	// Overwrites is set if an upload takes an old file's name, so that an undoing can't give that file back.
 	Overwrites bool `json:"overwrites,omitempty"`
 }
 
@@ -72,7 +74,7 @@ func (s objectSpace) recover(ctx context.Context) error {
 	return nil
 }
 
-// isAbandoned goes by the store's own clock.
+// isAbandoned reports whether an owner has died, or its lease has not been renewed within timeout by the store's own clock.
 func (s objectSpace) isAbandoned(o owner, lease string, timeout time.Duration) bool {
 	if o.isDead() {
 		return true
@@ -90,7 +92,7 @@ func (s objectSpace) isAbandoned(o owner, lease string, timeout time.Duration) b
 	return err == nil && now.ModTime.Sub(beat.ModTime) > timeout
 }
 
-// giveUp keeps a run from committing, unless it has the lock already.
+// giveUp keeps a run from committing, and aborts its uploads. If the run has the lock already, its commit is settled first.
 func (s objectSpace) giveUp(ctx context.Context, o owner) error {
 	if err := s.store.Remove(path.Join(s.runDir(o), aliveName)); err != nil {
 		return err
@@ -101,6 +103,7 @@ func (s objectSpace) giveUp(ctx context.Context, o owner) error {
 	return s.abortUploads(o)
 }
 
+// abortUploads aborts the uploads that a run has noted, and deletes the run's directory.
 func (s objectSpace) abortUploads(o owner) error {
 	entries, err := list(s.store, s.runDir(o))
 	if err != nil {
@@ -147,7 +150,7 @@ func (s objectSpace) lock(ctx context.Context, o owner) (*lease, error) {
 	}
 }
 
-// awaitLock returns at a moment when nobody holds the lock.
+// awaitLock waits until nobody holds the lock, and takes over from an owner that has died. It does not take the lock.
 func (s objectSpace) awaitLock(ctx context.Context) error {
 	return awaitFree(ctx, s.log, s.store.URI(s.target), func() (owner, error) {
 		content, version, err := s.store.Load(s.lockPath())
@@ -172,6 +175,7 @@ func (s objectSpace) awaitLock(ctx context.Context) error {
 	})
 }
 
+// takeOver takes the lock from a dead owner, finishes the commit that the lock records, if any, and frees the lock.
 func (s objectSpace) takeOver(held leaseRecord, version string) error {
 	lock, err := takeLease(s.store, s.lockPath(), version, leaseRecord{Owner: newOwner(), Plan: held.Plan})
 	if err != nil {
@@ -190,7 +194,7 @@ func (s objectSpace) takeOver(held leaseRecord, version string) error {
 	return err
 }
 
-// finish makes sure that it still has the lock before each kind of step.
+// finish carries out a plan, and frees the lock. Between the kinds of step it makes sure that it still has the lock.
 func (s objectSpace) finish(lock *lease, plan *uploadPlan) error {
 	for _, step := range []func() error{
 		func() error {
@@ -223,6 +227,7 @@ func (s objectSpace) finish(lock *lease, plan *uploadPlan) error {
 	return lock.release()
 }
 
+// mark writes an empty object, unless name is empty.
 func (s objectSpace) mark(name string) (err error) {
 	if name != "" {
 		_, err = s.store.Swap(name, nil, "")
@@ -232,8 +237,8 @@ func (s objectSpace) mark(name string) (err error) {
 
 var errUndone = errors.New("so the commit was undone")
 
-// completeAll takes the new files out again if an upload is lost. A lifecycle rule does that to an old one,
-// and MinIO to one whose client dies while completing it.
+// completeAll completes a plan's uploads, which makes the files appear. If an upload is lost, it takes the new files out
+// again. A lifecycle rule can lose an old upload, and MinIO loses an upload whose client dies while completing it.
 func (s objectSpace) completeAll(lock *lease, plan *uploadPlan) error {
 	lost := inParallel(plan.Uploads, s.store.Complete)
 	if !errors.Is(lost, fs.ErrNotExist) {
@@ -263,7 +268,8 @@ func (s objectSpace) completeAll(lock *lease, plan *uploadPlan) error {
 	return fmt.Errorf("an upload to %s was lost, %w. %s", s.store.URI(s.target), errUndone, state)
 }
 
-// committed falls back on the files' tags if someone has deleted the workspace.
+// committed is Receipt.Committed on an object store. It looks for the marker, and then at the files' tags, in case someone
+// has deleted the workspace.
 func (s objectSpace) committed(ctx context.Context, r Receipt) (bool, error) {
 	if err := s.giveUp(ctx, owner(path.Base(r.Token))); err != nil {
 		return false, err

@@ -14,6 +14,8 @@ import (
 
 const successMarker = "_SUCCESS"
 
+// Publish seals the staged files, takes the lock, and moves the files in. After a failure it finishes or undoes the change,
+// as a recovery would.
 func (r *renamer) Publish(ctx context.Context, files []File) error {
 	if err := r.seal(ctx, files); err != nil {
 		return err
@@ -51,6 +53,7 @@ func (r *renamer) Verify(files []File) error {
 	return err
 }
 
+// verified lists the staged files, and checks that they are exactly the given files.
 func (r *renamer) verified(files []File) ([]storage.Info, error) {
 	dir := r.Dir()
 	entries, err := r.fs.List(dir.Path)
@@ -62,7 +65,8 @@ func (r *renamer) verified(files []File) ([]storage.Info, error) {
 	return entries, checkStaged(dir, entries, files)
 }
 
-// seal marks the staging directory as complete.
+// seal readies the staging directory for the commit. It verifies the files, writes _SUCCESS, flushes the directory and
+// issues the receipt.
 func (r *renamer) seal(ctx context.Context, files []File) error {
 	dir := r.Dir()
 	entries, err := r.verified(files)
@@ -81,7 +85,8 @@ func (r *renamer) seal(ctx context.Context, files []File) error {
 	return r.issueReceipt(entries, dirsOf(files))
 }
 
-// lock renames the run's directory onto the lock, which succeeds only while that is missing or empty.
+// lock takes the target's lock, and waits for it if need be. It renames the run's directory onto the lock, which succeeds
+// only while the lock is missing or empty.
 func (r *renamer) lock(ctx context.Context) error {
 	runDir := r.staging.runDir(r.claim.owner)
 	for ctx.Err() == nil {
@@ -105,7 +110,7 @@ func (r *renamer) lock(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-// moveIn changes the target and frees the lock.
+// moveIn puts the staged files in the target, and frees the lock.
 func (r *renamer) moveIn(ctx context.Context, files []File) error {
 	if err := r.refuseRivalLock(); err != nil {
 		return err
@@ -121,7 +126,7 @@ func (r *renamer) moveIn(ctx context.Context, files []File) error {
 	if err := r.syncLock(); err != nil {
 		return err
 	}
-	if r.Mode == Append && (target != nil || len(r.cleared) > 0 || len(dirsOf(files)) > 0 || len(files) == 0) {
+	if r.movesFileByFile(target, files) {
 		err = r.home.appendFiles(ctx, claimDir, r.byDir(files), r.cleared)
 	} else {
 		err = r.swapIn(claimDir, target)
@@ -132,7 +137,18 @@ func (r *renamer) moveIn(ctx context.Context, files []File) error {
 	return r.home.release(claimDir, r.marker)
 }
 
-// syncLock makes sure that a recovery finds the claim, and the new directories above the target, after a power failure.
+// movesFileByFile reports whether the files are moved one by one, rather than by renaming the staged directory to the target.
+// Only an append does so. But a plain append of some files to a missing target is the same as creating it, which takes one rename.
+func (r *renamer) movesFileByFile(target *storage.Info, files []File) bool {
+	if r.Mode != Append {
+		return false
+	}
+	namesDirs := len(r.cleared) > 0 || len(dirsOf(files)) > 0
+	createsTarget := target == nil && len(files) > 0 && !namesDirs
+	return !createsTarget
+}
+
+// syncLock flushes the claim and the new directories above the target, so that a recovery finds them after a power failure.
 func (r *renamer) syncLock() error {
 	dirs := []string{r.claim.path(), r.home.lockDir(), r.home.dir, path.Dir(r.home.dir)}
 	for _, dir := range r.created {
@@ -143,7 +159,7 @@ func (r *renamer) syncLock() error {
 	return syncDirs(r.fs, dirs)
 }
 
-// syncDirs passes over a directory that this user may write but not read, which can't be flushed.
+// syncDirs flushes directories. It passes over a directory that this user may write but not read, which can't be flushed.
 func syncDirs(fsys storage.FS, dirs []string) error {
 	for _, dir := range dirs {
 		if err := fsys.Sync(dir); err != nil && !errors.Is(err, fs.ErrPermission) {
@@ -153,8 +169,8 @@ func syncDirs(fsys storage.FS, dirs []string) error {
 	return nil
 }
 
-// refuseRivalLock covers two accounts of which only one may write beside the target, so that their locks differ.
-// Each looks at the other's lock after taking its own, so at most one goes on.
+// refuseRivalLock fails if a run holds the lock in the target's other workspace. Two accounts use different locks if only
+// one of them may write beside the target. Each looks at the other's lock after taking its own, so at most one goes on.
 func (r *renamer) refuseRivalLock() error {
 	rival := r.inside()
 	if rival.dir == r.home.dir {

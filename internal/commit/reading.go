@@ -91,7 +91,7 @@ func changingDirs(target storage.Location) (dirs []string) {
 	if space, ok := objectSpaceOf(options); ok {
 		return space.changingDirs()
 	}
-	for _, w := range newRun(options).homes() {
+	for _, w := range newRenamer(options).homes() {
 		dirs = append(dirs, w.changingDirs()...)
 	}
 	return dirs

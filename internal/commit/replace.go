@@ -10,10 +10,11 @@ import (
 	"sqoop/internal/storage"
 )
 
-// In OWNER, exchange-NEW-OLD has the fingerprints of the two directories that are about to be exchanged. It is a stored format.
+// exchangePrefix starts the name of a note in the claim, exchange-NEW-OLD, which has the fingerprints of the two directories
+// that are about to be exchanged. It is a stored format.
 const exchangePrefix = "exchange-"
 
-// swapIn makes the staged directory the target. old is nil if there is none.
+// swapIn makes the staged directory the target. old describes the existing target, and is nil if there is none.
 func (r *renamer) swapIn(claimDir string, old *storage.Info) error {
 	if old != nil && old.IsDir {
 		if err := r.exchange(claimDir); !errors.Is(err, errors.ErrUnsupported) {
@@ -62,7 +63,8 @@ func (r *renamer) exchange(claimDir string) error {
 	return r.home.finishExchange(claimDir)
 }
 
-// finishExchange leaves the claim as two renames would have.
+// finishExchange flushes an exchange, and renames the old data in the claim from data to old, where two renames would have
+// left it.
 func (w workspace) finishExchange(claimDir string) error {
 	if err := w.fs.Sync(path.Dir(w.target)); err != nil {
 		return err
@@ -70,7 +72,8 @@ func (w workspace) finishExchange(claimDir string) error {
 	return w.fs.Rename(path.Join(claimDir, dataDir), path.Join(claimDir, oldDir))
 }
 
-// wasExchanged looks at both directories, since someone may have changed the target after the crash.
+// wasExchanged reports whether the exchange in a note was made. It looks at both directories, since someone may have changed
+// the target after the crash.
 func (w workspace) wasExchanged(claimDir, note string) (bool, error) {
 	newPrint, oldPrint, _ := strings.Cut(strings.TrimPrefix(note, exchangePrefix), "-")
 	inClaim, inTarget, err := w.fingerprints(claimDir)
@@ -96,7 +99,8 @@ func (w workspace) fingerprints(claimDir string) (inClaim, inTarget string, err 
 	return inClaim, inTarget, err
 }
 
-// fingerprint stands for a directory's entries, by what a rename and a restart both keep.
+// fingerprint returns a digest of the names, sizes and times of a directory's entries, which a rename and a restart both
+// keep.
 func fingerprint(fsys storage.FS, dir string) (string, error) {
 	entries, err := list(fsys, dir)
 	var text strings.Builder

@@ -85,7 +85,7 @@ func TestAnExchangeIsRecoveredAfterTheTargetHasChanged(t *testing.T) {
 		}
 		want := maps.Equal(visible(t, dir), s.after)
 		testenv.Must(t, dir.FS.Remove(dir.Join("out", successMarker).Path))
-		if got, err := newRun(s.options(dir)).beside().wasExchanged(claimDir, note); got != want || err != nil {
+		if got, err := newRenamer(s.options(dir)).beside().wasExchanged(claimDir, note); got != want || err != nil {
 			t.Errorf("step %d: got %v, %v", step, got, err)
 		}
 		outcomes[want]++

@@ -14,25 +14,31 @@ import (
 	"sqoop/internal/warning"
 )
 
-// These names are a stored format: a later release must recover what this one left.
+// These are the names in a workspace. They are a stored format: a later release must recover what this one left.
+// The directory OWNER is a run's claim.
+//
+// A run that renames its data directory to the target has committed once that rename, or the exchange, is made.
+// An append moves the files out of data, which stays, and commits only when release renames the claim out of the lock.
 const (
 	insideName  = ".sqoop-staging"
 	runPrefix   = "run-"    // run-OWNER/OWNER is a run that has not taken the lock
 	lockName    = "lock"    // lock/OWNER is the run that is publishing
 	trashPrefix = "trash-"  // anyone may delete these
-	dataDir     = "data"    // in OWNER: the new files; once it is gone, the run has committed
+	dataDir     = "data"    // in OWNER: the new files
 	oldDir      = "old"     // in OWNER: the data being replaced
 	clearedDir  = "cleared" // in OWNER: the entries that an append took away
 	appendFile  = "append.json"
-	// In OWNER, receipt-TOKEN is the name that OWNER takes when it commits. In the workspace it says that it has.
+	// receipt-TOKEN in the workspace is the marker of a run that has committed.
+	// In OWNER, it notes the name that release gives OWNER.
 	receiptPrefix = "receipt-"
 )
 
-// How long a heartbeat may stall before its owner is given up. A wrong guess only fails that owner's run.
+// These timeouts say how long a heartbeat may stall before its owner is given up. A wrong guess only fails that owner's run.
 // A lock holds others up, while a staging directory only takes space and may hold hours of work.
 var lockTimeout, stagingTimeout = 30 * time.Second, 15 * time.Minute
 
-// workspaceName starts with a dot, since Spark takes _name=value for a partition.
+// workspaceName returns the name of the workspace for a target's base name. It starts with a dot, since Spark takes
+// _name=value for a partition.
 func workspaceName(base string) string {
 	const longestName = 200 // file systems allow 255 bytes
 	if len(base) > longestName {
@@ -51,7 +57,7 @@ type workspace struct {
 func (w workspace) lockDir() string       { return path.Join(w.dir, lockName) }
 func (w workspace) runDir(o owner) string { return path.Join(w.dir, runPrefix+string(o)) }
 
-// recover ends any publication that a dead run began, and deletes what dead runs staged.
+// recover finishes or undoes any publication that a dead run began, and deletes what dead runs staged.
 func (w workspace) recover(ctx context.Context) error {
 	entries, err := w.fs.List(w.dir)
 	if errors.Is(err, storage.ErrUnavailable) {
@@ -79,6 +85,8 @@ func (w workspace) recover(ctx context.Context) error {
 	return nil
 }
 
+// isAbandoned reports whether an owner has died, or its heartbeat has stalled for longer than timeout by the file system's
+// clock.
 func (w workspace) isAbandoned(o owner, claimDir string, timeout time.Duration) bool {
 	if o.isDead() {
 		return true
@@ -106,7 +114,7 @@ func (w workspace) lockOwner() (owner, error) {
 	return "", err
 }
 
-// awaitLock returns at a moment when nobody holds the lock.
+// awaitLock waits until nobody holds the lock, and takes over from an owner that has died. It does not take the lock.
 func (w workspace) awaitLock(ctx context.Context) error {
 	return awaitFree(ctx, w.log, w.fs.URI(w.target), func() (owner, error) {
 		for {
@@ -121,7 +129,8 @@ func (w workspace) awaitLock(ctx context.Context) error {
 	})
 }
 
-// takeOver renames the lock owner's directory, which makes all its paths vanish, and then finishes or undoes its work.
+// takeOver takes the lock from a dead owner, and finishes or undoes that owner's work. It renames the owner's directory, so
+// an owner that still lives finds all its paths gone.
 func (w workspace) takeOver(ctx context.Context, other owner) error {
 	me := newOwner()
 	theirs := path.Join(w.lockDir(), string(other))
@@ -146,7 +155,8 @@ func (w workspace) takeOver(ctx context.Context, other owner) error {
 	return err
 }
 
-// finishOrUndo undoes a publication unless its data directory has already become the target, and frees the lock.
+// finishOrUndo settles an interrupted publication, and frees the lock. It finishes a publication whose data directory has
+// become the target, and undoes any other. So an append that still holds the lock is always undone.
 func (w workspace) finishOrUndo(ctx context.Context, claimDir string) (committed bool, err error) {
 	entries, err := w.fs.List(claimDir)
 	if err != nil {
@@ -185,6 +195,7 @@ func (w workspace) finishOrUndo(ctx context.Context, claimDir string) (committed
 	return false, w.discard(claimDir)
 }
 
+// putBack renames the old data back to the target.
 func (w workspace) putBack(old string) error {
 	err := w.fs.Rename(old, w.target)
 	if errors.Is(err, fs.ErrExist) {
@@ -197,7 +208,8 @@ func (w workspace) putBack(old string) error {
 	return syncDirs(w.fs, []string{path.Dir(w.target)})
 }
 
-// release frees the lock of a publication that is to stand. Its directory becomes the marker, if it has one, in the same step.
+// release frees the lock of a publication that is to stand, which is the moment at which an append commits. The same rename
+// makes the claim the receipt's marker, if the run has a receipt.
 func (w workspace) release(claimDir, marker string) error {
 	released := w.newTrashName()
 	if marker != "" {
@@ -240,7 +252,7 @@ func (w workspace) empty(trash string) {
 	}
 }
 
-// removeIfEmpty relies on Remove refusing a directory that another run uses.
+// removeIfEmpty removes the workspace unless a run uses it. It relies on Remove refusing a directory that is not empty.
 func (w workspace) removeIfEmpty() {
 	_ = w.fs.Remove(w.lockDir())
 	_ = w.fs.Remove(w.dir)

@@ -15,7 +15,8 @@ import (
 // renamer is a Run on a file system whose rename is atomic.
 type renamer struct {
 	*publication
-	// home holds the lock, and staging the files until they are published. They differ only with a TempRoot.
+	// home is the workspace that holds the lock. staging is the workspace that holds the files until they are published. They
+	// differ only with a TempRoot.
 	home, staging workspace
 	claim         *claim
 	// created lists the directories that Begin made and a failed run must not leave, deepest first.
@@ -24,7 +25,7 @@ type renamer struct {
 	marker string
 }
 
-func newRun(options Options) *renamer { return &renamer{publication: newPublication(options)} }
+func newRenamer(options Options) *renamer { return &renamer{publication: newPublication(options)} }
 
 func (r *renamer) recover(ctx context.Context) error {
 	for _, w := range r.workspaces() {
@@ -36,7 +37,7 @@ func (r *renamer) recover(ctx context.Context) error {
 }
 
 func beginRenames(ctx context.Context, options Options) (Run, error) {
-	r := newRun(options)
+	r := newRenamer(options)
 	if err := r.recover(ctx); err != nil {
 		return nil, err
 	}
@@ -84,7 +85,8 @@ func (r *renamer) Close() {
 	}
 }
 
-// stage works beside the target where it can, and else inside a target that it appends to.
+// stage makes the run's staging directory. It does so beside the target where it can, and else inside a target that it
+// appends to.
 func (r *renamer) stage(target *storage.Info) error {
 	err := r.stageFrom(r.beside(), target)
 	if target != nil && r.Mode == Append && (errors.Is(err, fs.ErrPermission) || errors.Is(err, errMountPoint)) {
@@ -140,7 +142,7 @@ func (r *renamer) nearestAncestor(dir string) (storage.Info, error) {
 	}
 }
 
-// makeDirs tries again when another run removes the workspace as empty in between.
+// makeDirs makes dir and its parents. It tries again when another run removes the workspace as empty in between.
 func makeDirs(fsys storage.FS, dir string) (err error) {
 	for range 10 {
 		if err = fsys.MkdirAll(dir); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
@@ -150,7 +152,7 @@ func makeDirs(fsys storage.FS, dir string) (err error) {
 	return err
 }
 
-// makeLastingDirs also flushes the entry of each directory that it makes.
+// makeLastingDirs makes dir and its parents, and flushes the entry of each directory that it makes.
 func makeLastingDirs(fsys storage.FS, dir string) error {
 	var parents []string
 	for missing := dir; missing != "/"; missing = path.Dir(missing) {
