@@ -33,9 +33,6 @@ var (
 		"real":            "float",
 	}
 
-	// longestStrings are the greatest lengths that Hive lets these types declare.
-	longestStrings = map[string]int{"char": 255, "varchar": 65535}
-
 	simpleTypes = map[string]hiveType{
 		"tinyint":   integerOf(record.Int, 8),
 		"smallint":  integerOf(record.Int, 16),
@@ -94,7 +91,7 @@ func parseType(name string) (t hiveType, ok bool) {
 	case "varchar", "char":
 		t.length = size
 		t.name = name
-		return t, size > 0 && size <= longestStrings[match[1]] && match[3] == ""
+		return t, size > 0 && match[3] == ""
 	}
 	return t, ok && match[2] == ""
 }

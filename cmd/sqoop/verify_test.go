@@ -137,3 +137,9 @@ func TestVerifyReadsHiveTables(t *testing.T) {
 	}
 	w.fails(strings.Replace(w.into("absent"), " import ", " verify ", 1), "absent does not exist")
 }
+
+func TestVerifySaysWhyItRefusesADelta(t *testing.T) {
+	t.Parallel()
+	const delta = "--hive-import --hive-overwrite --incremental lastmodified --check-column placed"
+	newShell(t).fails(strings.Replace(demo, "import", "verify", 1)+delta, "each run keeps only the rows that had changed")
+}

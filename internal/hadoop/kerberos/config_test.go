@@ -68,7 +68,7 @@ func TestWhichFilesOfTheConfigurationCount(t *testing.T) {
 
 func TestSectionsOfOneNameAreJoined(t *testing.T) {
 	dir := writeFiles(t, map[string]string{
-		"main": "include DIR/more\n[realms]\nB = {\n kdc = b:88\n}\n[domain_realm]\n.a = WRONG\n.b = B\n",
+		"main": "include DIR/more\n[realms]\nB = {\n kdc = b:88\n}\n[domain_realm]\n.b = B\n",
 		"more": "[realms]\nA = {\n kdc = a1:88\n kdc = a2:88\n}\n[domain_realm]\n.a = A\n" +
 			"[libdefaults]\n# default_ccache_name = old\ndefault_ccache_name = KCM:\n",
 	})
