@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-packages=(./export ./importer ./jobstore ./internal/{commit,compare,db,merge,pipeline} ./internal/storage/...)
+packages=(./export ./importer ./jobstore ./internal/{commit,compare,db,merge,pipeline} ./internal/export/... ./internal/storage/...)
 
 # The detector slows these most, and their time goes into values or into other processes, not into goroutines.
 slow=(

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -126,11 +125,19 @@ func eachRig(t *testing.T, modes []string, places []rigPlace, test func(*testing
 // Each write to the store lies between two changes to the file system, so these kills surround those too.
 func TestKillAtEachStepOfAJobAndOfItsRecovery(t *testing.T) {
 	t.Parallel()
-	// The recovery's steps depend on the protocol or on the mode, so one of each has them all.
-	eachRig(t, []string{"append"}, []rigPlace{{files: "local"}, {files: "s3"}}, killAtEachStep)
-	eachRig(t, []string{"merge", "plain append"}, []rigPlace{{files: "local"}}, killAtEachStep)
 	once := func(_ *testing.T, r *crashRig) { r.killAtEachStep(testenv.Exhaustive()) }
-	eachRig(t, []string{"append"}, []rigPlace{{files: "hdfs"}, {"local", testenv.MariaDB}, {"local", testenv.Postgres}}, once)
+	eachRig(t, []string{"append"}, []rigPlace{{files: "local"}}, killAtEachStep)
+	eachRig(t, []string{"append"}, []rigPlace{{"local", testenv.MariaDB}, {"local", testenv.Postgres}}, once)
+	if !testenv.Exhaustive() {
+		// The sinks' conformance suite kills an append at each step on HDFS and on S3, and a merge on the local disk.
+		eachRig(t, []string{"plain append"}, []rigPlace{{files: "local"}}, once)
+		eachRig(t, []string{"merge"}, []rigPlace{{files: "hdfs"}, {files: "s3"}}, once)
+		return
+	}
+	// The recovery's steps depend on the protocol or on the mode, so one of each has them all.
+	eachRig(t, []string{"append"}, []rigPlace{{files: "s3"}}, killAtEachStep)
+	eachRig(t, []string{"merge", "plain append"}, []rigPlace{{files: "local"}}, killAtEachStep)
+	eachRig(t, []string{"append"}, []rigPlace{{files: "hdfs"}}, once)
 	eachRig(t, []string{"merge", "plain append"}, []rigPlace{{files: "hdfs"}, {files: "s3"}}, once)
 }
 
@@ -175,6 +182,20 @@ func (*crashRig) wasRecovering(log string) bool {
 	return !strings.Contains(log, "Beginning import") && !strings.Contains(log, "No new rows") && !strings.Contains(log, "Retrieved")
 }
 
+// namesBelow lists a tree without reading its files, since a kill can leave one on HDFS whose block never arrived.
+func namesBelow(t *testing.T, dir storage.Location, prefix string) (names []string) {
+	t.Helper()
+	entries, err := dir.FS.List(dir.Path)
+	testenv.Must(t, err)
+	for _, entry := range entries {
+		names = append(names, prefix+entry.Name)
+		if entry.IsDir {
+			names = append(names, namesBelow(t, dir.Join(entry.Name), prefix+entry.Name+"/")...)
+		}
+	}
+	return names
+}
+
 // killWhen kills a run at the first step after which the tree meets a condition.
 func (r *crashRig) killWhen(holds func(names string) bool) {
 	r.t.Helper()
@@ -183,7 +204,7 @@ func (r *crashRig) killWhen(holds func(names string) bool) {
 		if killed, _ := r.runUntil(step); !killed {
 			r.t.Fatal("no step leaves that state")
 		}
-		if holds(strings.Join(slices.Sorted(maps.Keys(testenv.Tree(r.t, r.dir))), " ")) {
+		if holds(strings.Join(namesBelow(r.t, r.dir, ""), " ")) {
 			return
 		}
 	}

@@ -55,6 +55,10 @@ func TestKillAtEachStepOfALoadIntoHive(t *testing.T) {
 					return w.awaitVictim(w.start(fmt.Sprintf("KILL_AT=%d exec %s job --exec %s", step, os.Args[0], job)))
 				},
 			}
+			if !testenv.Exhaustive() && name != "an overwrite" {
+				// The sink's conformance suite kills a load at each change to its files.
+				delete(kills, "step")
+			}
 			for kind, kill := range kills {
 				for step := 1; ; step++ {
 					table := fmt.Sprint(kind, step)

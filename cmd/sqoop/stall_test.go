@@ -234,7 +234,9 @@ func TestAnImportWhoseReadLockLapsedTakesAnother(t *testing.T) {
 			var r *stalledRun
 			var once sync.Once
 			r = newStalledRun(t, engine, stalledTools[0], func(m testenv.Message) bool {
-				if m.Answers("LOCK TABLES `") {
+				// The request can also time out behind a slow INSERT, and then there is no lock to lapse.
+				const headerBytes, okPacket = 4, 0
+				if m.Answers("LOCK TABLES `") && len(m.Data) > headerBytes && m.Data[headerBytes] == okPacket {
 					once.Do(r.freeze)
 				}
 				return false

@@ -10,6 +10,8 @@ import (
 
 // Message is what one read of a proxied connection got. On loopback that is a whole request or reply, unless it is large.
 type Message struct {
+	// Data is the message itself.
+	Data []byte
 	// Step counts the messages of all connections, from 1.
 	Step    int
 	IsReply bool
@@ -121,7 +123,7 @@ func (s *Staller) passes(state *stallable, data []byte, isReply bool, carried in
 		state.request = bytes.Clone(data)
 	}
 	s.steps++
-	state.isStalled = s.stallsAt(Message{Step: s.steps, IsReply: isReply, Request: state.request, Carried: carried})
+	state.isStalled = s.stallsAt(Message{Step: s.steps, IsReply: isReply, Request: state.request, Data: data, Carried: carried})
 	if state.isStalled {
 		s.stalls++
 	}
