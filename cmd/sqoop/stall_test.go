@@ -13,6 +13,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"sqoop/internal/testenv"
 )
@@ -95,9 +96,25 @@ func (r *stalledRun) begin(properties, params string) *process {
 
 // freeze stops the process until the application's next INSERT is done. So only the server can have freed that INSERT.
 func (r *stalledRun) freeze() {
-	_ = (<-r.started).Process.Signal(syscall.SIGSTOP) // it may have ended
+	victim := (<-r.started).Process
+	_ = victim.Signal(syscall.SIGSTOP) // it may have ended
+	// The signal takes effect only once some thread has been scheduled to take it. Until then the others go on.
+	for hasLiveThread(victim.Pid) {
+		time.Sleep(time.Millisecond)
+	}
 	r.frozen <- struct{}{}
 }
+
+// hasLiveThread reports whether any thread of a process is running or asleep, and so neither stopped nor ended.
+func hasLiveThread(pid int) bool {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", pid))
+	return slices.ContainsFunc(threads, func(path string) bool {
+		status, _ := os.ReadFile(path) // the thread may have ended
+		return liveState.Match(status)
+	})
+}
+
+var liveState = regexp.MustCompile(`(?m)^State:\s+[RSD]`)
 
 // application is a session whose INSERT the server fails, and the test with it, if it waits for five seconds.
 func (r *stalledRun) application() (insert func()) {
