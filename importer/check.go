@@ -28,7 +28,6 @@ func Check(ctx context.Context, config Config) error {
 	locator := s.newLocator(ctx)
 	defer locator.Close()
 	table := s.hiveOptions(locator)
-	table.Files.TempRoot = "" // nothing is staged
 	if err := hivetable.CheckForJob(ctx, table); err != nil {
 		return err
 	}

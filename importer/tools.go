@@ -98,7 +98,6 @@ func CreateHiveTable(ctx context.Context, config Config) error {
 		return errors.New("the Config names no Hive table")
 	}
 	config.Mappers = 1
-	config.TemporaryRootDir = ""
 	s, err := newSetup(config, toolCreateHiveTable)
 	if err != nil {
 		return err

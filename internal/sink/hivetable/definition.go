@@ -15,7 +15,7 @@ import (
 // Create makes the table that an import would, with no rows. describe is called once the table has been looked up.
 // If dryRun is set, it receives the plan, and nothing is changed.
 func Create(ctx context.Context, options Options, describe func(context.Context) (*pipeline.Schema, error), dryRun io.Writer) error {
-	s, err := findTable(ctx, options)
+	s, err := findUnstaged(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func Create(ctx context.Context, options Options, describe func(context.Context)
 
 // CheckForJob refuses a job that could never run, if Hive can be asked. Its table may be made later.
 func CheckForJob(ctx context.Context, options Options) error {
-	s, err := findTable(ctx, options)
+	s, err := findUnstaged(ctx, options)
 	if err == nil {
 		s.Close()
 		return nil
@@ -56,4 +56,10 @@ func CheckForJob(ctx context.Context, options Options) error {
 	}
 	options.Files.Log.Warnf(warning.HiveUnchecked, "The job's Hive table will be checked when it runs: %v.", err)
 	return nil
+}
+
+// findUnstaged is findTable for work that stages no files, and so must not depend on the place for those.
+func findUnstaged(ctx context.Context, options Options) (*Sink, error) {
+	options.Files.TempRoot = ""
+	return findTable(ctx, options)
 }
