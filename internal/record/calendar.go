@@ -17,6 +17,14 @@ func daysIn(year, month int) int {
 	return int([...]uint8{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}[month-1])
 }
 
+// DayNumber counts the days since 1970-01-01. It fails for a day that is not on the calendar.
+func DayNumber(year, month, day int) (days int64, ok bool) {
+	if month < 1 || month > 12 || day < 1 || day > 28 && day > daysIn(year, month) {
+		return 0, false
+	}
+	return daysSinceEpoch(year, month, day), true
+}
+
 func daysSinceEpoch(year, month, day int) int64 {
 	if month <= 2 {
 		year--

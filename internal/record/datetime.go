@@ -52,12 +52,11 @@ func ParseDateTime(text []byte) (dt DateTime, ok bool) {
 	if beforeChrist {
 		year = 1 - year
 	}
-	month := twoDigits(text[1:])
-	day := twoDigits(text[4:])
-	if month < 1 || month > 12 || day < 1 || day > daysIn(year, month) {
+	days, ok := DayNumber(year, twoDigits(text[1:]), twoDigits(text[4:]))
+	if !ok {
 		return dt, false
 	}
-	dt.Wall = daysSinceEpoch(year, month, day) * SecondsPerDay
+	dt.Wall = days * SecondsPerDay
 	text = text[6:]
 	if len(text) == 0 {
 		return dt, true

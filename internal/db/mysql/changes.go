@@ -23,6 +23,8 @@ type changeCheck struct {
 	unmarked, marked []int
 	// instants counts the values of each TIMESTAMP column that is converted from the URL's zone.
 	instants map[int]*int64
+	// isWarningFree is set if the result's last packet has shown that there is no warning to ask for.
+	isWarningFree bool
 }
 
 func (c *conn) newChangeCheck(query db.Query, fields []field) *changeCheck {
@@ -77,8 +79,10 @@ func (k *changeCheck) finish(ctx context.Context) error {
 	if k.query.LossCounter == nil {
 		return nil
 	}
-	if err := k.countWarnings(ctx, k.query.LossCounter); err != nil {
-		return err
+	if !k.isWarningFree {
+		if err := k.countWarnings(ctx, k.query.LossCounter); err != nil {
+			return err
+		}
 	}
 	if err := k.countUnmapped(ctx); err != nil {
 		return err

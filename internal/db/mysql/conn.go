@@ -31,7 +31,9 @@ type driverConn interface {
 
 type conn struct {
 	*source
-	wire    driverConn
+	wire driverConn
+	// tap is nil if the connection is compressed.
+	tap     *rowTap
 	socket  net.Conn
 	address string
 	// id and server identify the session, so that another connection can stop its query.
@@ -152,6 +154,7 @@ func (c *conn) open(ctx context.Context, endpoint string) error {
 		return c.explainConnect(err)
 	}
 	c.wire = wire.(driverConn)
+	c.tap = insertTap(wire)
 	c.connected = time.Now()
 	c.isClosed = false
 	if c.tls.expected && !secured {

@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"io"
+	"strings"
 	"time"
 
 	"sqoop/internal/db"
@@ -16,10 +17,14 @@ const noSelectLimit = "sql_select_limit = 18446744073709551615"
 
 // Describe has to run the query, since the driver shows no columns before that.
 func (c *conn) Describe(ctx context.Context, sql string) ([]record.Column, error) {
+	ignore := func([]record.Value) error { return nil }
+	if c.isPlainMariaDB() {
+		return c.Read(ctx, db.Query{SQL: "SET STATEMENT sql_select_limit = 0 FOR " + sql}, ignore)
+	}
 	if err := c.exec(ctx, "SET sql_select_limit = 0"); err != nil {
 		return nil, err
 	}
-	columns, err := c.Read(ctx, db.Query{SQL: sql}, func([]record.Value) error { return nil })
+	columns, err := c.Read(ctx, db.Query{SQL: sql}, ignore)
 	if resetErr := c.exec(ctx, "SET "+noSelectLimit); err == nil {
 		err = resetErr
 	}
@@ -29,25 +34,23 @@ func (c *conn) Describe(ctx context.Context, sql string) ([]record.Column, error
 // Read prepares the statement. That gives a FLOAT's exact bits, and spares the server from printing numbers.
 func (c *conn) Read(ctx context.Context, query db.Query, each func([]record.Value) error) ([]record.Column, error) {
 	defer c.killQueryAtEndOf(ctx)()
-	statement, err := c.wire.PrepareContext(ctx, c.label+query.SQL)
+	statement, rows, err := c.start(ctx, c.label+query.SQL)
 	if err != nil {
-		return nil, c.explain(ctx, err)
+		return nil, err
 	}
 	defer statement.Close()
-	if statement.NumInput() > 0 {
-		return nil, errors.New("the SQL holds a ? placeholder; write its value out")
-	}
-	rows, err := statement.(driver.StmtQueryContext).QueryContext(ctx, nil)
-	if err != nil {
-		return nil, c.explain(ctx, err)
-	}
 	fields := c.describe(rows)
 	columns := make([]record.Column, len(fields))
 	for i, f := range fields {
 		columns[i] = f.Column
 	}
-	changes := c.newChangeCheck(query, fields)
-	readErr, ownErr := c.readRows(rows, changes, columns, each)
+	if err := query.CheckColumns(columns); err != nil {
+		c.abandon(ctx, rows)
+		return nil, err
+	}
+
+	result := c.newResult(query, fields, each)
+	readErr, ownErr := result.read(rows)
 	if ownErr != nil {
 		c.abandon(ctx, rows)
 		return nil, ownErr
@@ -58,54 +61,44 @@ func (c *conn) Read(ctx context.Context, query db.Query, each func([]record.Valu
 	if readErr != nil {
 		return columns, c.explain(ctx, readErr)
 	}
-	return columns, changes.finish(ctx)
+	return columns, result.changes.finish(ctx)
 }
 
-// readRows returns either the driver's error, which is io.EOF at the end, or one from our side.
-func (c *conn) readRows(rows driver.Rows, changes *changeCheck, columns []record.Column, each func([]record.Value) error) (readErr, ownErr error) {
-	query := changes.query
-	fields := changes.fields
-	if err := query.CheckColumns(columns); err != nil {
-		return nil, err
+var errPlaceholder = errors.New("the SQL holds a ? placeholder; write its value out")
+
+// start prepares and runs a statement, and returns once its columns are known.
+func (c *conn) start(ctx context.Context, sql string) (driver.Stmt, driver.Rows, error) {
+	// A statement with a placeholder must not be run, and one that fills a packet takes several writes.
+	isAhead := c.tap != nil && c.isPlainMariaDB() && !strings.Contains(sql, "?") && len(sql) < fullPacket-1
+	if isAhead {
+		c.tap.executeAhead()
 	}
-	adjusters := make([]record.Converter, len(fields))
-	for i, f := range fields {
-		adjusters[i] = changes.watch(i, c.newAdjuster(f, query, i))
+	statement, err := c.wire.PrepareContext(ctx, sql)
+	if err != nil {
+		if isAhead {
+			c.tap.withdraw()
+		}
+		return nil, nil, c.explain(ctx, err)
 	}
-	received := make([]driver.Value, len(fields))
-	row := make([]record.Value, len(fields))
-	for {
-		if err := rows.Next(received); err != nil {
-			return err, nil
+	if statement.NumInput() > 0 {
+		if isAhead { // Oracle's mode has placeholders such as :name
+			c.tap.withdraw()
 		}
-		for i, value := range received {
-			v := &row[i]
-			switch value := value.(type) {
-			case []byte:
-				v.SetBytes(value)
-			case int64:
-				v.SetInt(value)
-			case float64:
-				v.SetFloat(value)
-			case float32:
-				v.SetFloat(float64(value))
-			case nil:
-				v.SetNull()
-				continue
-			default:
-				return nil, columns[i].Errorf("the driver returned a %T", value)
-			}
-			if adjust := adjusters[i]; adjust != nil {
-				if err := adjust(v); err != nil {
-					return nil, err
-				}
-			}
-		}
-		changes.see(row)
-		if err := each(row); err != nil {
-			return nil, err
-		}
+		_ = statement.Close()
+		return nil, nil, errPlaceholder
 	}
+	rows, err := statement.(driver.StmtQueryContext).QueryContext(ctx, nil)
+	if err != nil {
+		if isAhead && c.tap.isSentAhead {
+			// The context ended before the driver sent anything, and yet the statement is running.
+			c.tap.isSentAhead = false
+			_ = c.wire.Close()
+		}
+		err = c.explain(ctx, err)
+		_ = statement.Close()
+		return nil, nil, err
+	}
+	return statement, rows, nil
 }
 
 // abandon ends a result early and keeps the session, whose snapshot could not be had again.
@@ -118,4 +111,10 @@ func (c *conn) abandon(ctx context.Context, rows driver.Rows) {
 	// Close reads what is left, which is everything if the kill failed.
 	defer time.AfterFunc(stopTimeout, func() { _ = c.socket.Close() }).Stop()
 	_ = rows.Close()
+}
+
+// isPlainMariaDB reports whether the server is MariaDB 10.2 or later, with no proxy that would have to know its extensions.
+func (c *conn) isPlainMariaDB() bool {
+	isOld := strings.HasPrefix(c.version, "5.") || strings.HasPrefix(c.version, "10.0.") || strings.HasPrefix(c.version, "10.1.")
+	return strings.Contains(c.version, "MariaDB") && !isOld && !c.isPooled && !c.isAside
 }

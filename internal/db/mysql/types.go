@@ -2,7 +2,6 @@ package mysql
 
 import (
 	"database/sql/driver"
-	"reflect"
 	"strings"
 
 	"sqoop/internal/record"
@@ -11,6 +10,7 @@ import (
 // field is a result column with what only MySQL has.
 type field struct {
 	record.Column
+	sent definition
 	// width is the display width, or a BIT's number of bits.
 	width    int
 	zeroFill bool
@@ -30,9 +30,6 @@ var types = map[string]record.Type{
 	"mediumblob": record.Binary, "longblob": record.Binary, "geometry": record.Binary, "vector": record.Binary,
 }
 
-// The flags of a column's definition.
-const primaryKeyFlag, zeroFillFlag = 2, 64
-
 type typedRows interface {
 	driver.RowsColumnTypeDatabaseTypeName
 	driver.RowsColumnTypePrecisionScale
@@ -44,10 +41,10 @@ func (c *conn) describe(rows driver.Rows) []field {
 	fields := make([]field, len(rows.Columns()))
 	for i, name := range rows.Columns() {
 		f := field{Column: record.Column{Name: name, SQLType: strings.ToLower(typed.ColumnTypeDatabaseTypeName(i))}, decimals: -1}
-		width, flags := definition(rows, i)
-		f.width = width
-		f.zeroFill = flags&zeroFillFlag != 0
-		f.isKey = flags&primaryKeyFlag != 0
+		f.sent = definitionOf(rows, i)
+		f.width = f.sent.length
+		f.zeroFill = f.sent.flags&zeroFillFlag != 0
+		f.isKey = f.sent.flags&primaryKeyFlag != 0
 		f.Type = types[f.SQLType]
 		if f.Type == "" {
 			f.Type = record.String
@@ -72,11 +69,4 @@ func (c *conn) describe(rows driver.Rows) []field {
 		fields[i] = f
 	}
 	return fields
-}
-
-// definition reads what the server sent and the driver keeps private. Without it, a query's BIT(1) and TINYINT(1)
-// could not be told from wider ones. The conformance tests fail if an upgrade of the driver moves these fields.
-func definition(rows driver.Rows, column int) (width int, flags uint64) {
-	sent := reflect.ValueOf(rows).Elem().FieldByName("rs").FieldByName("columns").Index(column)
-	return int(sent.FieldByName("length").Uint()), sent.FieldByName("flags").Uint()
 }

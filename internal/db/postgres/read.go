@@ -79,23 +79,27 @@ func (c *conn) readRows(result *pgconn.ResultReader, columns []record.Column, qu
 		}
 	}
 	row := make([]record.Value, len(columns))
-	var message []byte
-	for result.NextRow() {
-		// The few rows that pass through the driver are put back as they were sent, so that one decoder serves.
-		var err error
-		if message, err = (&pgproto3.DataRow{Values: result.Values()}).Encode(message[:0]); err != nil {
+	defer c.tap.freeLarge()
+	for {
+		body := c.tap.nextRow()
+		if body == nil {
+			if !result.NextRow() {
+				return nil
+			}
+			// A row that follows a notice passes through the driver. It is put back as it was sent, so that one decoder serves.
+			message, err := (&pgproto3.DataRow{Values: result.Values()}).Encode(nil)
+			if err != nil {
+				return err
+			}
+			body = message[messageHeader:]
+		}
+		if err := decodeRow(row, body, encodings, columns); err != nil {
 			return err
 		}
-		for body := message[messageHeader:]; body != nil; body = c.tap.nextRow() {
-			if err := decodeRow(row, body, encodings, columns); err != nil {
-				return err
-			}
-			if err := each(row); err != nil {
-				return err
-			}
+		if err := each(row); err != nil {
+			return err
 		}
 	}
-	return nil
 }
 
 var errMalformedRow = errors.New("the server sent a malformed row")
