@@ -19,7 +19,7 @@ type textWriter struct {
 }
 
 func newTextWriter(s Spec, out io.Writer, losses *record.LossCounter) (Writer, error) {
-	stream, err := s.Codec.NewWriter(out)
+	stream, err := s.Codec.NewFileWriter(out)
 	if err != nil {
 		return nil, err
 	}

@@ -63,20 +63,63 @@ func (v *Value) IsNull() bool { return v.Form == FormNull }
 
 // Int64 returns a value of an integer type. It fails for one that does not fit.
 func (v *Value) Int64() (int64, error) {
-	if v.Form == FormInt {
-		return v.Int, nil
-	}
-	// A row loop's usual case, without strconv's checks for each digit.
-	if n, isPlain := int64(0), len(v.Bytes) > 0; len(v.Bytes) <= 18 {
-		for _, c := range v.Bytes {
-			n = n*10 + int64(c-'0')
-			isPlain = isPlain && isDigit(c)
-		}
-		if isPlain {
-			return n, nil
-		}
+	if n, ok := v.ShortInt(); ok {
+		return n, nil
 	}
 	return strconv.ParseInt(view(v.Bytes), 10, 64)
+}
+
+// Int64Digits is how many digits always fit an int64.
+const Int64Digits = 18
+
+// ShortInt is Int64 for a row loop's usual case: a number, or a few digits without a sign. It is small enough to be inlined.
+func (v *Value) ShortInt() (n int64, ok bool) {
+	if v.Form == FormInt {
+		return v.Int, true
+	}
+	for _, c := range v.Bytes {
+		if c-'0' > 9 {
+			return 0, false
+		}
+		n = n*10 + int64(c-'0')
+	}
+	return n, uint(len(v.Bytes)-1) < Int64Digits
+}
+
+// Unscaled returns a decimal's digits as one number. It takes only the usual text: exactly scale digits after the point,
+// and no more digits in all than the precision and Int64Digits allow.
+func (v *Value) Unscaled(precision, scale int) (n int64, ok bool) {
+	text := v.Bytes
+	if v.Form != FormBytes || len(text) == 0 || scale < 0 {
+		return 0, false
+	}
+	isNegative := text[0] == '-'
+	if isNegative {
+		text = text[1:]
+	}
+	digits := len(text)
+	point := -1
+	if scale > 0 {
+		digits--
+		point = digits - scale
+		if point < 0 || text[point] != '.' {
+			return 0, false
+		}
+	}
+	if digits == 0 || digits > min(precision, Int64Digits) {
+		return 0, false
+	}
+	for i, c := range text {
+		if isDigit(c) {
+			n = n*10 + int64(c-'0')
+		} else if i != point {
+			return 0, false
+		}
+	}
+	if isNegative {
+		return -n, true
+	}
+	return n, true
 }
 
 // Float64 returns a number, rounded to 32 or 64 bits.

@@ -48,11 +48,19 @@ func newBlockCodec(c codec.Codec) *blockCodec {
 func (c *blockCodec) Name() string { return codecs[c.codec].name }
 func (c *blockCodec) Close() error { return nil }
 
-func (c *blockCodec) Compress(block []byte) (_ []byte, err error) {
-	c.compressed, err = c.compressor.Append(c.compressed[:0], block)
-	if c.codec == codec.Snappy {
-		c.compressed = binary.BigEndian.AppendUint32(c.compressed, crc32.ChecksumIEEE(block))
+func (c *blockCodec) Compress(block []byte) ([]byte, error) { return c.compress(block) }
+
+// compress takes a block in pieces.
+func (c *blockCodec) compress(pieces ...[]byte) (_ []byte, err error) {
+	c.compressed, err = c.compressor.Append(c.compressed[:0], pieces...)
+	if c.codec != codec.Snappy {
+		return c.compressed, err
 	}
+	var sum uint32
+	for _, piece := range pieces {
+		sum = crc32.Update(sum, crc32.IEEETable, piece)
+	}
+	c.compressed = binary.BigEndian.AppendUint32(c.compressed, sum)
 	return c.compressed, err
 }
 

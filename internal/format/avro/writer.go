@@ -1,10 +1,12 @@
 package avro
 
 import (
+	"crypto/rand"
 	"encoding/binary"
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/twmb/avro"
@@ -17,7 +19,7 @@ import (
 )
 
 // blockSize keeps a block in the processor's cache, and system calls rare.
-const blockSize = 256 << 10
+const blockSize = codec.LargeValue
 
 // wire is how a value is encoded.
 type wire uint8
@@ -39,12 +41,17 @@ var wires = map[record.Type]wire{
 
 // Writer writes one file.
 type Writer struct {
-	container *ocf.Writer
-	encoders  []record.Converter
-	wires     []wire
-	datum     []byte
-	size      int64
-	huge      rowsize.Counter
+	out      io.Writer
+	encoders []record.Converter
+	wires    []wire
+	codec    *blockCodec
+	sync     [16]byte
+	huge     rowsize.Counter
+
+	block     codec.Block
+	blockRows int64
+	// flushed counts the bytes of the earlier blocks, before compression.
+	flushed int64
 }
 
 // NewWriter writes the file's header.
@@ -54,11 +61,12 @@ func NewWriter(out io.Writer, s field.Schema, c codec.Codec, zone *time.Location
 	if err != nil {
 		return nil, fmt.Errorf("the columns make no Avro schema: %w", err)
 	}
-	options := []ocf.WriterOpt{ocf.WithBlockBytes(blockSize)}
+	w := &Writer{out: out, encoders: field.Encoders(s.Fields, zone, losses), codec: newBlockCodec(c), huge: s.HugeRows(losses)}
+	rand.Read(w.sync[:])
+	options := []ocf.WriterOpt{ocf.WithSyncMarker(w.sync)}
 	if c != codec.None {
-		options = append(options, ocf.WithCodec(newBlockCodec(c)))
+		options = append(options, ocf.WithCodec(w.codec))
 	}
-	w := &Writer{encoders: field.Encoders(s.Fields, zone, losses), huge: s.HugeRows(losses)}
 	for i, f := range s.Fields {
 		w.wires = append(w.wires, wires[f.Type])
 		if s.IsHiveTimestamp(f) {
@@ -70,14 +78,16 @@ func NewWriter(out io.Writer, s field.Schema, c codec.Codec, zone *time.Location
 		notes[key] = []byte(value)
 	}
 	options = append(options, ocf.WithMetadata(notes))
-	w.container, err = ocf.NewWriter(out, schema, options...)
+	// The library writes only the header. It would copy each row into a block, and each block once more.
+	_, err = ocf.NewWriter(out, schema, options...)
 	return w, err
 }
 
 // Write adds a row, whose values it changes.
 func (w *Writer) Write(row []record.Value) error {
 	const nullBranch, valueBranch = 0, 2
-	datum := w.datum[:0]
+	start := w.block.Len()
+	datum := w.block.Own
 	for i, wire := range w.wires {
 		v := &row[i]
 		if v.IsNull() {
@@ -92,7 +102,9 @@ func (w *Writer) Write(row []record.Value) error {
 		case wireLong:
 			datum = binary.AppendVarint(datum, v.Int)
 		case wireBytes:
-			datum = append(binary.AppendVarint(datum, int64(len(v.Bytes))), v.Bytes...)
+			w.block.Own = binary.AppendVarint(datum, int64(len(v.Bytes)))
+			w.block.Add(v.Bytes)
+			datum = w.block.Own
 		case wireBoolean:
 			datum = append(datum, byte(v.Int))
 		case wireFloat:
@@ -101,17 +113,44 @@ func (w *Writer) Write(row []record.Value) error {
 			datum = binary.LittleEndian.AppendUint64(datum, math.Float64bits(v.Float))
 		}
 	}
-	w.datum = datum
-	w.size += int64(len(datum))
-	if len(datum) > rowsize.BlockLimit {
+	w.block.Own = datum
+	w.blockRows++
+	if w.block.Len() < blockSize {
+		return nil
+	}
+	if w.block.Len()-start > rowsize.BlockLimit {
 		w.huge.Count(row)
 	}
-	_, err := w.container.Write(datum)
-	return err
+	return w.flush()
 }
 
 // Size is the number of bytes of the rows so far, before compression.
-func (w *Writer) Size() int64 { return w.size }
+func (w *Writer) Size() int64 { return w.flushed + int64(w.block.Len()) }
+
+// flush writes a block: its count of rows, its size, its data and the marker.
+func (w *Writer) flush() error {
+	if w.blockRows == 0 {
+		return nil
+	}
+	data := w.block.Pieces()
+	if w.codec.codec != codec.None {
+		compressed, err := w.codec.compress(data...)
+		if err != nil {
+			return err
+		}
+		data = [][]byte{compressed}
+	}
+	head := binary.AppendVarint(binary.AppendVarint(nil, w.blockRows), int64(codec.Len(data)))
+	for _, piece := range slices.Concat([][]byte{head}, data, [][]byte{w.sync[:]}) {
+		if _, err := w.out.Write(piece); err != nil {
+			return err
+		}
+	}
+	w.flushed = w.Size()
+	w.block.Reset()
+	w.blockRows = 0
+	return nil
+}
 
 // Close writes the last block. It leaves the underlying writer open.
-func (w *Writer) Close() error { return w.container.Close() }
+func (w *Writer) Close() error { return w.flush() }

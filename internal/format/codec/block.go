@@ -62,42 +62,6 @@ func readAtMost(buffer []byte, in io.Reader, limit int) ([]byte, error) {
 	return buffer, nil
 }
 
-// Compressor compresses blocks that stand alone, and keeps its tables from one to the next.
-type Compressor struct {
-	Codec  Codec
-	stream Writer
-	lz4    *lz4.Compressor
-}
-
-// Append adds the compressed form of block to dst.
-func (c *Compressor) Append(dst, block []byte) (_ []byte, err error) {
-	start := len(dst)
-	switch c.Codec {
-	case None:
-		return append(dst, block...), nil
-	case BareSnappy:
-		dst = slices.Grow(dst, s2.MaxEncodedLen(len(block)))
-		return dst[:start+len(s2.EncodeSnappy(dst[start:cap(dst)], block))], nil
-	case BareLZ4:
-		if c.lz4 == nil {
-			c.lz4 = new(lz4.Compressor)
-		}
-		dst = slices.Grow(dst, lz4.CompressBlockBound(len(block)))
-		n, err := c.lz4.CompressBlock(block, dst[start:cap(dst)])
-		return dst[:start+n], err
-	}
-	out := bytes.NewBuffer(dst)
-	if c.stream != nil {
-		c.stream.Reset(out)
-	} else if c.stream, err = c.Codec.NewWriter(out); err != nil {
-		return nil, err
-	}
-	if _, err = c.stream.Write(block); err == nil {
-		err = c.stream.Close()
-	}
-	return out.Bytes(), err
-}
-
 // Expander undoes a Compressor.
 type Expander struct {
 	Codec  Codec

@@ -11,9 +11,6 @@ import (
 	"sqoop/internal/record"
 )
 
-// int64Digits is how many digits always fit an int64.
-const int64Digits = 18
-
 type decimalEncoder struct {
 	Field
 	text, digits, encoded []byte
@@ -22,6 +19,10 @@ type decimalEncoder struct {
 }
 
 func (e *decimalEncoder) encode(v *record.Value) error {
+	if n, ok := v.Unscaled(e.Precision, e.Scale); ok {
+		e.setShort(v, n)
+		return nil
+	}
 	text := v.Bytes
 	if v.Form != record.FormBytes {
 		e.text = v.Append(e.text[:0], 64)
@@ -34,7 +35,7 @@ func (e *decimalEncoder) encode(v *record.Value) error {
 	if !ok || len(d.Fraction) > e.Scale || len(d.Whole) > e.Precision-e.Scale {
 		return ErrUnstorable(e.Source, v, fmt.Sprintf("a decimal(%d,%d)", e.Precision, e.Scale))
 	}
-	if len(d.Whole)+e.Scale <= int64Digits {
+	if len(d.Whole)+e.Scale <= record.Int64Digits {
 		n := ShiftIn(ShiftIn(0, d.Whole), d.Fraction)
 		for range e.Scale - len(d.Fraction) {
 			n *= 10
@@ -42,12 +43,16 @@ func (e *decimalEncoder) encode(v *record.Value) error {
 		if d.Negative {
 			n = -n
 		}
-		e.encoded = binary.BigEndian.AppendUint64(e.encoded[:0], uint64(n))
-		v.SetBytes(e.encoded[7-bits.Len64(uint64(n^n>>63))/8:])
+		e.setShort(v, n)
 		return nil
 	}
 	v.SetBytes(e.encodeWide(d))
 	return nil
+}
+
+func (e *decimalEncoder) setShort(v *record.Value, unscaled int64) {
+	e.encoded = binary.BigEndian.AppendUint64(e.encoded[:0], uint64(unscaled))
+	v.SetBytes(e.encoded[7-bits.Len64(uint64(unscaled^unscaled>>63))/8:])
 }
 
 // ShiftIn puts digits at the end of a number.
@@ -65,7 +70,7 @@ func (e *decimalEncoder) encodeWide(d record.Digits) []byte {
 	}
 	e.number.SetInt64(0)
 	for rest := e.digits; len(rest) > 0; {
-		n := (len(rest)-1)%int64Digits + 1
+		n := (len(rest)-1)%record.Int64Digits + 1
 		e.product.Mul(&e.number, e.operand.SetInt64(1e18))
 		e.number.Add(&e.product, e.operand.SetInt64(ShiftIn(0, rest[:n])))
 		rest = rest[n:]

@@ -102,6 +102,13 @@ func (b *bounds) observeStrings(values []byte) {
 	}
 }
 
+// observeLarge takes one string that is too long to be a bound.
+func (b *bounds) observeLarge(value []byte) {
+	if b.low == nil || isBefore(value, b.low) || isBefore(b.high, value) {
+		b.unknown = true
+	}
+}
+
 // isBefore spares most values the call, since their first byte decides.
 func isBefore(a, b []byte) bool {
 	if len(a) > 0 && len(b) > 0 && a[0] != b[0] {

@@ -1,60 +1,50 @@
 package parquet
 
 import (
-	"bytes"
 	"encoding/binary"
-	"hash/crc32"
 	"math/bits"
 	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
-
-	"sqoop/internal/format/codec"
-	"sqoop/internal/record"
 )
 
-// levelsRoom is kept free in front of a page's values, so that its levels can go there and no value has to move.
-// Levels take the most space, three bytes for two groups of eight, where runs and mixed groups alternate.
-const levelsRoom = 16 + batchRows/2
-
-// chunk is one column of the row group that is being written.
+// chunk turns one column's batches into the pages of the row group that is being written.
 type chunk struct {
-	physical format.Type
-	width    int
-	encode   record.Converter
-	// plain holds the batch's values after levelsRoom, and nullRows its rows that have none.
-	plain    []byte
-	nullRows []uint16
-
+	*column
 	dictionary dictionary
 	bounds     bounds
-	pages      [][]byte
+	pages      []storedPage
 	meta       format.ColumnMetaData
 	// A chunk's pages use the dictionary until it is full, and are plain from then on.
 	dictionaryPages, plainPages int32
+	// plainGroups is the number of row groups, with this one, that are not worth a dictionary.
+	plainGroups int
+	// window is Snappy's for the plain pages. The first of them chooses it.
+	window int
 }
 
-func newChunk(e *format.SchemaElement, encode record.Converter, dictionaryBytes int) chunk {
+// groupsAfterWaste is for how many row groups a column goes without a dictionary that has filled up and saved nothing.
+const groupsAfterWaste = 8
+
+func newChunk(c *column, dictionaryBytes int) chunk {
 	return chunk{
-		physical:   e.Type.V,
-		width:      width(e),
-		encode:     encode,
-		plain:      make([]byte, levelsRoom),
-		dictionary: newDictionary(width(e), dictionaryBytes),
-		bounds:     bounds{physical: e.Type.V, width: width(e)},
+		column:     c,
+		dictionary: newDictionary(c.width, dictionaryBytes),
+		bounds:     bounds{physical: c.physical, width: c.width},
 	}
 }
 
-// pageEncoder is the scratch memory that all columns share.
+// pageEncoder is the memory that all columns share.
 type pageEncoder struct {
-	compressor                  codec.Compressor
-	indexes                     []int32
-	levels, encoded, compressed []byte
+	store           pageStore
+	indexes         []int32
+	levels, encoded []byte
 }
 
-func (c *chunk) endPage(p *pageEncoder, rows int) (err error) {
+// endPage makes a page of the batch, and empties the batch.
+func (c *chunk) endPage(p *pageEncoder, rows int) error {
 	header := format.DataPageHeader{
 		NumValues:               int32(rows),
 		Encoding:                format.Plain,
@@ -62,36 +52,75 @@ func (c *chunk) endPage(p *pageEncoder, rows int) (err error) {
 		RepetitionLevelEncoding: format.RLE,
 		Statistics:              format.Statistics{NullCount: int64(len(c.nullRows))},
 	}
-	page := c.plain
-	values := c.plain[levelsRoom:]
-	fits := false
-	if c.plainPages == 0 && c.physical != format.Boolean {
-		p.indexes, fits = c.dictionary.index(p.indexes[:0], values)
-	}
-	if fits {
-		c.dictionaryPages++
-		encoding := rle.Encoding{BitWidth: max(bits.Len(uint(len(c.dictionary.keys))), 1)}
-		if p.encoded, err = encoding.EncodeInt32(p.encoded[:0], p.indexes); err != nil {
-			return err
-		}
-		page = append(append(page[:levelsRoom], byte(encoding.BitWidth)), p.encoded...)
+	var page []byte
+	var err error
+	window := 0
+	if c.index(p) {
 		header.Encoding = oldDictionary
+		page, err = c.encodeIndexes(p)
 	} else {
-		c.plainPages++
-		c.bounds.observe(values)
-		if c.physical == format.Boolean {
-			page = page[:levelsRoom+len(packBooleans(values))]
-		}
+		page, err = c.encodePlain(p)
+		window = c.window
 	}
-	if page, err = p.prependLevels(page, rows, c.nullRows); err != nil {
+	if err != nil {
 		return err
 	}
+	page, err = p.prependLevels(page, rows, c.nullRows)
+	if err != nil {
+		return err
+	}
+	pieces := [][]byte{page}
+	if c.large != nil {
+		pieces = append(pieces, binary.LittleEndian.AppendUint32(nil, uint32(len(c.large))), c.large)
+	}
+	stored, err := p.store.add(format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(header)}, window, &c.meta, pieces...)
+	c.pages = append(c.pages, stored)
 	c.meta.Statistics.NullCount += int64(len(c.nullRows))
-	c.plain = c.plain[:levelsRoom]
-	c.nullRows = c.nullRows[:0]
-	pieces, err := c.seal(p, format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(header)}, page)
-	c.pages = append(c.pages, pieces...)
+	c.reset()
 	return err
+}
+
+// index reports whether the dictionary has taken the batch's values, whose numbers are then in p.
+func (c *chunk) index(p *pageEncoder) (fits bool) {
+	if c.plainPages > 0 || c.plainGroups > 0 || c.physical == format.Boolean || c.large != nil {
+		return false
+	}
+	c.plain = slices.Grow(c.plain, keySlack)
+	p.indexes, fits = c.dictionary.index(p.indexes, c.plain[levelsRoom:])
+	if !fits && c.dictionary.isWasted() {
+		c.plainGroups = 1 + groupsAfterWaste
+	}
+	return fits
+}
+
+// encodeIndexes returns a page that has room for its levels, as encodePlain does.
+func (c *chunk) encodeIndexes(p *pageEncoder) (_ []byte, err error) {
+	c.dictionaryPages++
+	encoding := rle.Encoding{BitWidth: max(bits.Len(uint(len(c.dictionary.keys))), 1)}
+	p.encoded, err = encoding.EncodeInt32(p.encoded[:0], p.indexes)
+	return append(append(c.plain[:levelsRoom], byte(encoding.BitWidth)), p.encoded...), err
+}
+
+func (c *chunk) encodePlain(p *pageEncoder) ([]byte, error) {
+	values := c.plain[levelsRoom:]
+	if err := c.checkText(values); err != nil {
+		return nil, err
+	}
+	c.bounds.observe(values)
+	if c.large != nil {
+		if err := c.checkValue(c.large); err != nil {
+			return nil, err
+		}
+		c.bounds.observeLarge(c.large)
+	}
+	if c.physical == format.Boolean {
+		values = packBooleans(values)
+	}
+	if c.plainPages == 0 {
+		c.window = p.store.bestWindow(values)
+	}
+	c.plainPages++
+	return c.plain[:levelsRoom+len(values)], nil
 }
 
 // packBooleans turns bytes into bits, in place.
@@ -124,28 +153,8 @@ func (p *pageEncoder) prependLevels(page []byte, rows int, nullRows []uint16) (_
 	return page, nil
 }
 
-// seal returns a page's header and its compressed body.
-func (c *chunk) seal(p *pageEncoder, header format.PageHeader, page []byte) (_ [][]byte, err error) {
-	if p.compressed, err = p.compressor.Append(p.compressed[:0], page); err != nil {
-		return nil, err
-	}
-	body := p.compressed
-	if len(body) > batchBytes { // a large value is worth neither a copy nor a buffer that stays
-		p.compressed = nil
-	} else {
-		body = bytes.Clone(body)
-	}
-	header.UncompressedPageSize = int32(len(page))
-	header.CompressedPageSize = int32(len(body))
-	header.CRC = int32(crc32.ChecksumIEEE(body))
-	head, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
-	c.meta.TotalUncompressedSize += int64(len(head) + len(page))
-	c.meta.TotalCompressedSize += int64(len(head) + len(body))
-	return [][]byte{head, body}, err
-}
-
-// end returns the chunk as it is to be written at offset, and starts the next.
-func (c *chunk) end(p *pageEncoder, offset int64) (format.ColumnMetaData, [][]byte, error) {
+// end returns the chunk as it is to be written at offset, and starts the next. The pages are valid until its first page.
+func (c *chunk) end(p *pageEncoder, offset int64) (format.ColumnMetaData, []storedPage, error) {
 	m := &c.meta
 	m.Type = c.physical
 	m.DataPageOffset = offset
@@ -154,17 +163,14 @@ func (c *chunk) end(p *pageEncoder, offset int64) (format.ColumnMetaData, [][]by
 		m.EncodingStats = append(m.EncodingStats, format.PageEncodingStats{PageType: t, Encoding: e, Count: pages})
 	}
 	if c.dictionaryPages > 0 {
-		header := format.DictionaryPageHeader{NumValues: int32(len(c.dictionary.keys)), Encoding: oldDictionary}
-		pageHeader := format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}
-		pieces, err := c.seal(p, pageHeader, c.dictionary.plain)
+		page, err := c.storeDictionary(p)
 		if err != nil {
 			return *m, nil, err
 		}
-		c.bounds.observe(c.dictionary.plain)
-		c.pages = append(pieces, c.pages...)
+		c.pages = slices.Insert(c.pages, 0, page)
 		m.Encoding = append(m.Encoding, oldDictionary)
 		m.DictionaryPageOffset = offset
-		m.DataPageOffset = offset + int64(len(pieces[0])+len(pieces[1]))
+		m.DataPageOffset = offset + int64(page.end-page.body)
 		count(format.DictionaryPage, oldDictionary, 1)
 		count(format.DataPage, oldDictionary, c.dictionaryPages)
 	}
@@ -176,9 +182,21 @@ func (c *chunk) end(p *pageEncoder, offset int64) (format.ColumnMetaData, [][]by
 	meta := c.meta
 	pages := c.pages
 	c.meta = format.ColumnMetaData{}
-	c.pages = nil
+	c.pages = c.pages[:0]
 	c.dictionaryPages = 0
 	c.plainPages = 0
+	c.plainGroups = max(c.plainGroups-1, 0)
 	c.dictionary.reset()
 	return meta, pages, nil
+}
+
+func (c *chunk) storeDictionary(p *pageEncoder) (storedPage, error) {
+	values := c.dictionary.plain
+	if err := c.checkText(values); err != nil {
+		return storedPage{}, err
+	}
+	c.bounds.observe(values)
+	header := format.DictionaryPageHeader{NumValues: int32(len(c.dictionary.keys)), Encoding: oldDictionary}
+	pageHeader := format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}
+	return p.store.add(pageHeader, c.window, &c.meta, values)
 }

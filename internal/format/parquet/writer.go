@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"io"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -24,7 +23,7 @@ import (
 const (
 	batchRows, batchBytes = 8192, 2 << 20
 	dictionariesBytes     = 8 << 20
-	defaultRowGroupBytes  = 32 << 20
+	defaultRowGroupBytes  = 12 << 20
 )
 
 // createdBy has a form that readers can parse. Otherwise they distrust the statistics.
@@ -43,6 +42,7 @@ type Options struct {
 type Writer struct {
 	out     *bufio.Writer
 	options Options
+	columns []column
 	chunks  []chunk
 	pages   pageEncoder
 	footer  format.FileMetaData
@@ -60,10 +60,12 @@ func NewWriter(out io.Writer, s field.Schema, o Options, zone *time.Location, lo
 	w := &Writer{
 		out:     bufio.NewWriterSize(out, 256<<10),
 		options: o,
+		columns: make([]column, len(s.Fields)),
 		chunks:  make([]chunk, len(s.Fields)),
 		huge:    s.HugeRows(losses),
 	}
-	w.pages.compressor.Codec = codecs[o.Codec].form
+	w.pages.store.compressor.Codec = codecs[o.Codec].form
+	w.pages.store.groupBytes = int(o.RowGroupBytes)
 	_, name := s.SplitClass()
 	w.footer = format.FileMetaData{
 		Version:   1,
@@ -90,7 +92,8 @@ func NewWriter(out io.Writer, s field.Schema, o Options, zone *time.Location, lo
 			// Hive heeds the zone only after this prefix, which Trino's files carry for the same reason.
 			w.footer.CreatedBy = "parquet-mr-" + createdBy
 		}
-		w.chunks[i] = newChunk(&element, encode, dictionariesBytes/len(s.Fields))
+		w.columns[i] = newColumn(f, &element, encode)
+		w.chunks[i] = newChunk(&w.columns[i], dictionariesBytes/len(s.Fields))
 		w.footer.Schema = append(w.footer.Schema, element)
 		w.footer.ColumnOrders = append(w.footer.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
 	}
@@ -101,49 +104,38 @@ func NewWriter(out io.Writer, s field.Schema, o Options, zone *time.Location, lo
 	return w
 }
 
-// Write adds a row, whose values it changes.
+// Write adds a row, whose values it changes. Text that is not UTF-8 may be refused only by a later call, or by Close.
 func (w *Writer) Write(row []record.Value) error {
-	size := 8 * len(row)
-	for i := range w.chunks {
-		c := &w.chunks[i]
-		v := &row[i]
-		if v.IsNull() {
-			c.nullRows = append(c.nullRows, uint16(w.batchRows))
-			continue
-		}
-		if err := c.encode(v); err != nil {
-			return err
-		}
-		switch c.physical {
-		case format.Int64:
-			c.plain = binary.LittleEndian.AppendUint64(c.plain, uint64(v.Int))
-		case format.ByteArray:
-			c.plain = append(binary.LittleEndian.AppendUint32(c.plain, uint32(len(v.Bytes))), v.Bytes...)
-			size += len(v.Bytes)
-		case format.Int32:
-			c.plain = binary.LittleEndian.AppendUint32(c.plain, uint32(v.Int))
-		case format.Double:
-			c.plain = binary.LittleEndian.AppendUint64(c.plain, math.Float64bits(v.Float))
-		case format.Float:
-			c.plain = binary.LittleEndian.AppendUint32(c.plain, math.Float32bits(float32(v.Float)))
-		case format.Boolean:
-			c.plain = append(c.plain, byte(v.Int))
-		default:
-			for range c.width - len(v.Bytes) {
-				c.plain = append(c.plain, byte(int8(v.Bytes[0])>>7)) // extends the sign
-			}
-			c.plain = append(c.plain, v.Bytes...)
-		}
+	stringBytes, err := gather(w.columns, row, w.batchRows)
+	if err != nil {
+		return err
 	}
+	size := 8*len(row) + stringBytes
 	w.batchRows++
 	w.batchBytes += size
-	if w.batchRows < batchRows && w.batchBytes < batchBytes {
+	if w.batchRows == sampleRows && w.pagedBytes == 0 {
+		w.reserveBatch()
+	}
+	// A column may have borrowed a large value, which has to be stored now.
+	if w.batchRows < batchRows && w.batchBytes < batchBytes && stringBytes < codec.LargeValue {
 		return nil
 	}
 	if size > rowsize.BlockLimit {
 		w.huge.Count(row)
 	}
 	return w.flush(false)
+}
+
+// sampleRows is after how many rows a file is expected to fill its batches.
+const sampleRows = 256
+
+// reserveBatch gives each column its share of a whole batch. Growing by steps would leave four times as much garbage.
+func (w *Writer) reserveBatch() {
+	samples := min(batchRows/sampleRows, batchBytes/max(w.batchBytes, 1)+1)
+	for i := range w.columns {
+		c := &w.columns[i]
+		c.plain = slices.Grow(c.plain, (len(c.plain)-levelsRoom)*samples)
+	}
 }
 
 // Size estimates the bytes of the rows so far, before encoding and compression: eight for each value, and those of its string.
@@ -184,8 +176,11 @@ func (w *Writer) writeRowGroup() error {
 		group.Columns = append(group.Columns, format.ColumnChunk{FileOffset: w.offset, MetaData: meta})
 		group.TotalByteSize += meta.TotalUncompressedSize
 		group.TotalCompressedSize += meta.TotalCompressedSize
-		w.write(pages...)
+		for _, page := range pages {
+			w.write(w.pages.store.pieces(page))
+		}
 	}
+	w.pages.store.reset()
 	w.footer.RowGroups = append(w.footer.RowGroups, group)
 	w.footer.NumRows += w.groupRows
 	w.groupRows = 0

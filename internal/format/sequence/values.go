@@ -11,7 +11,7 @@ import (
 	"sqoop/internal/record"
 )
 
-// appender adds a value that is not NULL, as its Java type writes itself.
+// appender adds a value that is not NULL, as its Java type writes itself. Of a string or bytes it adds only the length.
 type appender func(dst []byte, v *record.Value) ([]byte, error)
 
 func newAppenders(fields []field.Field, zone *time.Location, losses *record.LossCounter) []appender {
@@ -42,7 +42,7 @@ func plainAppender(t record.Type, encode record.Converter) appender {
 		record.Boolean: func(dst []byte, v *record.Value) []byte { return append(dst, byte(v.Int)) },
 		record.Int:     func(dst []byte, v *record.Value) []byte { return binary.BigEndian.AppendUint32(dst, uint32(v.Int)) },
 		record.BigInt:  func(dst []byte, v *record.Value) []byte { return binary.BigEndian.AppendUint64(dst, uint64(v.Int)) },
-		record.String:  func(dst []byte, v *record.Value) []byte { return writable.AppendText(dst, v.Bytes) },
+		record.String:  func(dst []byte, v *record.Value) []byte { return writable.AppendVarint(dst, int64(len(v.Bytes))) },
 		record.Float: func(dst []byte, v *record.Value) []byte {
 			return binary.BigEndian.AppendUint32(dst, math.Float32bits(float32(v.Float)))
 		},
@@ -50,7 +50,7 @@ func plainAppender(t record.Type, encode record.Converter) appender {
 			return binary.BigEndian.AppendUint64(dst, math.Float64bits(v.Float))
 		},
 		record.Binary: func(dst []byte, v *record.Value) []byte {
-			return append(binary.BigEndian.AppendUint32(dst, uint32(len(v.Bytes))), v.Bytes...)
+			return binary.BigEndian.AppendUint32(dst, uint32(len(v.Bytes)))
 		},
 	}[t]
 	return func(dst []byte, v *record.Value) ([]byte, error) {

@@ -105,26 +105,47 @@ func (q *quoter) isPlain(text []byte) bool {
 	return true
 }
 
+// protection is what one field needs.
+type protection struct {
+	encloses, escapes bool
+	// isAmbiguous says that a reader could still mistake where the field ends.
+	isAmbiguous bool
+}
+
+func (q *quoter) protectionOf(text []byte) protection {
+	plain := q.isPlain(text)
+	encloses := q.always || !plain && containsAny(text, q.triggers)
+	for _, word := range q.reserved {
+		encloses = encloses || string(text) == word
+	}
+	p := protection{encloses: encloses}
+	if plain {
+		return p
+	}
+	p.escapes = q.escapes != nil && (encloses || !q.escapesEnclosed)
+	if encloses {
+		p.isAmbiguous = containsAny(text, q.enclosedHazards)
+	} else {
+		p.isAmbiguous = containsAny(text, q.hazards) || q.enclosedHazards != nil && bytes.HasPrefix(text, []byte(q.quote))
+	}
+	return p
+}
+
 // write adds a field to out, and reports whether a reader could mistake where it ends.
 func (q *quoter) write(out *buffer, text []byte) (ambiguous bool) {
-	plain := q.isPlain(text)
-	enclose := q.always || !plain && containsAny(text, q.triggers)
-	for _, word := range q.reserved {
-		enclose = enclose || string(text) == word
-	}
-	if enclose {
+	p := q.protectionOf(text)
+	if p.encloses {
 		*out = append(*out, q.quote...)
 	}
-	if plain || q.escapes == nil || q.escapesEnclosed && !enclose {
-		*out = append(*out, text...)
-	} else {
+	if p.escapes {
 		out.replace(q.escapes, text)
+	} else {
+		*out = append(*out, text...)
 	}
-	if enclose {
+	if p.encloses {
 		*out = append(*out, q.quote...)
-		return !plain && containsAny(text, q.enclosedHazards)
 	}
-	return !plain && (containsAny(text, q.hazards) || q.enclosedHazards != nil && bytes.HasPrefix(text, []byte(q.quote)))
+	return p.isAmbiguous
 }
 
 func containsAny(text []byte, marks []string) bool {

@@ -3,6 +3,7 @@ package text
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strings"
 	"time"
 	"unsafe"
@@ -43,7 +44,10 @@ var (
 type Writer struct {
 	out    io.Writer
 	fields []field
-	hive   *strings.Replacer
+	// unbounded lists the columns whose values may be large.
+	unbounded  []int
+	binaryForm binaryForm
+	hive       *strings.Replacer
 	// shortcut is nil where every row needs protection.
 	shortcut *shortcut
 	// pending collects whole rows. scratch holds one field on its way there.
@@ -56,6 +60,10 @@ type Writer struct {
 
 type field struct {
 	print printer
+	// countingPrint is print for a row that the shortcut has not seen.
+	countingPrint printer
+	// isBinary is set for bytes, which are printed in pieces if they are many.
+	isBinary bool
 	// quoter is nil if nothing that print makes needs protection.
 	quoter *quoter
 	// null is what NULL becomes, and end the delimiter after the field.
@@ -85,6 +93,7 @@ func newCarefulWriter(out io.Writer, columns []record.Column, o Options, zone *t
 	if o.ReplaceHiveDelimiters {
 		w.hive = strings.NewReplacer("\n", o.HiveReplacement, "\r", o.HiveReplacement, "\x01", o.HiveReplacement)
 	}
+	w.binaryForm = binaryForms[o.Style]
 	ambiguity := bareDelimiter
 	if o.Style == Hive {
 		ambiguity = bareInHive
@@ -100,8 +109,13 @@ func newCarefulWriter(out io.Writer, columns []record.Column, o Options, zone *t
 			ambiguous:  losses.Counter(column.Name, ambiguity),
 			lookedNull: losses.Counter(column.Name, lookedNull),
 		}
+		f.countingPrint = f.print
+		f.isBinary = column.Type == record.Binary
 		if column.Type == record.String {
 			f.null = o.NullString
+		}
+		if column.Type == record.String || f.isBinary {
+			w.unbounded = append(w.unbounded, i)
 		}
 		if o.Style == Sqoop || o.Style == Dump && !o.hasMySQLDelimiters() {
 			var null buffer
@@ -125,6 +139,9 @@ func newCarefulWriter(out io.Writer, columns []record.Column, o Options, zone *t
 
 // Write adds a row.
 func (w *Writer) Write(row []record.Value) error {
+	if w.isLarge(row) {
+		return w.writeLarge(row)
+	}
 	start := len(w.pending)
 	done := false
 	if w.shortcut != nil {
@@ -145,29 +162,37 @@ func (w *Writer) Write(row []record.Value) error {
 func (w *Writer) writeCarefully(row []record.Value) {
 	for i := range w.fields {
 		f := &w.fields[i]
-		v := &row[i]
-		switch {
-		case v.IsNull():
-			w.pending = append(w.pending, f.null...)
-		case f.quoter == nil:
-			w.pending = f.print(w.pending, v)
-		default:
-			w.writeProtected(f, v)
-		}
+		w.writeField(f, f.print, &row[i])
 		w.pending = append(w.pending, f.end...)
 	}
 }
 
-func (w *Writer) writeProtected(f *field, v *record.Value) {
-	text := v.Bytes
-	if f.print != nil {
-		w.scratch = f.print(w.scratch[:0], v)
-		text = w.scratch
-	} else if w.hive != nil && hasHiveDelimiter(text) {
-		w.scratch = w.scratch[:0]
-		w.scratch.replace(w.hive, text)
-		text = w.scratch
+func (w *Writer) writeField(f *field, printValue printer, v *record.Value) {
+	switch {
+	case v.IsNull():
+		w.pending = append(w.pending, f.null...)
+	case f.quoter == nil:
+		w.pending = printValue(w.pending, v)
+	default:
+		w.writeProtected(f, w.textOf(printValue, v))
 	}
+}
+
+// textOf returns a value's text before it is protected, valid until the next call.
+func (w *Writer) textOf(printValue printer, v *record.Value) []byte {
+	switch {
+	case printValue != nil:
+		w.scratch = printValue(w.scratch[:0], v)
+	case w.hive != nil && hasHiveDelimiter(v.Bytes):
+		w.scratch = slices.Grow(w.scratch[:0], len(v.Bytes))
+		w.scratch.replace(w.hive, v.Bytes)
+	default:
+		return v.Bytes
+	}
+	return w.scratch
+}
+
+func (w *Writer) writeProtected(f *field, text []byte) {
 	start := len(w.pending)
 	if f.quoter.write(&w.pending, text) {
 		*f.ambiguous++

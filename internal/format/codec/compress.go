@@ -1,0 +1,107 @@
+package codec
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"github.com/klauspost/compress/s2"
+	"github.com/pierrec/lz4/v4"
+)
+
+// ShortWindow is the size up to which the Snappy encoder looks for the matches of four or five bytes that numbers have.
+// In a longer stretch it looks only for longer ones.
+const ShortWindow = 16_000
+
+// Compressor compresses blocks that stand alone, and keeps its tables from one to the next.
+type Compressor struct {
+	Codec Codec
+	// Window, if set, is how many bytes Snappy compresses at a time. No match reaches out of such a stretch.
+	Window int
+
+	stream Writer
+	lz4    *lz4.Compressor
+	joined []byte
+}
+
+// Room is enough for a block of this size in any codec, unless bzip2 meets random bytes.
+func Room(size int) int { return size + size/128 + 1024 }
+
+// Append adds to dst the compressed form of one block, which may be given in pieces.
+func (c *Compressor) Append(dst []byte, pieces ...[]byte) ([]byte, error) {
+	size := Len(pieces)
+	// Growing by steps would leave a large block's earlier buffers behind.
+	dst = slices.Grow(dst, Room(size))
+	switch c.Codec {
+	case None:
+		for _, piece := range pieces {
+			dst = append(dst, piece...)
+		}
+		return dst, nil
+	case BareSnappy:
+		return c.appendSnappy(dst, pieces, size), nil
+	case BareLZ4:
+		return c.appendLZ4(dst, pieces)
+	default:
+		return c.appendStream(dst, pieces)
+	}
+}
+
+// appendSnappy joins blocks into one. A block is its size and then a list of literals and matches, so their lists can follow
+// each other. Each is encoded so that its own size falls on the bytes before it, which are then put back.
+func (c *Compressor) appendSnappy(dst []byte, pieces [][]byte, size int) []byte {
+	const longWindow = 4 << 20
+	dst = binary.AppendUvarint(dst, uint64(size))
+	for _, piece := range pieces {
+		for stretch := range slices.Chunk(piece, cmp.Or(c.Window, longWindow)) {
+			dst = slices.Grow(dst, s2.MaxEncodedLen(len(stretch)))
+			sizeBytes := (bits.Len(uint(len(stretch))) + 6) / 7
+			start := len(dst) - sizeBytes
+			var covered [binary.MaxVarintLen32]byte
+			copy(covered[:], dst[start:])
+			dst = dst[:start+len(s2.EncodeSnappy(dst[start:cap(dst)], stretch))]
+			copy(dst[start:], covered[:sizeBytes])
+		}
+	}
+	return dst
+}
+
+// appendLZ4 needs the block in one piece.
+func (c *Compressor) appendLZ4(dst []byte, pieces [][]byte) ([]byte, error) {
+	if c.lz4 == nil {
+		c.lz4 = new(lz4.Compressor)
+	}
+	block := pieces[0]
+	if len(pieces) > 1 {
+		c.joined = slices.Grow(c.joined[:0], Len(pieces))
+		for _, piece := range pieces {
+			c.joined = append(c.joined, piece...)
+		}
+		block = c.joined
+	}
+	start := len(dst)
+	dst = slices.Grow(dst, lz4.CompressBlockBound(len(block)))
+	n, err := c.lz4.CompressBlock(block, dst[start:cap(dst)])
+	return dst[:start+n], err
+}
+
+func (c *Compressor) appendStream(dst []byte, pieces [][]byte) ([]byte, error) {
+	out := bytes.NewBuffer(dst)
+	if c.stream == nil {
+		stream, err := c.Codec.NewWriter(out)
+		if err != nil {
+			return nil, err
+		}
+		c.stream = stream
+	}
+	c.stream.Reset(out)
+	for _, piece := range pieces {
+		if _, err := c.stream.Write(piece); err != nil {
+			return nil, err
+		}
+	}
+	err := c.stream.Close()
+	return out.Bytes(), err
+}
