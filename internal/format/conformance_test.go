@@ -78,7 +78,12 @@ func write(spec format.Spec, rows [][]record.Value) (string, error) {
 	var file bytes.Buffer
 	writer, err := spec.NewWriter(&file, nil)
 	for i := 0; i < len(rows) && err == nil; i++ {
-		err = writer.Write(db.Keep(rows[i]))
+		// A row is only lent, so its bytes are wiped afterwards.
+		lent := db.Keep(rows[i])
+		err = writer.Write(slices.Clone(lent))
+		for _, v := range lent {
+			clear(v.Bytes)
+		}
 	}
 	if err == nil {
 		err = writer.Close()

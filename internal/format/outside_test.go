@@ -25,6 +25,8 @@ func writeDir(t *testing.T, spec format.Spec, files ...[][]record.Value) string 
 	return dir
 }
 
+func isString(c record.Column) bool { return c.Type == record.String }
+
 // Each data set has an empty file, one of only NULLs, and one that fills its dictionaries and several row groups.
 func TestOtherProgramsReadEveryCodec(t *testing.T) {
 	for program, kind := range map[string]format.Kind{"pyarrow": format.Parquet, "duckdb": format.Parquet, "spark": format.Parquet, "fastavro": format.Avro} {
@@ -42,6 +44,7 @@ func TestOtherProgramsReadEveryCodec(t *testing.T) {
 					count = 60_000
 				}
 				nulls, rows := randomRows(spec, 9, 1, 1), randomRows(spec, count, 0.1, 1)
+				rows[200][slices.IndexFunc(everyType, isString)] = record.Text(strings.Repeat("large é", codec.LargeValue/7))
 				dirs, wants = append(dirs, writeDir(t, spec, nil, nulls, rows)), append(wants, texts(spec, slices.Concat(nulls, rows)))
 			}
 			if program == "spark" {

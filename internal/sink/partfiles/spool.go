@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"sqoop/hive"
+	"sqoop/internal/format/codec"
 	"sqoop/internal/record"
 	"sqoop/internal/storage"
 )
@@ -21,12 +22,14 @@ type spool struct {
 	held       int
 	file       *os.File
 	size       int64
+	// buffer holds the chunk that is being read back.
+	buffer []byte
 }
 
 // spooled is one partition's rows: those in the file, and then those in memory.
 type spooled struct {
 	chunks  []chunk
-	pending []byte
+	pending codec.Block
 }
 
 // chunk is a stretch of the file.
@@ -42,46 +45,60 @@ func (s *spool) add(partition []byte, row []record.Value) error {
 		p = &spooled{}
 		s.partitions[string(partition)] = p
 	}
-	before := len(p.pending)
-	p.pending = appendRow(p.pending, row)
-	s.held += len(p.pending) - before
-	if s.held < spoolBytes {
-		return nil
+	before := p.pending.Len()
+	appendRow(&p.pending, row)
+	size := p.pending.Len() - before
+	s.held += size
+	var err error
+	switch {
+	case s.held >= spoolBytes:
+		err = s.flush()
+	case size >= codec.LargeValue: // the row may have lent a value
+		err = s.flushPartition(p)
 	}
-	if err := s.flush(); err != nil {
+	if err != nil {
 		return fmt.Errorf("cannot sort the rows by partition: %w; set TMPDIR to a disk with room for them", err)
 	}
 	return nil
 }
 
-func (s *spool) flush() (err error) {
+func (s *spool) flush() error {
+	for _, p := range s.partitions {
+		if err := s.flushPartition(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *spool) flushPartition(p *spooled) (err error) {
+	size := p.pending.Len()
+	if size == 0 {
+		return nil
+	}
 	if s.file == nil {
 		if s.file, err = storage.NewScratchFile(); err != nil {
 			return err
 		}
 	}
-	for _, p := range s.partitions {
-		if len(p.pending) == 0 {
-			continue
-		}
-		if _, err := s.file.Write(p.pending); err != nil {
+	for _, piece := range p.pending.Pieces() {
+		if _, err := s.file.Write(piece); err != nil {
 			return err
 		}
-		size := int64(len(p.pending))
-		p.chunks = append(p.chunks, chunk{offset: s.size, size: size})
-		p.pending = nil
-		s.size += size
 	}
-	s.held = 0
+	p.chunks = append(p.chunks, chunk{offset: s.size, size: int64(size)})
+	p.pending = codec.Block{}
+	s.size += int64(size)
+	s.held -= size
 	return nil
 }
 
 // replay calls write for each of a partition's rows, in their order. row is the space for one.
 func (s *spool) replay(partition string, row []record.Value, write func([]record.Value) error) error {
 	p := s.partitions[partition]
-	var buffer []byte
 	for _, chunk := range p.chunks {
-		buffer = slices.Grow(buffer[:0], int(chunk.size))[:chunk.size]
+		s.buffer = slices.Grow(s.buffer[:0], int(chunk.size))
+		buffer := s.buffer[:chunk.size]
 		if _, err := s.file.ReadAt(buffer, chunk.offset); err != nil {
 			return fmt.Errorf("cannot read the sorted rows back: %w", err)
 		}
@@ -89,25 +106,24 @@ func (s *spool) replay(partition string, row []record.Value, write func([]record
 			return err
 		}
 	}
-	return replayRows(p.pending, row, write)
+	return replayRows(p.pending.Own, row, write)
 }
 
 // appendRow writes each value as its form and a number, which is the length of any bytes that follow.
-func appendRow(data []byte, row []record.Value) []byte {
+func appendRow(data *codec.Block, row []record.Value) {
 	for i := range row {
 		v := &row[i]
-		data = append(data, byte(v.Form))
+		data.Own = append(data.Own, byte(v.Form))
 		switch v.Form {
 		case record.FormBytes:
-			data = binary.AppendUvarint(data, uint64(len(v.Bytes)))
-			data = append(data, v.Bytes...)
+			data.Own = binary.AppendUvarint(data.Own, uint64(len(v.Bytes)))
+			data.Add(v.Bytes)
 		case record.FormFloat:
-			data = binary.AppendUvarint(data, math.Float64bits(v.Float))
+			data.Own = binary.AppendUvarint(data.Own, math.Float64bits(v.Float))
 		default:
-			data = binary.AppendUvarint(data, uint64(v.Int))
+			data.Own = binary.AppendUvarint(data.Own, uint64(v.Int))
 		}
 	}
-	return data
 }
 
 // replayRows reads what appendRow wrote.
