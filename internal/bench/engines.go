@@ -11,12 +11,12 @@ const lineitemRows = 3_000_000
 
 // engine is a server with the benchmark's tables in its database "bench".
 type engine struct {
-	name, url string
+	name, url, tlsURL string
 	// client is the engine's own, up to where a database's name follows. run is its flag for a statement.
 	client, run string
 	// dump is a statement that prints the rows of the query in %s.
 	dump string
-	// peerURL is the database's address for ConnectorX.
+	// peerURL is the database's address for ConnectorX and DuckDB.
 	peerURL string
 	// blob is an expression for 20 MB that don't compress, different for each id.
 	blob string
@@ -31,6 +31,7 @@ func loadEngines() []engine {
 	postgres := engine{
 		name:      "PostgreSQL",
 		url:       "jdbc:postgresql://127.0.0.1:$PG_PORT/bench?sslmode=disable",
+		tlsURL:    "jdbc:postgresql://127.0.0.1:$PG_PORT/bench?sslmode=require",
 		client:    "psql -XqAt -v ON_ERROR_STOP=1 -v rows=3000000 -h 127.0.0.1 -p $PG_PORT -U qt",
 		run:       "-c",
 		dump:      "COPY (%s) TO STDOUT",
@@ -43,6 +44,7 @@ func loadEngines() []engine {
 	mariadb := engine{
 		name:      "MariaDB",
 		url:       "jdbc:mysql://127.0.0.1:$MARIADB_PORT/bench?useSSL=false",
+		tlsURL:    "jdbc:mysql://127.0.0.1:$MARIADB_PORT/bench?sslMode=REQUIRED",
 		client:    "mariadb --no-defaults --skip-ssl --local-infile --quick -NB -h127.0.0.1 -P$MARIADB_PORT -uqt",
 		run:       "-e",
 		dump:      "%s",

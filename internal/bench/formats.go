@@ -14,21 +14,43 @@ func (b *bench) toFormat(name string, e engine, table, flags string) contender {
 	return c
 }
 
+// pythonPeer runs a script of testdata/bench, with the packages that scripts/python lists under the same name.
+func pythonPeer(name, packages string, e engine) contender {
+	python := output(". $REPO/scripts/lib.sh; need_python "+packages) + "/bin/python"
+	return contender{
+		name:     name,
+		count:    countRecords,
+		commands: []string{fmt.Sprintf(`%s $REPO/testdata/bench/with_%s.py "%s" out`, python, packages, e.peerURL)},
+	}
+}
+
+// formats compares our exact types with the peers, whose types are exact too.
 func (b *bench) formats() {
-	python := output(". $REPO/scripts/lib.sh; need_python connectorx") + "/bin/python"
 	for _, e := range b.engines {
-		peer := contender{
-			name:     "ConnectorX with pyarrow",
-			count:    countRecords,
-			commands: []string{fmt.Sprintf(`%s $REPO/testdata/bench/with_connectorx.py "%s" out`, python, e.peerURL)},
-		}
-		got := b.race("Formats from "+e.name, lineitemRows, 5, b.toFormat("Parquet", e, "lineitem", "--as-parquetfile"), peer,
+		contenders := []contender{
+			b.toFormat("Parquet", e, "lineitem", "--as-parquetfile"),
 			b.toFormat("Parquet, exact types", e, "lineitem", "--as-parquetfile --exact-types"),
-			b.toFormat("Avro", e, "lineitem", "--as-avrodatafile"), b.toLocal(e, "lineitem", ""))
-		b.atMost("Parquet / ConnectorX", got[0].seconds/got[1].seconds, 1/map[string]float64{"PostgreSQL": 1.5, "MariaDB": 1.2}[e.name])
-		b.atMost("their files' sizes", got[0].fileBytes/got[1].fileBytes, 1.1)
-		b.atMost("Parquet's peak MB", max(got[0].megabytes, got[2].megabytes), 300)
-		b.atMost("Avro / text", got[3].seconds/got[4].seconds, 1.4)
+			b.toFormat("Avro", e, "lineitem", "--as-avrodatafile"),
+			b.toLocal(e, "lineitem", ""),
+			pythonPeer("ConnectorX with pyarrow", "connectorx", e),
+		}
+		// DuckDB reads MariaDB on one connection, and so is no rival there.
+		isPostgres := e.name == "PostgreSQL"
+		if isPostgres {
+			contenders = append(contenders, pythonPeer("DuckDB", "duckdb", e))
+		}
+		got := b.race("Formats from "+e.name, lineitemRows, 5, contenders...)
+		parquet, exact, avro, text, connectorX := got[0], got[1], got[2], got[3], got[4]
+		if isPostgres {
+			duckDB := got[5]
+			fmt.Printf("  DuckDB's time / ours: %.2f\n", duckDB.seconds/exact.seconds)
+			b.atMost("Parquet's processor time / DuckDB's", exact.cpuSeconds/duckDB.cpuSeconds, 0.5)
+			b.atMost("Parquet's files / DuckDB's", exact.fileBytes/duckDB.fileBytes, 1.02)
+		}
+		b.atMost("Parquet / ConnectorX", max(parquet.seconds, exact.seconds)/connectorX.seconds, 1/1.8)
+		b.atMost("Parquet's files / ConnectorX's", parquet.fileBytes/connectorX.fileBytes, 1.1)
+		b.atMost("Parquet's peak MB", max(parquet.megabytes, exact.megabytes), 130)
+		b.atMost("Avro / text", avro.seconds/text.seconds, 1.4)
 	}
 }
 

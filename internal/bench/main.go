@@ -13,11 +13,26 @@ import (
 )
 
 var suites = map[string]func(*bench){
-	"text": (*bench).text, "small": (*bench).small, "memory": (*bench).memory, "sqoop": (*bench).apacheSqoop,
-	"formats": (*bench).formats, "spark": (*bench).spark, "shapes": (*bench).shapes,
-	"merge": (*bench).merge, "large-merge": (*bench).largeMerge, "idle": (*bench).idle, "hive": (*bench).hive, "export": (*bench).export,
-	"s3": (*bench).s3, "verify": (*bench).verify, "all-tables": (*bench).allTables,
-	"yarn": (*bench).yarn, "jdbc": (*bench).jdbc, "hbase": (*bench).hbase,
+	"all-tables":  (*bench).allTables,
+	"export":      (*bench).export,
+	"formats":     (*bench).formats,
+	"gzip":        (*bench).gzip,
+	"hbase":       (*bench).hbase,
+	"hive":        (*bench).hive,
+	"huge-rows":   (*bench).hugeRows,
+	"idle":        (*bench).idle,
+	"jdbc":        (*bench).jdbc,
+	"large-merge": (*bench).largeMerge,
+	"memory":      (*bench).memory,
+	"merge":       (*bench).merge,
+	"s3":          (*bench).s3,
+	"shapes":      (*bench).shapes,
+	"small":       (*bench).small,
+	"spark":       (*bench).spark,
+	"sqoop":       (*bench).apacheSqoop,
+	"text":        (*bench).text,
+	"verify":      (*bench).verify,
+	"yarn":        (*bench).yarn,
 }
 
 // bench is one run of the benchmark.
@@ -33,6 +48,10 @@ func main() {
 	log.SetFlags(0)
 	if len(os.Args) < 2 || os.Getenv("SQOOP_TEST_SERVERS") == "" {
 		log.Fatal("run this with make bench")
+	}
+	if os.Args[1] == drainFlag {
+		drain(os.Args[2])
+		return
 	}
 	names := os.Args[2:]
 	if len(names) == 0 {
@@ -66,5 +85,5 @@ func (b *bench) atMost(what string, got, limit float64) {
 		verdict = "MISSED"
 		b.missed++
 	}
-	fmt.Printf("  %s: %.2f, target at most %.2f: %s\n", what, got, limit, verdict)
+	fmt.Printf("  %s: %.3f, target at most %.2f: %s\n", what, got, limit, verdict)
 }

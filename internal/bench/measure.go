@@ -28,7 +28,7 @@ type contender struct {
 	mayFail bool
 }
 
-// figures are a contender's median time, and the largest sum of its processes' peak memory.
+// figures are a contender's median times, on the clock and on the processor, and the largest sum of its processes' peak memory.
 type figures struct{ seconds, cpuSeconds, megabytes, fileBytes float64 }
 
 func shell(line string) *exec.Cmd { return exec.Command("bash", "-o", "pipefail", "-c", line) }
@@ -53,6 +53,7 @@ func (b *bench) clean() {
 func (b *bench) race(title string, rows, rounds int, contenders ...contender) []figures {
 	fmt.Printf("\n%s\n", title)
 	times := make([][]float64, len(contenders))
+	cpuTimes := make([][]float64, len(contenders))
 	results := make([]figures, len(contenders))
 	for round := range rounds + 1 {
 		for i, c := range contenders {
@@ -62,8 +63,8 @@ func (b *bench) race(title string, rows, rounds int, contenders ...contender) []
 			got := b.runOnce(c, rows)
 			if round > 0 {
 				times[i] = append(times[i], got.seconds)
+				cpuTimes[i] = append(cpuTimes[i], got.cpuSeconds)
 			}
-			results[i].cpuSeconds = got.cpuSeconds
 			results[i].megabytes = max(results[i].megabytes, got.megabytes)
 			results[i].fileBytes = got.fileBytes
 		}
@@ -71,8 +72,10 @@ func (b *bench) race(title string, rows, rounds int, contenders ...contender) []
 	for i, c := range contenders {
 		slices.Sort(times[i])
 		results[i].seconds = times[i][rounds/2]
-		fmt.Printf("  %-28s %7.3f s (%.3f to %.3f) %6.0f MB of memory, %.0f MB of local files\n",
-			c.name, results[i].seconds, times[i][0], times[i][rounds-1], results[i].megabytes, results[i].fileBytes/1e6)
+		slices.Sort(cpuTimes[i])
+		results[i].cpuSeconds = cpuTimes[i][rounds/2]
+		fmt.Printf("  %-36s %7.3f s (%.3f to %.3f) %7.3f s of processor %6.0f MB of memory, %.1f MB of local files\n",
+			c.name, results[i].seconds, times[i][0], times[i][rounds-1], results[i].cpuSeconds, results[i].megabytes, results[i].fileBytes/1e6)
 	}
 	return results
 }

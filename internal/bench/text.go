@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -23,19 +25,52 @@ func toHDFS(name, program string, e engine, table, flags string) contender {
 // ownClient dumps the ranges that our four mappers read.
 func (e engine) ownClient() contender {
 	c := contender{name: "four of its own client", count: countLocalLines}
-	for i, size := 0, lineitemRows/4; i < 4; i++ {
-		query := fmt.Sprintf("SELECT * FROM lineitem WHERE id > %d AND id <= %d", i*size, (i+1)*size)
+	for i, query := range rangeQueries() {
 		c.commands = append(c.commands, fmt.Sprintf("%s >part-%d", e.command(fmt.Sprintf(e.dump, query)), i))
 	}
 	return c
 }
 
+// text runs both engines in one race, since it compares our processor times for the two.
 func (b *bench) text() {
+	var contenders []contender
 	for _, e := range b.engines {
-		got := b.race("Text from "+e.name, lineitemRows, 5, b.toLocal(e, "lineitem", ""), e.ownClient(), toHDFS("ours, HDFS", b.sqoop, e, "lineitem", ""))
-		b.atMost("local / client", got[0].seconds/got[1].seconds, 0.9)
-		b.atMost("HDFS / local", got[2].seconds/got[0].seconds, 1.6)
-		b.atMost("peak MB", max(got[0].megabytes, got[2].megabytes), 100)
+		secured := e
+		secured.url = e.tlsURL
+		overTLS := b.toLocal(secured, "lineitem", "")
+		overTLS.name = "ours, over TLS"
+		for _, c := range []contender{b.toLocal(e, "lineitem", ""), e.limit(), e.ownClient(), overTLS, toHDFS("ours, HDFS", b.sqoop, e, "lineitem", "")} {
+			c.name = e.name + ": " + c.name
+			contenders = append(contenders, c)
+		}
+	}
+	all := b.race("Text", lineitemRows, 5, contenders...)
+	byEngine := slices.Collect(slices.Chunk(all, len(all)/len(b.engines)))
+	for i, got := range byEngine {
+		name := b.engines[i].name
+		ours, limit, client, intoHDFS := got[0], got[1], got[2], got[4]
+		b.atMost(name+": local / reading and discarding", ours.seconds/limit.seconds, 1.15)
+		b.atMost(name+": local / client", ours.seconds/client.seconds, 0.9)
+		b.atMost(name+": HDFS / local", intoHDFS.seconds/ours.seconds, 1.6)
+		b.atMost(name+": peak MB", max(ours.megabytes, intoHDFS.megabytes), 100)
+	}
+	postgres, mariadb := byEngine[0], byEngine[1]
+	b.atMost("our processor time, MariaDB / PostgreSQL", mariadb[0].cpuSeconds/postgres[0].cpuSeconds, 1.3)
+	b.atMost("the same over TLS", mariadb[3].cpuSeconds/postgres[3].cpuSeconds, 1.3)
+}
+
+// gzip compares our files' size with what the gzip command makes of the same text, at the level that Hadoop uses too.
+func (b *bench) gzip() {
+	for _, e := range b.engines {
+		zipped := b.toLocal(e, "lineitem", "-z")
+		zipped.name = "ours, -z"
+		zipped.count = "zcat out/*.gz | wc -l"
+		got := b.race("Compressed text from "+e.name, lineitemRows, 5, b.toLocal(e, "lineitem", ""), zipped)
+		b.atMost("-z / plain", got[1].seconds/got[0].seconds, 1.8)
+		usual, err := strconv.ParseFloat(output("zcat "+b.out+"/out/*.gz | gzip -6 | wc -c"), 64)
+		check(err)
+		fmt.Printf("  gzip -6 makes %.1f MB\n", usual/1e6)
+		b.atMost("our files / gzip's", got[1].fileBytes/usual, 1.05)
 	}
 }
 
@@ -52,7 +87,7 @@ func (b *bench) memory() {
 		got := b.race("30,000,000 rows from "+e.name, 10*lineitemRows, 1, b.toLocal(e, "lineitem10", flags),
 			toHDFS("ours, HDFS", b.sqoop, e, "lineitem10", flags), b.toFormat("Parquet", e, "lineitem10", flags+" --as-parquetfile"))
 		b.atMost("text's peak MB", max(got[0].megabytes, got[1].megabytes), 100)
-		b.atMost("Parquet's peak MB", got[2].megabytes, 300)
+		b.atMost("Parquet's peak MB", got[2].megabytes, 130)
 	}
 }
 
