@@ -64,15 +64,21 @@ func (c *conn) send(r request) {
 	c.session.send(r)
 }
 
+// releaseFrame lets the last reply's memory take another.
+func (c *conn) releaseFrame() {
+	if c.frame == nil {
+		return
+	}
+	select {
+	case c.session.spare <- c.frame:
+	default:
+	}
+	c.frame = nil
+}
+
 // receive returns a reply that is valid until the next.
 func (c *conn) receive(ctx context.Context) (*reply, error) {
-	if c.frame != nil {
-		select {
-		case c.session.spare <- c.frame:
-		default:
-		}
-		c.frame = nil
-	}
+	c.releaseFrame()
 	c.watch.Enter()
 	defer c.watch.Leave()
 	select {

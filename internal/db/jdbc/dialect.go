@@ -38,6 +38,8 @@ type dialect struct {
 	quirks func(c *record.Column, d *driverColumn, isExact bool)
 	// readsAsText holds the types whose text is a form of ours, and has values that Java's classes lack, such as infinity.
 	readsAsText map[string]bool
+	// hasRawText is set if the driver receives strings and integers as text, and can hand that over undecoded.
+	hasRawText bool
 	// binding, if set, gives a column's values another kind, or 0. It may rewrite a value's text for that.
 	binding func(c *record.Column, text []byte) kind
 

@@ -12,6 +12,17 @@ import (
 	"sqoop/internal/env"
 )
 
+var memoryOptions = []string{
+	"-XX:+UseSerialGC", "-Xms80m", "-Xmn64m", "-XX:MaxMetaspaceSize=256m", "-XX:ReservedCodeCacheSize=64m",
+}
+
+// compilerOptions keep the optimising compiler for the code that runs for each row, which passes these counts at once.
+// At the JVM's own counts, most of that compiler's time goes to logins and to code that runs once for each batch.
+var compilerOptions = []string{
+	"-XX:Tier4InvocationThreshold=100000", "-XX:Tier4MinInvocationThreshold=60000",
+	"-XX:Tier4CompileThreshold=300000", "-XX:Tier4BackEdgeThreshold=4000000",
+}
+
 // running starts the helper for the first connection. One that has died stays dead, since its driver would most likely kill the next.
 func (s *source) running(ctx context.Context) (_ *process, err error) {
 	s.mu.Lock()
@@ -32,12 +43,11 @@ func (s *source) running(ctx context.Context) (_ *process, err error) {
 			return nil, err
 		}
 	}
-	arguments := []string{
-		"-XX:+UseSerialGC", "-Xms80m", "-Xmn64m", "-XX:-UsePerfData",
-		"-XX:MaxMetaspaceSize=256m", "-XX:ReservedCodeCacheSize=64m", "-XX:ErrorFile=/dev/null",
+	arguments := slices.Concat(memoryOptions, compilerOptions, []string{
+		"-XX:-UsePerfData", "-XX:ErrorFile=/dev/null",
 		"-Duser.timezone=" + s.javaZone(), "-Dderby.stream.error.field=java.lang.System.err",
 		"-cp", strings.Join(append([]string{s.helperJar}, s.classPath()...), ":"), "sqoop.Helper",
-	}
+	})
 	if heap := s.Properties.String(heapKey, ""); heap != "" {
 		arguments = slices.Insert(arguments, 0, "-Xmx"+heap)
 	}

@@ -52,6 +52,7 @@ func startProcess(java string, arguments, environment []string, redact func(stri
 		return nil, err
 	}
 	defer theirEnd.Close()
+	widen(replies)
 	p.command.Env = environment
 	p.command.ExtraFiles = []*os.File{theirEnd}
 	p.command.Stdout = &p.output

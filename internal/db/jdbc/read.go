@@ -3,6 +3,7 @@ package jdbc
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"time"
 
 	"sqoop/internal/db"
@@ -81,6 +82,9 @@ func (c *conn) fetchStrings(ctx context.Context, width int, each func([]record.V
 	return c.fetch(ctx, readings, each)
 }
 
+// hugeBatch is the size from which the next batch is not read ahead, since that would hold a second huge row in memory.
+const hugeBatch = 16 << 20
+
 // fetch has Java fill the next batch while each works on this one. Only the helper's word ends the rows.
 func (c *conn) fetch(ctx context.Context, readings []reading, each func([]record.Value) error) error {
 	kinds := make([]byte, len(readings))
@@ -95,40 +99,77 @@ func (c *conn) fetch(ctx context.Context, readings []reading, each func([]record
 			return err
 		}
 		isLast := batch.flag()
-		if !isLast {
+		readsAhead := !isLast && len(batch.rest) < hugeBatch
+		if readsAhead {
 			c.send(next)
 		}
 		err = decodeRows(batch, readings, row, each)
-		if err != nil && !isLast {
+		if err != nil && readsAhead {
 			_, _ = c.receive(ctx) // its failure would only follow from ours
 		}
 		if err != nil || isLast {
 			return err
+		}
+		if !readsAhead {
+			c.releaseFrame()
+			c.send(next)
 		}
 	}
 }
 
 func decodeRows(batch *reply, readings []reading, row []record.Value, each func([]record.Value) error) error {
 	for len(batch.rest) > 0 {
-		for i := range row {
-			v := &row[i]
-			r := &readings[i]
-			switch batch.next(v); {
-			case v.IsNull():
-			case r.isMoment():
-				r.setMoment(v, record.DateTime{Wall: v.Int, Nanos: batch.nanos, Zoned: r.kind == kindInstant})
-			case r.isMoney:
-				if err := db.DecodeMoney(v, r.column); err != nil {
-					return err
-				}
-			}
-		}
-		if batch.malformed {
-			return errMalformed
+		if err := decodeRow(batch, readings, row); err != nil {
+			return err
 		}
 		if err := each(row); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// decodeRow takes the two commonest forms itself, which saves a call for each value.
+func decodeRow(batch *reply, readings []reading, row []record.Value) error {
+	rest := batch.rest
+	for i := range row {
+		if len(rest) == 0 {
+			return errMalformed
+		}
+		v := &row[i]
+		r := &readings[i]
+		tag := rest[0]
+		end := 1 + int(tag-shortBytes)
+		switch {
+		case tag >= shortBytes && end <= len(rest) && !r.isMoney:
+			v.SetBytes(rest[1:end:end])
+			rest = rest[end:]
+		case kind(tag) == kindLong && len(rest) > 8:
+			v.SetInt(int64(binary.BigEndian.Uint64(rest[1:])))
+			rest = rest[9:]
+		default:
+			batch.rest = rest
+			if err := r.decode(batch, v); err != nil {
+				return err
+			}
+			rest = batch.rest
+		}
+	}
+	batch.rest = rest
+	return nil
+}
+
+// decode takes a value of any form.
+func (r *reading) decode(batch *reply, v *record.Value) error {
+	batch.next(v)
+	switch {
+	case batch.malformed:
+		return errMalformed
+	case v.IsNull():
+	case r.isMoment():
+		r.setMoment(v, record.DateTime{Wall: v.Int, Nanos: batch.nanos, Zoned: r.kind == kindInstant})
+	case r.isMoney:
+		return db.DecodeMoney(v, r.column)
 	}
 	return nil
 }

@@ -69,8 +69,12 @@ var kinds = map[record.Type]kind{
 }
 
 func (s *source) readKind(c record.Column) kind {
+	k := kinds[c.Type]
 	if s.readsAsText[c.SQLType] {
-		return kindString
+		k = kindString
 	}
-	return kinds[c.Type]
+	if s.hasRawText && (k == kindString || k == kindLong) {
+		return kindRawText
+	}
+	return k
 }

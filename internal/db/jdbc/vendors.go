@@ -39,7 +39,7 @@ var vendors = map[string]*dialect{
 		readsAsText: map[string]bool{
 			"numeric": true, "money": true, "real": true, "double precision": true, "date": true, "time": true, "timestamp": true, "timestamptz": true,
 		},
-		binding: postgresBinding, hasVersions: true,
+		hasRawText: true, binding: postgresBinding, hasVersions: true,
 	},
 }
 

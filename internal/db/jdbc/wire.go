@@ -16,11 +16,16 @@ const (
 	kindLong, kindBoolean, kindFloat, kindDouble   kind = 'i', 'b', 'f', 'd'
 	kindDate, kindTime, kindTimestamp, kindInstant kind = 'D', 'T', 'S', 'Z'
 	kindNational                                   kind = 'u'
+	// kindRawText gives what kindString does, but lets the helper take the driver's undecoded bytes. A binary column has none.
+	kindRawText kind = 'r'
 )
 
 func (k kind) isMoment() bool {
 	return k == kindDate || k == kindTime || k == kindTimestamp || k == kindInstant
 }
+
+// shortBytes plus a length is the one byte that precedes a short string of bytes in a reply, in place of a letter.
+const shortBytes = 0x80
 
 // headerSize holds a frame's session and length.
 const headerSize = 8
@@ -89,7 +94,12 @@ func (r *reply) take(size int) []byte {
 
 // next borrows from the frame.
 func (r *reply) next(v *record.Value) {
-	switch kind(r.take(1)[0]) {
+	tag := r.take(1)[0]
+	if tag >= shortBytes {
+		v.SetBytes(r.take(int(tag - shortBytes)))
+		return
+	}
+	switch kind(tag) {
 	case kindBytes:
 		v.SetBytes(r.take(int(binary.BigEndian.Uint32(r.take(4)))))
 	case kindLong:
@@ -98,7 +108,7 @@ func (r *reply) next(v *record.Value) {
 		v.SetFloat(math.Float64frombits(binary.BigEndian.Uint64(r.take(8))))
 	case kindTimestamp:
 		v.SetInt(int64(binary.BigEndian.Uint64(r.take(8))))
-		r.nanos = int(binary.BigEndian.Uint64(r.take(8)))
+		r.nanos = int(binary.BigEndian.Uint32(r.take(4)))
 	case kindNull:
 		v.SetNull()
 	default:

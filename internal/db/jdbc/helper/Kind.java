@@ -4,6 +4,7 @@ package sqoop;
 final class Kind {
   static final byte NULL = 'N';
   static final byte STRING = 's';
+  static final byte RAW_TEXT = 'r';
   static final byte NATIONAL = 'u';
   static final byte BYTES = 'x';
   static final byte DECIMAL = 'n';
@@ -15,6 +16,10 @@ final class Kind {
   static final byte TIME = 'T';
   static final byte TIMESTAMP = 'S';
   static final byte INSTANT = 'Z';
+
+  /** A reply's short string of bytes has no letter. It starts with one byte, which is SHORT_BYTES plus its length. */
+  static final int SHORT_BYTES = 0x80;
+  static final int LONGEST_SHORT = 0x7f;
 
   private Kind() {
   }

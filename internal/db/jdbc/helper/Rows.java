@@ -20,6 +20,7 @@ final class Rows {
   private final ClockGaps gaps = new ClockGaps();
   /** Marks the columns for which the driver knows nothing of java.time. */
   private final boolean[] isOld;
+  private final boolean[] hasRawText;
   private SQLException pending;
 
   /** Replies with the number of columns, and their descriptions. */
@@ -27,6 +28,7 @@ final class Rows {
     this.rows = rows;
     ResultSetMetaData columns = rows.getMetaData();
     isOld = new boolean[columns.getColumnCount() + 1];
+    hasRawText = RawText.find(columns, columns.getColumnCount());
     reply.integer(columns.getColumnCount());
     for (int i = 1; i <= columns.getColumnCount(); i++) {
       reply.string(columns.getColumnLabel(i)).integer(columns.getColumnType(i)).string(columns.getColumnTypeName(i));
@@ -52,23 +54,27 @@ final class Rows {
     if (pending != null) {
       throw pending;
     }
-    int flagEnd = reply.flag(false).size();
+    int isLast = reply.loweredFlag();
     while (reply.size() < BATCH_BYTES) {
       try {
         if (!rows.next()) {
-          reply.raiseFlag(flagEnd);
+          reply.raiseFlag(isLast);
           return;
         }
       } catch (SQLException failure) {
         pending = failure;
         return;
       }
-      for (int i = 1; i <= kinds.length; i++) {
-        try {
-          read(kinds[i - 1], i, reply);
-        } catch (SQLException failure) {
-          throw new SQLException("column " + rows.getMetaData().getColumnLabel(i) + ": " + failure.getMessage(), failure.getSQLState(), failure);
-        }
+      readRow(kinds, reply);
+    }
+  }
+
+  private void readRow(byte[] kinds, Reply reply) throws SQLException {
+    for (int i = 1; i <= kinds.length; i++) {
+      try {
+        read(kinds[i - 1], i, reply);
+      } catch (SQLException failure) {
+        throw new SQLException("column " + rows.getMetaData().getColumnLabel(i) + ": " + failure.getMessage(), failure.getSQLState(), failure);
       }
     }
   }
@@ -76,11 +82,10 @@ final class Rows {
   private void read(byte kind, int column, Reply reply) throws SQLException {
     switch (kind) {
       case Kind.STRING:
-        String text = rows.getString(column);
-        if (text == null && !rows.wasNull()) {
-          throw new SQLException("the driver has no text for this type; convert it in a --query");
-        }
-        reply.string(text);
+        readString(column, reply);
+        break;
+      case Kind.RAW_TEXT:
+        readRawText(column, reply);
         break;
       case Kind.BYTES:
         reply.bytes(rows.getBytes(column));
@@ -110,6 +115,29 @@ final class Rows {
       default:
         readMoment(kind, column, reply);
     }
+  }
+
+  private void readString(int column, Reply reply) throws SQLException {
+    String text = rows.getString(column);
+    if (text == null && !rows.wasNull()) {
+      throw new SQLException("the driver has no text for this type; convert it in a --query");
+    }
+    reply.string(text);
+  }
+
+  /** Replies as readString would, but makes no String where it can. Only ASCII reads the same in any encoding of the connection. */
+  private void readRawText(int column, Reply reply) throws SQLException {
+    if (hasRawText[column]) {
+      byte[] raw = rows.getBytes(column);
+      if (raw == null) {
+        reply.nothing();
+        return;
+      }
+      if (reply.shortAscii(raw)) {
+        return;
+      }
+    }
+    readString(column, reply);
   }
 
   private void readMoment(byte kind, int column, Reply reply) throws SQLException {

@@ -89,7 +89,6 @@ final class Session {
 
   /** A reply starts with a null, or else describes a failure. */
   private void answer(Request request) {
-    reply.clear();
     reply.nothing();
     isBusy = true;
     try {
@@ -100,6 +99,7 @@ final class Session {
     }
     isBusy = false;
     send.accept(reply);
+    reply.clear(); // so that its large values can be collected
   }
 
   private void perform(Request request) throws SQLException, ReflectiveOperationException {
