@@ -33,7 +33,7 @@ func (b *bench) jdbc() {
 		helped.name = "through the helper"
 		got := b.race(fmt.Sprintf("%d rows of text from PostgreSQL", size.rows), size.rows, 5, b.toLocal(b.engines[0], size.table, "--split-by id"), helped)
 		if size.rows == lineitemRows {
-			b.atMost("helper / native", got[1].seconds/got[0].seconds, 3)
+			b.atMost("helper / native", got[1].seconds/got[0].seconds, 1.6)
 		}
 	}
 }
