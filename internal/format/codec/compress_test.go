@@ -27,6 +27,16 @@ func numbers(size int) []byte {
 	return text[:size]
 }
 
+func orders(size int) []byte {
+	random := rand.New(rand.NewPCG(1, 2))
+	var text []byte
+	for id := 1; len(text) < size; id++ {
+		text = fmt.Appendf(text, "%d,%.2f,2024-01-%02d 12:%02d:00.0,user%d@example.com\n",
+			id, 1e4*random.Float64(), 1+random.IntN(28), random.IntN(60), random.IntN(5000))
+	}
+	return text[:size]
+}
+
 func TestSnappyJoinsPiecesIntoOneValidBlock(t *testing.T) {
 	data := numbers(100_000)
 	testenv.Check(t, 300, func(t *rapid.T) {
@@ -84,9 +94,11 @@ func TestGzipIsQuickOnlyWhereThatCostsLittle(t *testing.T) {
 		data    []byte
 		isQuick bool
 	}{
-		{name: "numbers", data: numbers(1 << 20), isQuick: true},
+		{name: "orders", data: orders(1 << 20), isQuick: true},
+		// The quick level finds no match in some of these blocks, and then stores them as they are.
+		{name: "random numbers", data: numbers(1 << 20)},
 		{name: "prose", data: prose},
-		{name: "little", data: numbers(1000)},
+		{name: "little", data: orders(1000)},
 		{name: "nothing"},
 	} {
 		got := compressed(t, codec.Gzip.NewFileWriter, c.data)

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// quickLevel takes half the time of the default. On numbers and dates it compresses as well, and on prose it does not.
+	// quickLevel takes half the time of the default. On most tables it compresses as well, and on prose it does not.
 	quickLevel = 2
 	// mostLoss is by how much the quick level may make a sample larger.
 	mostLoss = 0.04
