@@ -14,7 +14,7 @@ import (
 )
 
 // Database is a database that has been described but not yet contacted. Several goroutines may use it.
-// It may also be a SnapshotJoiner, a TimeZoneOverride or a TaskFiles.
+// It may also be a SnapshotJoiner, a Preconnector, a TimeZoneOverride or a TaskFiles.
 type Database interface {
 	Dialect
 	Identifier

@@ -10,6 +10,8 @@ type Table struct {
 	// PrimaryKey is empty if there is none. It may name invisible columns, which Columns lacks.
 	PrimaryKey []string
 	IsView     bool
+	// HidesNoRows is set if no policy hides any of the table's rows from the account, so that a RowHider need not be asked.
+	HidesNoRows bool
 	// Unversioned, if set, says why no transaction sees the table at one moment.
 	Unversioned string
 	// Rows is the server's estimate, or 0.

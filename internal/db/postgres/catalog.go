@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"sqoop/internal/db"
@@ -34,48 +35,97 @@ FROM pg_catalog.pg_attribute a LEFT JOIN (
 WHERE a.attrelid = pg_catalog.to_regclass(%[1]s) AND a.attnum > 0 AND NOT a.attisdropped ORDER BY k.place`
 
 func (c *conn) Table(ctx context.Context, given string) (*db.Table, error) {
+	names := c.readingsOf(given)
+	for _, name := range names {
+		// With several readings a miss is usual, and describing a missing table would leave an error in the server's log.
+		if len(names) > 1 {
+			rows, _, err := db.Rows(ctx, c, fmt.Sprintf(relationQuery, c.Literal(record.String, name)))
+			if err != nil {
+				return nil, err
+			}
+			if len(rows) == 0 {
+				continue
+			}
+		}
+		table, isThere, err := c.describeTable(ctx, name)
+		if isThere || err != nil {
+			return table, err
+		}
+	}
+	return nil, c.missingTable(ctx, given)
+}
+
+// readingsOf lists, as SQL, the distinct names that a user may have meant.
+func (c *conn) readingsOf(given string) []string {
 	names := db.TableNames(given)
 	for _, name := range names {
 		// SQL folds a name without quotes, and so did Sqoop when it was given --driver.
 		names = append(names, db.TableName{Schema: strings.ToLower(name.Schema), Name: strings.ToLower(name.Name)})
 	}
+	var readings []string
 	for _, name := range names {
 		name.Schema = cmp.Or(name.Schema, c.schema)
-		literal := c.Literal(record.String, name.SQL(c))
-		rows, _, err := db.Rows(ctx, c, fmt.Sprintf(relationQuery, literal))
-		if err != nil {
-			return nil, err
+		if sql := name.SQL(c); !slices.Contains(readings, sql) {
+			readings = append(readings, sql)
 		}
-		if len(rows) == 0 {
-			continue
-		}
-		table := &db.Table{SQL: name.SQL(c), IsView: rows[0][0].Int == 1}
-		table.Rows, _ = rows[0][2].Int64()
-		isStored := rows[0][1].Int == 1
-		if isStored {
-			table.Pages = &db.Pages{Key: "ctid", Literal: func(page int64) string { return fmt.Sprintf("'(%d,0)'", page) }}
-			table.Pages.Count, _ = rows[0][3].Int64()
-		}
-		return table, c.addColumns(ctx, table, literal, isStored)
 	}
-	return nil, c.missingTable(ctx, given)
+	return readings
 }
 
-// addColumns believes NOT NULL only of a stored table, since a foreign one does not enforce it.
-func (c *conn) addColumns(ctx context.Context, table *db.Table, literal string, isStored bool) (err error) {
-	if table.Columns, err = c.Describe(ctx, "SELECT * FROM "+table.SQL); err != nil {
-		return err
+// describeTable takes the name as SQL, and one round trip. A joined connection gives its earlier tables' locks back on the way.
+func (c *conn) describeTable(ctx context.Context, name string) (_ *db.Table, isThere bool, _ error) {
+	literal := c.Literal(record.String, name)
+	var first []step
+	if c.isJoined {
+		// The rollback also drops the savepoint that attempt has just made.
+		first = stepsOf(releaseTables, beginAttempt)
 	}
-	rows, _, err := db.Rows(ctx, c, fmt.Sprintf(columnQuery, literal))
-	for _, row := range rows {
-		if i := slices.Index(record.Names(table.Columns), row[0].String()); i >= 0 {
-			table.Columns[i].NotNull = isStored && row[1].Int == 1
+	const relation, fields, attributes, policies = 0, 1, 2, 3
+	steps := []step{
+		relation:   {sql: fmt.Sprintf(relationQuery, literal)},
+		fields:     {sql: "SELECT * FROM " + name, isDescribed: true},
+		attributes: {sql: fmt.Sprintf(columnQuery, literal)},
+		// This may fail, since servers before 9.5 lack the function.
+		policies: {sql: "SELECT pg_catalog.row_security_active(pg_catalog.to_regclass(" + literal + ")::oid)"},
+	}
+	c.onlyTable = ""
+	answers, err := c.attempt(ctx, slices.Concat(first, steps))
+	answers = answers[min(len(first), len(answers)):]
+	switch {
+	case err != nil && (!c.Alive() || ctx.Err() != nil):
+		return nil, false, err
+	case len(answers) > relation && len(answers[relation].rows) == 0:
+		return nil, false, nil
+	case len(answers) <= attributes:
+		return nil, false, err
+	}
+	c.onlyTable = name
+	table := newTable(name, answers[relation].rows[0], describe(answers[fields].fields), answers[attributes].rows)
+	isStored := table.Pages != nil
+	table.HidesNoRows = isStored && len(answers) > policies && !isTrue(answers[policies].rows[0][0])
+	return table, true, nil
+}
+
+// newTable takes the row of relationQuery, and those of columnQuery.
+func newTable(name string, relation [][]byte, columns []record.Column, attributes [][][]byte) *db.Table {
+	table := &db.Table{SQL: name, IsView: isTrue(relation[0]), Columns: columns}
+	table.Rows, _ = strconv.ParseInt(string(relation[2]), 10, 64)
+	isStored := isTrue(relation[1])
+	if isStored {
+		table.Pages = &db.Pages{Key: "ctid", Literal: func(page int64) string { return fmt.Sprintf("'(%d,0)'", page) }}
+		table.Pages.Count, _ = strconv.ParseInt(string(relation[3]), 10, 64)
+	}
+	names := record.Names(columns)
+	for _, attribute := range attributes {
+		if i := slices.Index(names, string(attribute[0])); i >= 0 {
+			// A foreign table does not enforce NOT NULL.
+			table.Columns[i].NotNull = isStored && isTrue(attribute[1])
 		}
-		if row[2].Int == 1 {
-			table.PrimaryKey = append(table.PrimaryKey, row[0].String())
+		if isTrue(attribute[2]) {
+			table.PrimaryKey = append(table.PrimaryKey, string(attribute[0]))
 		}
 	}
-	return err
+	return table
 }
 
 func (c *conn) missingTable(ctx context.Context, given string) error {

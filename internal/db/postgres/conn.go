@@ -2,12 +2,9 @@ package postgres
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net"
-	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -23,6 +20,10 @@ type conn struct {
 	tap *rowTap
 	// isJoined is set inside an exported snapshot.
 	isJoined bool
+	// onlyTable, if set, is the one table that has been used since the joined connection last gave its locks back.
+	onlyTable string
+	// spares have logged in for OpenSnapshot, and have no transaction yet.
+	spares db.Spares[*conn]
 
 	socket net.Conn
 	watch  db.Watch
@@ -33,18 +34,29 @@ type conn struct {
 	isLost, isClosed bool
 }
 
-// READ COMMITTED matters: under a stricter default, a query that waited for a TRUNCATE would see no rows.
-const beginUnshared = "BEGIN ISOLATION LEVEL READ COMMITTED"
-
 func (s *source) Connect(ctx context.Context) (db.Conn, error) {
-	c, err := s.connect(ctx, beginUnshared)
-	if err != nil {
-		return nil, err
-	}
-	return c, nil
+	c, _, err := s.Preconnect(ctx, 0)
+	return c, err
 }
 
-func (s *source) connect(ctx context.Context, begin string) (*conn, error) {
+func (s *source) Preconnect(ctx context.Context, spares int) (_ db.Conn, closeSpares func(), _ error) {
+	c, err := s.logIn(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if spares > 0 {
+		c.spares.Start(ctx, spares, s.logIn)
+	}
+	if err := c.begin(ctx, beginUnshared); err != nil {
+		c.Close()
+		c.spares.Close()
+		return nil, nil, err
+	}
+	return c, c.spares.Close, nil
+}
+
+// logIn returns a connection that has yet to begin its transaction.
+func (s *source) logIn(ctx context.Context) (*conn, error) {
 	c := &conn{source: s}
 	config := s.config.Copy()
 	config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
@@ -57,58 +69,11 @@ func (s *source) connect(ctx context.Context, begin string) (*conn, error) {
 		return nil, s.explainConnect(err)
 	}
 	c.startWatch()
-	if err := c.begin(ctx, begin); err != nil {
-		c.Close()
-		return nil, err
-	}
 	return c, nil
-}
-
-// begin pins the text forms that the values are parsed from.
-func (c *conn) begin(ctx context.Context, statement string) error {
-	set := func(name, value string) string {
-		return fmt.Sprintf("pg_catalog.set_config('%s', %s, true)", name, c.Literal(record.String, value))
-	}
-	settings := []string{
-		set("DateStyle", "ISO"), set("IntervalStyle", "postgres"), set("bytea_output", "hex"), set("extra_float_digits", "3"),
-		// Under other values, an array's NULL becomes a word, and a GIN index returns only some of its rows.
-		set("array_nulls", "on"), set("gin_fuzzy_search_limit", "0"),
-		// A snapshot's holder idles, and a mapper's statement lasts, for the whole import.
-		`(SELECT count(pg_catalog.set_config(name, '0', true)) FROM pg_catalog.pg_settings
-			WHERE name IN ('statement_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout'))`,
-	}
-	if c.searchPath != "" {
-		settings = append(settings, set("search_path", c.searchPath))
-	}
-	results, err := c.pg.Exec(ctx, statement+"; SELECT "+backendColumns+", "+strings.Join(settings, ", ")).ReadAll()
-	if err != nil {
-		return c.explain(ctx, err)
-	}
-	c.noteBackend(results[len(results)-1].Rows[0])
-	if c.zone == nil {
-		return nil
-	}
-	// As with JDBC, the user's own SQL reads times in the client's zone. Values are converted from any offset.
-	if _, err := time.LoadLocation(c.zone.String()); err == nil && c.zone != time.Local {
-		if err := c.attempt(ctx, "SELECT "+set("TimeZone", c.zone.String())); err == nil || !c.Alive() {
-			return err
-		}
-	}
-	_, offset := time.Now().In(c.zone).Zone()
-	return c.exec(ctx, fmt.Sprintf("SET LOCAL TIME ZONE %g", float64(offset)/3600))
 }
 
 func (c *conn) exec(ctx context.Context, sql string) error {
 	return c.explain(ctx, c.pg.Exec(ctx, sql).Close())
-}
-
-// attempt runs a statement whose failure must not end the transaction.
-func (c *conn) attempt(ctx context.Context, sql string) error {
-	err := c.exec(ctx, "SAVEPOINT attempt; "+sql+"; RELEASE attempt")
-	if err != nil && !c.pg.IsClosed() {
-		_ = c.exec(ctx, "ROLLBACK TO attempt; RELEASE attempt") // Alive tells whether it worked
-	}
-	return err
 }
 
 func (c *conn) Describe(ctx context.Context, sql string) ([]record.Column, error) {

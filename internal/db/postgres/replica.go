@@ -39,7 +39,7 @@ func (c *conn) findStandby(ctx context.Context) (db.Replica, error) {
 	row, err = db.Row(ctx, c, standbyQuery)
 	if err != nil && !c.pg.IsClosed() && ctx.Err() == nil {
 		// A hosted service may replicate in its own way, and refuse the question.
-		return replica, c.begin(ctx, "ROLLBACK; "+beginUnshared)
+		return replica, c.beginAgain(ctx)
 	}
 	if err != nil {
 		return replica, err

@@ -1,55 +1,56 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
-
-	"github.com/jackc/pgx/v5/pgconn"
-
-	"sqoop/internal/db"
+	"slices"
 )
+
+// guardedQuery has a row if any table hides rows from the account.
+const guardedQuery = "SELECT 1 FROM pg_catalog.pg_class WHERE relrowsecurity AND pg_catalog.row_security_active(oid) LIMIT 1"
 
 // HiddenRows lets the server decide, which also follows views, owners and FORCE ROW LEVEL SECURITY.
 // With row_security off, it refuses a query to which a policy applies.
 func (c *conn) HiddenRows(ctx context.Context, sql string, mayRun bool) (string, error) {
-	if err := c.exec(ctx, "SAVEPOINT policies"); err != nil {
-		return "", err
-	}
-	refusal := c.tryWithoutPolicies(ctx, sql, mayRun)
-	if c.pg.IsClosed() {
-		return "", c.explain(ctx, refusal)
-	}
-	if err := c.exec(ctx, "ROLLBACK TO policies; RELEASE policies"); err != nil {
-		return "", err
+	refusal := c.findRefusal(ctx, sql, mayRun)
+	if !c.Alive() || ctx.Err() != nil {
+		return "", cmp.Or(refusal, context.Cause(ctx))
 	}
 	// The routine's name is the same in every language, and the code is shared with missing grants.
-	if server, ok := errors.AsType[*pgconn.PgError](refusal); ok && server.Routine == "check_enable_rls" {
+	if server, ok := errors.AsType[serverError](refusal); ok && server.Routine == "check_enable_rls" {
 		return server.Message, nil
 	}
 	return "", nil
 }
 
-// tryWithoutPolicies returns the first error. Before PostgreSQL 9.5, which has no policies, that is the setting's.
-func (c *conn) tryWithoutPolicies(ctx context.Context, sql string, mayRun bool) error {
-	if err := c.pg.Exec(ctx, "SET LOCAL row_security = off").Close(); err != nil {
-		return err
-	}
-	// Prepare takes only one statement, so that nothing else can run with those below.
-	if _, err := c.pg.Prepare(ctx, "", sql, nil); err != nil {
-		return err
-	}
+// findRefusal returns the first error. Before PostgreSQL 9.5, which has no policies, that is the setting's.
+func (c *conn) findRefusal(ctx context.Context, sql string, mayRun bool) error {
 	from := " FROM (" + sql + "\n) t1"
-	// The planner looks into the simplest SQL functions.
-	if err := c.pg.Exec(ctx, "EXPLAIN SELECT"+from+" WHERE false").Close(); err != nil || !mayRun {
+	steps := []step{
+		{sql: sql, isDescribed: true},
+		// The planner looks into the simplest SQL functions.
+		{sql: "EXPLAIN SELECT" + from + " WHERE false"},
+	}
+	if !mayRun {
+		_, err := c.tryWithoutPolicies(ctx, steps)
 		return err
 	}
 	// Any other function shows what it reads only by running. That is worth it only if some table hides rows from the account.
-	guarded, _, err := db.Rows(ctx, c, "SELECT 1 FROM pg_catalog.pg_class WHERE relrowsecurity AND pg_catalog.row_security_active(oid) LIMIT 1")
-	if len(guarded) == 0 {
+	guarded, err := c.tryWithoutPolicies(ctx, append(steps, step{sql: guardedQuery}))
+	if err != nil || len(guarded.rows) == 0 {
 		return err
 	}
-	if err := c.pg.Exec(ctx, "SET LOCAL transaction_read_only = on; SET LOCAL statement_timeout = '5s'").Close(); err != nil {
-		return err
+	_, err = c.tryWithoutPolicies(ctx,
+		stepsOf("SET LOCAL transaction_read_only = on", "SET LOCAL statement_timeout = '5s'", "SELECT *"+from+" LIMIT 1"))
+	return err
+}
+
+// tryWithoutPolicies returns the last step's answer, and undoes whatever the steps have done.
+func (c *conn) tryWithoutPolicies(ctx context.Context, steps []step) (answer, error) {
+	answers, err := c.attempt(ctx, slices.Concat(stepsOf("SET LOCAL row_security = off"), steps, stepsOf(undoAttempt)))
+	if err != nil {
+		return answer{}, err
 	}
-	return c.pg.Exec(ctx, "SELECT *"+from+" LIMIT 1").Close()
+	return answers[len(steps)], nil
 }

@@ -4,41 +4,84 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"sqoop/internal/db"
 	"sqoop/internal/record"
 )
 
-// lockTables plans the query, which takes a share lock on each table, partition and view behind it.
+const (
+	// A joined connection returns to this savepoint to give back the locks that it has taken since.
+	markJoined    = "SAVEPOINT joined"
+	releaseTables = "ROLLBACK TO joined"
+
+	// locksAtOnce bounds what is sent again after a table that can't be locked.
+	locksAtOnce = 200
+)
+
+// lockingPlan returns no statement for "". Planning a query takes a share lock on each table, partition and view behind it.
 // Unlike LOCK TABLE, it works for a query, and needs no grant beyond those that the query needs.
-func (c *conn) lockTables(ctx context.Context, sql string) error {
+func lockingPlan(sql string) []string {
 	if sql == "" {
 		return nil
 	}
-	_, err := c.pg.ExecParams(ctx, "EXPLAIN "+sql, nil, nil, nil, nil).Close()
-	return c.explain(ctx, err)
+	return []string{"EXPLAIN " + sql}
+}
+
+func lockStatement(table string) string { return "LOCK TABLE " + table + " IN ACCESS SHARE MODE" }
+
+func (c *conn) lockTables(ctx context.Context, sql string) error {
+	_, err := c.pipeline(ctx, stepsOf(lockingPlan(sql)...))
+	return err
+}
+
+// lockListed passes over a table that can't be locked. That one fails when it is read, and must not stop the others.
+func (c *conn) lockListed(ctx context.Context, names []string) error {
+	const stepsPerTable = 3
+	for len(names) > 0 {
+		var statements []string
+		for _, name := range names[:min(len(names), locksAtOnce)] {
+			statements = append(statements, beginAttempt, lockStatement(db.TableName{Schema: c.schema, Name: name}.SQL(c)), endAttempt)
+		}
+		answers, err := c.pipeline(ctx, stepsOf(statements...))
+		done := len(answers) / stepsPerTable
+		if err != nil {
+			c.abandonAttempt(ctx)
+			if !c.Alive() || ctx.Err() != nil {
+				return err
+			}
+			done++
+		}
+		names = names[min(done, len(names)):]
+	}
+	return nil
 }
 
 // OpenSnapshot locks before it exports, because a TRUNCATE after the snapshot would leave the readers no rows and no error.
 func (c *conn) OpenSnapshot(ctx context.Context, request db.SnapshotRequest) (db.Snapshot, error) {
-	if err := c.lockTables(ctx, request.SQL); err != nil {
+	if err := c.lockListed(ctx, request.Listed); err != nil {
 		return nil, err
 	}
-	for _, name := range request.Listed {
-		// A table that can't be locked fails when it is read, and must not stop the others.
-		if err := c.attempt(ctx, lockStatement(db.TableName{Schema: c.schema, Name: name}.SQL(c))); !c.Alive() {
-			return nil, err
-		}
-	}
-	rows, _, err := db.Rows(ctx, c, "SELECT pg_catalog.pg_export_snapshot()")
+	name, err := c.exportSnapshot(ctx, request.SQL)
 	if err != nil {
-		if c.pg.IsClosed() || c.begin(ctx, "ROLLBACK; "+beginUnshared) != nil {
+		return nil, err
+	}
+	joining := joining{snapshot: name, sql: request.SQL, mayBePooled: c.backend.Load().isPooled}
+	join := func(ctx context.Context) (*conn, error) { return c.join(ctx, joining) }
+	readers, err := db.OpenReaders(ctx, request.Readers, func(ctx context.Context) (*conn, error) {
+		spare, isThere, err := c.spares.Take()
+		if !isThere {
+			return join(ctx)
+		}
+		if err != nil {
 			return nil, err
 		}
-		return nil, &db.NoSnapshotError{Reason: fmt.Sprintf("the server exports no snapshot: %v", err), PerStatement: true}
-	}
-	join := func(ctx context.Context) (*conn, error) { return c.join(ctx, rows[0][0].String(), request.SQL) }
-	readers, err := db.OpenReaders(ctx, request.Readers, join)
+		err = spare.enter(ctx, joining)
+		if errors.Is(err, db.ErrConnectionLost) {
+			return join(ctx) // a server or a pooler may end a session that idles outside a transaction
+		}
+		return spare, err
+	})
 	if errors.Is(err, db.ErrSnapshotLost) {
 		return nil, &db.NoSnapshotError{Reason: "the connections can't join one snapshot, as when they reach different servers", PerStatement: true}
 	}
@@ -46,49 +89,92 @@ func (c *conn) OpenSnapshot(ctx context.Context, request db.SnapshotRequest) (db
 		return nil, err
 	}
 	readers.Later = join
-	readers.Exported = rows[0][0].String()
+	readers.Exported = name
 	return readers, nil
 }
 
-func lockStatement(table string) string { return "LOCK TABLE " + table + " IN ACCESS SHARE MODE" }
+// exportSnapshot first locks what sql reads, and returns the snapshot's name.
+func (c *conn) exportSnapshot(ctx context.Context, sql string) (string, error) {
+	locking := lockingPlan(sql)
+	answers, err := c.pipeline(ctx, stepsOf(append(locking, "SELECT pg_catalog.pg_export_snapshot()")...))
+	if err == nil {
+		return string(answers[len(locking)].rows[0][0]), nil
+	}
+	if len(answers) < len(locking) || c.pg.IsClosed() || c.beginAgain(ctx) != nil {
+		return "", err
+	}
+	return "", &db.NoSnapshotError{Reason: fmt.Sprintf("the server exports no snapshot: %v", err), PerStatement: true}
+}
 
 // BeginRepeatableRead gives locks back, since the server has room for only a few thousand.
 func (c *conn) BeginRepeatableRead(ctx context.Context, table *db.Table) error {
-	if c.isJoined {
-		return c.exec(ctx, "ROLLBACK TO joined")
+	switch {
+	case !c.isJoined:
+		return c.begin(ctx, "ROLLBACK", beginRepeatableRead, lockStatement(table.SQL))
+	case c.onlyTable == table.SQL:
+		return nil
+	default:
+		return c.exec(ctx, releaseTables)
 	}
-	return c.begin(ctx, "ROLLBACK; BEGIN ISOLATION LEVEL REPEATABLE READ; "+lockStatement(table.SQL))
 }
 
 func (s *source) Join(ctx context.Context, snapshot, sql string) (db.Conn, error) {
-	c, err := s.join(ctx, snapshot, sql)
+	c, err := s.join(ctx, joining{snapshot: snapshot, sql: sql, mayBePooled: true})
 	if err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-// join waits only briefly for its locks. DDL that is queued behind the exporter's would hold it up for ever.
-func (s *source) join(ctx context.Context, snapshot, sql string) (*conn, error) {
-	c, err := s.connect(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ; SET TRANSACTION SNAPSHOT "+
-		s.Literal(record.String, snapshot)+"; SET LOCAL lock_timeout = '2s'")
-	if hasCode(err, invalidParameter) || hasCode(err, undefinedObject) || hasCode(err, snapshotEnded) {
-		return nil, db.ErrSnapshotLost
-	}
+// joining is what a connection needs in order to enter an exported snapshot.
+type joining struct {
+	// sql selects everything that will be read.
+	snapshot, sql string
+	// mayBePooled is unset if the server is known to be reached without a pooler.
+	mayBePooled bool
+}
+
+func (s *source) join(ctx context.Context, j joining) (*conn, error) {
+	c, err := s.logIn(ctx)
 	if err != nil {
 		return nil, err
 	}
-	err = c.lockTables(ctx, sql)
+	return c, c.enter(ctx, j)
+}
+
+// enter closes the connection if it fails.
+func (c *conn) enter(ctx context.Context, j joining) error {
+	err := c.beginJoined(ctx, j)
 	if err == nil {
 		c.isJoined = true
-		err = c.exec(ctx, "SAVEPOINT joined")
+		return nil
 	}
-	if err == nil {
-		return c, nil
-	}
+	hasBegun := c.backend.Load() != nil
 	c.Close()
-	if hasCode(err, lockNotAvailable) {
-		err = errors.New("another session is waiting to alter or truncate a table of this import; run again when it has finished")
+	switch {
+	case !hasBegun && (hasCode(err, invalidParameter) || hasCode(err, undefinedObject) || hasCode(err, snapshotEnded)):
+		return db.ErrSnapshotLost
+	case hasCode(err, lockNotAvailable):
+		return errors.New("another session is waiting to alter or truncate a table of this import; run again when it has finished")
 	}
-	return nil, err
+	return err
+}
+
+// beginJoined waits only briefly for its locks. DDL that is queued behind the exporter's would hold it up for ever.
+func (c *conn) beginJoined(ctx context.Context, j joining) error {
+	opening := []string{
+		beginRepeatableRead,
+		"SET TRANSACTION SNAPSHOT " + c.Literal(record.String, j.snapshot),
+		"SET LOCAL lock_timeout = '2s'",
+	}
+	locking := slices.Concat(lockingPlan(j.sql), []string{markJoined})
+	if !j.mayBePooled {
+		return c.beginThen(ctx, opening, locking)
+	}
+	// Behind a pooler, only the answer to begin says which session is ours. If that answer stalled, we could not free its locks.
+	if err := c.begin(ctx, opening...); err != nil {
+		return err
+	}
+	_, err := c.pipeline(ctx, stepsOf(locking...))
+	return err
 }

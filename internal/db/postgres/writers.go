@@ -176,7 +176,7 @@ func (c *conn) findSources(ctx context.Context, request db.WaitRequest) (map[str
 		}
 	}
 	// Our locks must not hold up DDL, and all that queues behind it, while we wait.
-	return sources, c.begin(ctx, "ROLLBACK; "+beginUnshared)
+	return sources, c.beginAgain(ctx)
 }
 
 func (c *conn) transactions(ctx context.Context, sources map[string]evidence) ([]transaction, error) {

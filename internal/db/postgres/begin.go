@@ -1,0 +1,86 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"sqoop/internal/record"
+)
+
+const (
+	// READ COMMITTED matters: under a stricter default, a query that waited for a TRUNCATE would see no rows.
+	beginUnshared       = "BEGIN ISOLATION LEVEL READ COMMITTED"
+	beginRepeatableRead = "BEGIN ISOLATION LEVEL REPEATABLE READ"
+)
+
+// begin runs the statements that open a transaction, and makes its settings, in one round trip.
+func (c *conn) begin(ctx context.Context, opening ...string) error {
+	return c.beginThen(ctx, opening, nil)
+}
+
+// beginAgain replaces the transaction, and so gives its locks back.
+func (c *conn) beginAgain(ctx context.Context) error { return c.begin(ctx, "ROLLBACK", beginUnshared) }
+
+// beginThen is begin with further statements, which run under the settings.
+func (c *conn) beginThen(ctx context.Context, opening, then []string) error {
+	zone := c.setZoneByOffset()
+	isNamed := c.hasNamedZone()
+	if isNamed {
+		zone = []string{beginAttempt, "SELECT " + c.setLocally("TimeZone", c.zone.String()), endAttempt}
+	}
+	answers, err := c.pipeline(ctx, stepsOf(slices.Concat(opening, []string{c.settingsQuery()}, zone, then)...))
+	if len(answers) <= len(opening) {
+		return err
+	}
+	c.noteBackend(answers[len(opening)].rows[0])
+
+	// The server may not know the zone's name.
+	nameStep := len(opening) + 2
+	if isNamed && len(answers) == nameStep && !c.pg.IsClosed() {
+		_, err = c.pipeline(ctx, stepsOf(slices.Concat([]string{undoAttempt, endAttempt}, c.setZoneByOffset(), then)...))
+	}
+	return err
+}
+
+func (s *source) setLocally(name, value string) string {
+	return fmt.Sprintf("pg_catalog.set_config('%s', %s, true)", name, s.Literal(record.String, value))
+}
+
+// settingsQuery pins the text forms that the values are parsed from. Its row starts with backendColumns.
+func (s *source) settingsQuery() string {
+	set := s.setLocally
+	settings := []string{
+		set("DateStyle", "ISO"), set("IntervalStyle", "postgres"), set("bytea_output", "hex"), set("extra_float_digits", "3"),
+		// Under other values, an array's NULL becomes a word, and a GIN index returns only some of its rows.
+		set("array_nulls", "on"), set("gin_fuzzy_search_limit", "0"),
+		// A snapshot's holder idles, and a mapper's statement lasts, for the whole import.
+		`(SELECT count(pg_catalog.set_config(name, '0', true)) FROM pg_catalog.pg_settings
+			WHERE name IN ('statement_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout'))`,
+	}
+	if s.searchPath != "" {
+		settings = append(settings, set("search_path", s.searchPath))
+	}
+	return "SELECT " + backendColumns + ", " + strings.Join(settings, ", ")
+}
+
+// hasNamedZone reports whether the client's zone has a name that the server may know.
+// As with JDBC, the user's own SQL reads times in that zone. Values are converted from any offset.
+func (s *source) hasNamedZone() bool {
+	if s.zone == nil || s.zone == time.Local {
+		return false
+	}
+	_, err := time.LoadLocation(s.zone.String())
+	return err == nil
+}
+
+// setZoneByOffset returns no statement if the server's zone is to stay.
+func (s *source) setZoneByOffset() []string {
+	if s.zone == nil {
+		return nil
+	}
+	_, offset := time.Now().In(s.zone).Zone()
+	return []string{fmt.Sprintf("SET LOCAL TIME ZONE %g", float64(offset)/3600)}
+}
