@@ -228,8 +228,9 @@ func TestMySQLGetsItsLockOnceWritersLeaveAGap(t *testing.T) {
 			return false
 		})
 		_, conn := connect(t, &testenv.Database{URL: proxy.URL}, "")
-		_, err := share(t, conn, 2)
+		snapshot, err := share(t, conn, 2)
 		testenv.Must(t, err)
+		snapshot.Close()
 		if got := scalar(t, conn, "SELECT @@wait_timeout"); got == "2" {
 			t.Error("the session keeps the lock's short timeout")
 		}

@@ -4,6 +4,8 @@ import "sqoop/internal/db"
 
 // These are the engine's optional abilities. Callers find them at run time, so only this list notices a mistyped method.
 var (
+	_ db.Preconnector = (*source)(nil)
+
 	_ db.Catalog        = (*conn)(nil)
 	_ db.Executor       = (*conn)(nil)
 	_ db.WriterWatcher  = (*conn)(nil)

@@ -15,10 +15,9 @@ import (
 func (c *conn) Table(ctx context.Context, given string) (*db.Table, error) {
 	var refusal error
 	for _, name := range db.TableNames(given) {
-		columns, err := c.Describe(ctx, "SELECT * FROM "+name.SQL(c))
+		table, err := c.describeTable(ctx, name)
 		if err == nil {
-			table := &db.Table{SQL: name.SQL(c), Columns: columns}
-			return table, c.addFacts(ctx, table, name)
+			return table, nil
 		}
 		if !c.Alive() {
 			return nil, err
@@ -33,40 +32,6 @@ func (c *conn) Table(ctx context.Context, given string) (*db.Table, error) {
 	names, _ := db.FirstColumn(db.Rows(ctx, c, "SHOW TABLES")) // only for the hint
 	return nil, fmt.Errorf("table %s does not exist in the database %s%s; check its name and letter case",
 		given, c.config.DBName, suggest.Hint(given, names))
-}
-
-func (c *conn) addFacts(ctx context.Context, table *db.Table, name db.TableName) error {
-	schema := "DATABASE()"
-	if name.Schema != "" {
-		schema = c.Literal(record.String, name.Schema)
-	}
-	thisTable := " WHERE table_schema = " + schema + " AND table_name = " + c.Literal(record.String, name.Name)
-	rows, _, err := db.Rows(ctx, c, `SELECT table_type, table_rows, engine,
-		(SELECT transactions FROM information_schema.engines e WHERE e.engine = t.engine) FROM information_schema.tables t`+thisTable)
-	if err != nil {
-		return err
-	}
-	for _, row := range rows {
-		table.IsView = strings.Contains(row[0].String(), "VIEW")
-		table.Rows, _ = row[1].Int64()
-		if row[3].String() == "NO" {
-			table.Unversioned = "the storage engine " + row[2].String() + " has no snapshots"
-		}
-	}
-	if rows, _, err = db.Rows(ctx, c, "SELECT column_name FROM information_schema.statistics"+thisTable+
-		" AND index_name = 'PRIMARY' ORDER BY seq_in_index"); err != nil {
-		return err
-	}
-	for _, row := range rows {
-		table.PrimaryKey = append(table.PrimaryKey, row[0].String())
-	}
-	rows, _, err = db.Rows(ctx, c, "SELECT column_name FROM information_schema.columns"+thisTable+" AND is_nullable = 'NO'")
-	for _, row := range rows {
-		if i := slices.Index(record.Names(table.Columns), row[0].String()); i >= 0 {
-			table.Columns[i].NotNull = !table.IsView
-		}
-	}
-	return err
 }
 
 // Tables has views too.

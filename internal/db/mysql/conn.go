@@ -12,7 +12,6 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"sqoop/internal/db"
-	"sqoop/internal/record"
 	"sqoop/internal/warning"
 )
 
@@ -42,6 +41,13 @@ type conn struct {
 	version string
 	// isPooled is set behind a program that speaks the protocol itself, where id may not stay ours.
 	isPooled bool
+	// isolation is the session's level, or "" if that is not known.
+	isolation string
+	// spares become the readers of OpenSnapshot. afterLogin, if set, starts them.
+	spares     db.Spares[*conn]
+	afterLogin func()
+	// unlocking counts the release of a read lock, which has the connection to itself until it is done.
+	unlocking sync.WaitGroup
 	// connected is a moment at which the session existed.
 	connected time.Time
 	// isAside is set for a connection that asks about another one. Nothing asks about it in turn.
@@ -87,22 +93,27 @@ func (m *lastMessage) or(err error) error {
 }
 
 func (s *source) Connect(ctx context.Context) (db.Conn, error) {
-	c, err := s.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return c, nil
+	c, _, err := s.Preconnect(ctx, 0)
+	return c, err
 }
 
-// connect tries the URL's hosts in order.
-func (s *source) connect(ctx context.Context) (c *conn, err error) {
+// Preconnect tries the URL's hosts in order.
+func (s *source) Preconnect(ctx context.Context, spares int) (_ db.Conn, closeSpares func(), err error) {
 	for _, address := range s.addresses {
-		c, err = s.connectTo(ctx, address)
+		c := &conn{source: s, address: address}
+		if spares > 0 {
+			c.afterLogin = sync.OnceFunc(func() { c.spares.Start(ctx, spares, c.openReader) })
+		}
+		err = c.open(ctx, address)
+		if err == nil {
+			return c, c.spares.Close, nil
+		}
+		c.spares.Close()
 		if !errors.Is(err, db.ErrConnectionLost) {
 			break
 		}
 	}
-	return c, err
+	return nil, nil, err
 }
 
 func (s *source) connectTo(ctx context.Context, address string) (*conn, error) {
@@ -162,7 +173,10 @@ func (c *conn) open(ctx context.Context, endpoint string) error {
 			c.log.Warnf(warning.NoTLS, "The server offers no TLS, so the connection is not encrypted. To refuse that, add sslMode=REQUIRED to the URL.")
 		})
 	}
-	if err := c.prepareSession(ctx); err != nil {
+	if c.afterLogin != nil {
+		c.afterLogin()
+	}
+	if err := c.prepareSession(ctx, greeting); err != nil {
 		c.Close()
 		if errors.Is(err, context.DeadlineExceeded) {
 			return c.explainConnect(err)
@@ -170,37 +184,10 @@ func (c *conn) open(ctx context.Context, endpoint string) error {
 		return err
 	}
 	if !c.isAside {
-		c.isPooled = !greeting.names(c.id)
 		c.mayHoldLocks = c.writes
 		c.watch.Start(c.stallTimeouts, fmt.Sprintf("connection %s to MySQL at %s", c.id, c.address), c)
 	}
 	return nil
-}
-
-func (c *conn) prepareSession(ctx context.Context) error {
-	for _, statement := range c.setup {
-		if err := c.exec(ctx, statement); err != nil {
-			return fmt.Errorf("cannot apply the URL's session settings: %w", err)
-		}
-	}
-	rows, _, err := db.Rows(ctx, c,
-		"SELECT CONNECTION_ID(), CONCAT_WS(':', @@hostname, @@port, @@server_id), IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone), VERSION()")
-	if err != nil {
-		return err
-	}
-	c.id = rows[0][0].String()
-	c.server = rows[0][1].String()
-	c.version = rows[0][3].String()
-	switch c.timestampZone {
-	case "":
-	case serverZone:
-		if c.zone, err = record.LoadZone(rows[0][2].String()); err != nil {
-			return fmt.Errorf("connectionTimeZone=SERVER: %w", err)
-		}
-	default:
-		c.zone, err = record.LoadZone(c.timestampZone)
-	}
-	return err
 }
 
 func (c *conn) exec(ctx context.Context, sql string) error {

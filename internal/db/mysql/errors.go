@@ -16,6 +16,7 @@ const (
 	databaseDenied     = 1044
 	tableNotLocked     = 1100
 	noSuchTable        = 1146
+	unknownVariable    = 1193
 	lockWaitTimeout    = 1205
 )
 
@@ -55,6 +56,9 @@ func (c *conn) explain(ctx context.Context, err error) error {
 	}
 	if server, ok := errors.AsType[*mysql.MySQLError](err); ok {
 		err = serverError{server}
+		if server.Number == tableNotLocked {
+			return err // which proveLock expects, while writers wait
+		}
 		// A server that is ending the session may report that first, under any of several numbers.
 		probe, cancel := context.WithTimeout(ctx, stopTimeout)
 		defer cancel()

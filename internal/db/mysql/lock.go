@@ -31,20 +31,30 @@ const (
 var errLapsed = errors.New("the read lock lapsed")
 
 // withReadLock returns nil only if the server held writers off for the whole of do.
-// It leaves the connection usable, with a new session if need be, unless it returns that connection's error.
+// The lock is then released in the background, and the connection must stay unused until c.unlocking is done.
+// After an error the connection is usable, with a new session if need be, unless the error is that connection's.
 func (c *conn) withReadLock(ctx context.Context, table *db.Table, do func(context.Context) error) error {
 	err := c.lockStep(ctx, limitLock)
 	if _, isRefusal := errors.AsType[serverError](err); isRefusal && c.Alive() {
 		return &db.NoSnapshotError{Reason: fmt.Sprintf("the server can't limit the time of a read lock: %v", err)}
 	}
 	if err == nil {
-		err = c.lockAround(ctx, table, do)
+		err = c.lock(ctx, table)
+	}
+	isLocked := err == nil
+	if isLocked {
+		err = c.doAndProve(ctx, table, do)
 	}
 	if ctx.Err() != nil {
 		c.Close()
 		return context.Cause(ctx)
 	}
-	if !c.Alive() || c.lockStep(ctx, liftLimits) != nil {
+	if err == nil {
+		c.unlocking.Go(func() { c.unlock(context.WithoutCancel(ctx), isLocked) })
+		return nil
+	}
+	c.unlock(ctx, isLocked)
+	if !c.Alive() {
 		if err := c.reopen(ctx); err != nil {
 			return err
 		}
@@ -55,21 +65,20 @@ func (c *conn) withReadLock(ctx context.Context, table *db.Table, do func(contex
 	return err
 }
 
-// lockAround returns with the lock released, or with the connection closed.
-func (c *conn) lockAround(ctx context.Context, table *db.Table, do func(context.Context) error) error {
-	if err := c.lock(ctx, table); err != nil {
-		return err
-	}
+func (c *conn) doAndProve(ctx context.Context, table *db.Table, do func(context.Context) error) error {
 	locked, cancel := context.WithTimeoutCause(ctx, lockedTime, errLapsed)
 	defer cancel()
-	err := do(locked)
-	if err == nil {
-		err = c.proveLock(ctx, table)
+	if err := do(locked); err != nil {
+		return err
 	}
-	if c.lockStep(ctx, "UNLOCK TABLES") != nil {
+	return c.proveLock(ctx, table)
+}
+
+// unlock returns with the lock released and its limits lifted, or with the connection closed.
+func (c *conn) unlock(ctx context.Context, isLocked bool) {
+	if !c.Alive() || isLocked && c.lockStep(ctx, "UNLOCK TABLES") != nil || c.lockStep(ctx, liftLimits) != nil {
 		c.Close()
 	}
-	return err
 }
 
 func (c *conn) lock(ctx context.Context, table *db.Table) error {

@@ -27,18 +27,85 @@ const sessionDefaults = sessionNeeds +
 const sessionNeeds = "autocommit = 1, completion_type = 0, sql_auto_is_null = 0, " + noSelectLimit
 
 // sessionSetup returns the statements that each connection starts with. settings begin with SET.
-func sessionSetup(settings, urlVariables string, writes bool) []string {
-	setup := []string{settings}
+// needsIsolation is set if they leave it to the connection to make sure of REPEATABLE READ, which is most servers' default.
+// Under READ UNCOMMITTED we would import rows that are then rolled back.
+func sessionSetup(settings, urlVariables string, writes bool) (setup []string, needsIsolation bool) {
+	setup = []string{settings}
 	if !writes {
 		// Notes tell of no change, and would crowd the warnings out of the server's short list.
 		setup[0] += ", sql_notes = 0"
-		// Under READ UNCOMMITTED we would import rows that are then rolled back.
-		setup = append(setup, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 	}
-	if urlVariables != "" {
-		setup = append(setup, "SET "+strings.ReplaceAll(urlVariables, ";", ","), "SET "+sessionNeeds)
+	if urlVariables == "" {
+		return setup, !writes
 	}
-	return setup
+	if !writes {
+		// The URL may choose another level.
+		setup = append(setup, setIsolation+repeatableRead)
+	}
+	return append(setup, "SET "+strings.ReplaceAll(urlVariables, ";", ","), "SET "+sessionNeeds), false
+}
+
+const (
+	identityQuery = `SELECT CONNECTION_ID(), CONCAT_WS(':', @@hostname, @@port, @@server_id),
+		IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone), VERSION(), `
+	// isolationLevel is "" on a server that runs neither comment. The variable's name depends on the server.
+	isolationLevel = "COALESCE(/*!50720 @@transaction_isolation, */ /*M! @@tx_isolation, */ '')"
+)
+
+// prepareSession makes the session's settings, and learns which session it is.
+func (c *conn) prepareSession(ctx context.Context, greeting *greeted) error {
+	for _, statement := range c.setup {
+		if err := c.exec(ctx, statement); err != nil {
+			return fmt.Errorf("cannot apply the URL's session settings: %w", err)
+		}
+	}
+	rows, err := c.show(ctx, identityQuery+isolationLevel)
+	if hasNumber(err, unknownVariable) {
+		rows, err = c.show(ctx, identityQuery+"''")
+	}
+	if err != nil {
+		return err
+	}
+	row := rows[0]
+	c.id = row[0]
+	c.server = row[1]
+	c.version = row[3]
+	c.isPooled = !greeting.names(c.id)
+	c.isolation = strings.ReplaceAll(row[4], "-", " ")
+	if c.needsIsolation {
+		if err := c.isolate(ctx, repeatableRead); err != nil {
+			return err
+		}
+	}
+	switch c.timestampZone {
+	case "":
+	case serverZone:
+		if c.zone, err = record.LoadZone(row[2]); err != nil {
+			return fmt.Errorf("connectionTimeZone=SERVER: %w", err)
+		}
+	default:
+		c.zone, err = record.LoadZone(c.timestampZone)
+	}
+	return err
+}
+
+const (
+	setIsolation   = "SET SESSION TRANSACTION ISOLATION LEVEL "
+	repeatableRead = "REPEATABLE READ"
+)
+
+// isolate sets the level of the session's next transactions, unless it has that level.
+// A proxy is always told, since it may move us to another session and carries over only what it has seen us set.
+func (c *conn) isolate(ctx context.Context, level string) error {
+	if c.isolation == level && !c.isPooled {
+		return nil
+	}
+	c.isolation = ""
+	if err := c.exec(ctx, setIsolation+level); err != nil {
+		return err
+	}
+	c.isolation = level
+	return nil
 }
 
 // writeSettings are those of the server's settings that decide how a session writes.
@@ -69,7 +136,7 @@ func (c *conn) setWriteIsolation(ctx context.Context, server writeSettings) erro
 	if server.logsStatements {
 		return nil
 	}
-	return c.exec(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
+	return c.isolate(ctx, "READ COMMITTED")
 }
 
 // setWriteMode turns autocommit off and strictness on. lockTimeout, if positive, may shorten the wait for a lock.

@@ -4,24 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"sqoop/internal/db"
 	"sqoop/internal/retry"
 	"sqoop/internal/warning"
 )
 
-const (
-	repeatableRead = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"
-	beginSnapshot  = "START TRANSACTION WITH CONSISTENT SNAPSHOT"
-)
+const beginSnapshot = "START TRANSACTION WITH CONSISTENT SNAPSHOT"
 
 // BeginRepeatableRead relies on a new transaction's ending the last.
 func (c *conn) BeginRepeatableRead(ctx context.Context, table *db.Table) error {
 	if err := c.checkVersioned(ctx, table, table.SQL); err != nil {
 		return err
 	}
-	if err := c.exec(ctx, repeatableRead); err != nil {
+	if err := c.isolate(ctx, repeatableRead); err != nil {
 		return err
 	}
 	return c.beginSnapshot(ctx)
@@ -53,14 +49,26 @@ func (c *conn) OpenSnapshot(ctx context.Context, request db.SnapshotRequest) (db
 	return snapshot, err
 }
 
+// sharedSnapshot is the readers, and the connection that may still be releasing the lock under which they began.
+type sharedSnapshot struct {
+	*db.Readers[*conn]
+	holder *conn
+}
+
+func (s sharedSnapshot) Close() {
+	s.Readers.Close()
+	s.holder.unlocking.Wait()
+}
+
 func (c *conn) trySnapshot(ctx context.Context, request db.SnapshotRequest) (db.Snapshot, error) {
-	readers, err := c.openReaders(ctx, request.Readers)
+	// They connect before any lock is taken, to keep that short.
+	readers, err := db.OpenReaders(ctx, request.Readers, c.takeReader)
 	if err != nil {
 		return nil, err
 	}
 	err = c.beginTogether(ctx, readers, request)
 	if err == nil {
-		return readers, nil
+		return sharedSnapshot{Readers: readers, holder: c}, nil
 	}
 	readers.Close()
 	if errors.Is(err, errLapsed) {
@@ -85,26 +93,32 @@ func (c *conn) checkShareable(ctx context.Context, request db.SnapshotRequest) e
 		return nil
 	case table == nil || table.IsView:
 		return &db.NoSnapshotError{Reason: "MySQL shares a snapshot only under a table lock, and none is taken for a query or a view"}
-	case strings.Contains(c.version, "TiDB"):
+	case c.isTiDB():
 		// It ignores LOCK TABLES or, with enable-table-lock, fails the writers that MySQL would have wait.
 		return &db.NoSnapshotError{Reason: "TiDB has no read lock under which connections could begin together"}
 	}
 	return nil
 }
 
-// openReaders connects before any lock is taken, to keep that short, and to the server that will hold it.
-func (c *conn) openReaders(ctx context.Context, count int) (*db.Readers[*conn], error) {
-	return db.OpenReaders(ctx, count, func(ctx context.Context) (*conn, error) {
-		reader, err := c.connectTo(ctx, c.address)
-		if err != nil {
-			return nil, err
-		}
-		if err := reader.exec(ctx, repeatableRead); err != nil {
-			reader.Close()
-			return nil, err
-		}
-		return reader, nil
-	})
+// takeReader prefers a spare connection.
+func (c *conn) takeReader(ctx context.Context) (*conn, error) {
+	if spare, isThere, err := c.spares.Take(); isThere {
+		return spare, err
+	}
+	return c.openReader(ctx)
+}
+
+// openReader connects to the server that will hold the lock.
+func (c *conn) openReader(ctx context.Context) (*conn, error) {
+	reader, err := c.connectTo(ctx, c.address)
+	if err != nil {
+		return nil, err
+	}
+	if err := reader.isolate(ctx, repeatableRead); err != nil {
+		reader.Close()
+		return nil, err
+	}
+	return reader, nil
 }
 
 func (c *conn) beginTogether(ctx context.Context, readers *db.Readers[*conn], request db.SnapshotRequest) error {

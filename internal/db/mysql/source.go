@@ -46,6 +46,9 @@ const (
 
 const unicodeCharset = "utf8mb4"
 
+// largestPacketLimit is the most that a server's max_allowed_packet can be.
+const largestPacketLimit = 1 << 30
+
 type source struct {
 	config        *mysql.Config
 	addresses     []string
@@ -54,8 +57,10 @@ type source struct {
 	writes        bool
 	// label starts a statement, since the process list does not show a connection's attributes.
 	label string
-	// setup is the statements that each connection starts with.
-	setup         []string
+	// setup is the statements that each connection starts with. needsIsolation is that of sessionSetup.
+	setup          []string
+	needsIsolation bool
+
 	tinyIntIsBit  bool
 	zeroDates     string
 	direct        bool
@@ -97,7 +102,11 @@ func Open(url db.URL, options db.Options) (db.Database, error) {
 	s.config.User, s.config.Passwd = options.Login.Credentials(url)
 	s.config.DBName = database
 	s.config.Net = "tcp"
+	// With 0 the driver asks for the server's limit. That costs a round trip, and only a writer's statements come near it.
 	s.config.MaxAllowedPacket = 0
+	if !options.Writes {
+		s.config.MaxAllowedPacket = largestPacketLimit
+	}
 	s.config.Timeout = cmp.Or(params.Duration("connectTimeout", time.Millisecond), db.ConnectTimeout)
 	s.config.CheckConnLiveness = false
 	s.config.ConnectionAttributes = "program_name:sqoop,job_name:" + options.Name()
@@ -141,7 +150,7 @@ func (s *source) readSession(params *db.Params, flags map[string]string, clientZ
 		settings += ", character_set_results = " + text(charset)
 		s.resultCharset = strings.ToLower(charset)
 	}
-	s.setup = sessionSetup(settings, params.Param("sessionVariables"), writes)
+	s.setup, s.needsIsolation = sessionSetup(settings, params.Param("sessionVariables"), writes)
 	if zone == localZone || s.direct || !params.Bool("preserveInstants", true) {
 		return
 	}

@@ -78,7 +78,7 @@ func (u *uncommitted) compare(ctx context.Context, group, filter string) ([]stri
 	var sums [2]map[string]string
 	for i, level := range []string{"READ UNCOMMITTED", "READ COMMITTED"} {
 		// A level applies from the next transaction, so this relies on the session's autocommit.
-		if err := u.exec(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL "+level); err != nil {
+		if err := u.isolate(ctx, level); err != nil {
 			return nil, err
 		}
 		sql := fmt.Sprintf("SELECT %s, COUNT(*), SUM(%s) %s%s", group, u.digest, u.From, filter)

@@ -39,6 +39,12 @@ func (c *conn) show(ctx context.Context, sql string) ([][]string, error) {
 		return nil, c.explain(ctx, err)
 	}
 	defer rows.Close()
+	result, err := readShown(rows)
+	return result, c.explain(ctx, err)
+}
+
+// readShown reads one result to its end, and returns the driver's own error.
+func readShown(rows driver.Rows) ([][]string, error) {
 	var result [][]string
 	received := make([]driver.Value, len(rows.Columns()))
 	for {
@@ -47,7 +53,7 @@ func (c *conn) show(ctx context.Context, sql string) ([][]string, error) {
 			return result, nil
 		}
 		if err != nil {
-			return nil, c.explain(ctx, err)
+			return nil, err
 		}
 		row := make([]string, len(received))
 		for i, value := range received {
