@@ -10,6 +10,7 @@ import (
 	"sqoop/internal/record"
 	"sqoop/internal/source/readers"
 	"sqoop/internal/source/selection"
+	"sqoop/internal/source/splitplan"
 	"sqoop/internal/warning"
 	"sqoop/split"
 )
@@ -43,6 +44,8 @@ type Batch struct {
 	readers  *readers.Readers
 	database *Database
 	log      logline.Logger
+	// gathering, if set, is for the batch's one reader.
+	gathering *gathering
 
 	validation Validation
 	// countSQL is set if the rows are counted, and countedRows is then its answer.
@@ -117,7 +120,7 @@ func countSQL(rows *selection.Selection, condition string) string {
 	return "SELECT COUNT(*) FROM " + selection.Parenthesised(rows.Statement.With(condition)) + " t1"
 }
 
-func (s *Source) newBatch(subset Subset, ranges split.Plan) *Batch {
+func (s *Source) newBatch(subset Subset, ranges splitplan.Ranges) *Batch {
 	rows := subset.Rows
 	conditions := ranges.Predicates()
 	info := pipeline.BatchInfo{
@@ -137,6 +140,7 @@ func (s *Source) newBatch(subset Subset, ranges split.Plan) *Batch {
 		readers:    s.readers,
 		database:   s.database,
 		log:        s.options.Log,
+		gathering:  s.newGathering(rows, ranges),
 		validation: s.options.Validate,
 	}
 }
@@ -160,13 +164,13 @@ func (b *Batch) NewReader() pipeline.Reader { return b.OpenReader() }
 
 // OpenReader is NewReader for a caller that needs Reader.ReadAmong.
 func (b *Batch) OpenReader() *Reader {
-	return &Reader{reading: b.reading, zone: b.database.Zone, worker: b.readers.NewWorkerConn()}
+	return &Reader{reading: b.reading, zone: b.database.Zone, worker: b.readers.NewWorkerConn(), gathering: b.gathering}
 }
 
 // Preread implements pipeline.Batch, on the connection that planned the splits.
 func (b *Batch) Preread(ctx context.Context, split int, losses *record.LossCounter, each pipeline.RowFunc) error {
 	convert := b.reading.Columns.before(each, b.database.Zone, losses)
-	_, err := b.readers.Conn().Read(ctx, b.reading.query(b.reading.Statement, split, losses), convert)
+	_, err := b.readers.Conn().Read(ctx, b.reading.query(b.reading.Statement.With(b.reading.Conditions[split]), losses), convert)
 	return err
 }
 

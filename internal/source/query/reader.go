@@ -19,9 +19,9 @@ type reading struct {
 	Columns    conversions
 }
 
-func (r reading) query(statement selection.Statement, split int, losses *record.LossCounter) db.Query {
+func (r reading) query(sql string, losses *record.LossCounter) db.Query {
 	return db.Query{
-		SQL:         statement.With(r.Conditions[split]),
+		SQL:         sql,
 		Columns:     r.Columns.From,
 		AsText:      r.Columns.AsText,
 		LossCounter: losses,
@@ -33,11 +33,39 @@ type Reader struct {
 	reading reading
 	zone    *time.Location
 	worker  *readers.WorkerConn
+	// gathering is nil unless the table is tiny.
+	gathering *gathering
 }
 
 // Read implements pipeline.Reader. This is where a row leaves the database.
 func (r *Reader) Read(ctx context.Context, split int, losses *record.LossCounter, each pipeline.RowFunc) error {
-	return r.ReadAmong(ctx, r.reading.Statement, split, losses, each)
+	rows, isHeld, err := r.takeGathered(ctx, split)
+	if err != nil {
+		return err
+	}
+	if !isHeld {
+		return r.ReadAmong(ctx, r.reading.Statement, split, losses, each)
+	}
+	convert := r.reading.Columns.before(each, r.zone, losses)
+	for _, row := range rows {
+		if err := convert(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Reader) takeGathered(ctx context.Context, split int) (rows [][]record.Value, isHeld bool, err error) {
+	if r.gathering == nil {
+		return nil, false, nil
+	}
+	conn, err := r.worker.Conn(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	err = r.gathering.readOnce(ctx, conn, r.reading.query(r.reading.Statement.With(selection.Everything), nil))
+	rows, isHeld = r.gathering.take(split)
+	return rows, isHeld, err
 }
 
 // ReadAmong reads those rows of a split that a narrower statement selects.
@@ -48,7 +76,8 @@ func (r *Reader) ReadAmong(
 	if err != nil {
 		return err
 	}
-	_, err = conn.Read(ctx, r.reading.query(among, split, losses), r.reading.Columns.before(each, r.zone, losses))
+	query := r.reading.query(among.With(r.reading.Conditions[split]), losses)
+	_, err = conn.Read(ctx, query, r.reading.Columns.before(each, r.zone, losses))
 	return err
 }
 

@@ -67,6 +67,9 @@ func (s *Source) Describe(ctx context.Context) (*pipeline.Schema, error) {
 
 // DescribeWithCheck is Describe for an incremental import, and also finds its check column.
 func (s *Source) DescribeWithCheck(ctx context.Context, checkColumn string) (*pipeline.Schema, error) {
+	if err := s.readers.OpenFor(ctx, s.expectedMappers(checkColumn)); err != nil {
+		return nil, err
+	}
 	schema, err := s.describe(ctx, checkColumn)
 	if err != nil {
 		return nil, err
@@ -76,13 +79,22 @@ func (s *Source) DescribeWithCheck(ctx context.Context, checkColumn string) (*pi
 
 // DescribeColumns is Describe for a tool that reads no rows, and so need not know whether some are hidden.
 func (s *Source) DescribeColumns(ctx context.Context) (*pipeline.Schema, error) {
-	return s.describe(ctx, "")
-}
-
-func (s *Source) describe(ctx context.Context, checkColumn string) (*pipeline.Schema, error) {
 	if err := s.readers.Open(ctx); err != nil {
 		return nil, err
 	}
+	return s.describe(ctx, "")
+}
+
+// expectedMappers is 1 unless several are likely to read at once, and soon. An incremental import may wait, or find no rows.
+// The mappers of a query can't share a snapshot on every server.
+func (s *Source) expectedMappers(checkColumn string) int {
+	if checkColumn != "" || s.options.Rows.Table == "" || s.options.IsDryRun || s.planner.IsOneStream {
+		return 1
+	}
+	return s.options.Split.Mappers
+}
+
+func (s *Source) describe(ctx context.Context, checkColumn string) (*pipeline.Schema, error) {
 	rows, err := selection.Describe(ctx, s.Conn(), s.database.Engine, s.options.Rows)
 	if err != nil {
 		return nil, err
@@ -115,9 +127,14 @@ func (s *Source) describe(ctx context.Context, checkColumn string) (*pipeline.Sc
 // warnOfHiddenRows warns if the account may see only some of the selected rows.
 func (s *Source) warnOfHiddenRows(ctx context.Context) error {
 	mayCallFunctions := s.rows.Table == nil || s.rows.Table.IsView || s.rows.Where != selection.Everything
-	err := db.WarnOfHiddenRows(ctx, s.Conn(), s.rows.Statement.With(selection.Everything), mayCallFunctions, s.options.Log)
-	if err != nil || s.options.Split.BoundaryQuery == "" {
-		return err
+	if mayCallFunctions || !s.rows.Table.HidesNoRows {
+		err := db.WarnOfHiddenRows(ctx, s.Conn(), s.rows.Statement.With(selection.Everything), mayCallFunctions, s.options.Log)
+		if err != nil {
+			return err
+		}
+	}
+	if s.options.Split.BoundaryQuery == "" {
+		return nil
 	}
 	// Bounds that come from some of the rows leave the others out.
 	return db.WarnOfHiddenRows(ctx, s.Conn(), selection.Trim(s.options.Split.BoundaryQuery), true, s.options.Log)

@@ -56,6 +56,10 @@ type Readers struct {
 	// holder keeps the snapshot open.
 	holder   db.Conn
 	snapshot db.Snapshot
+	// closeSpares closes the connections that OpenFor opened, and that no snapshot has taken.
+	closeSpares func()
+	// closing counts the workers' connections that have yet to hear that the server has ended their transactions.
+	closing sync.WaitGroup
 
 	mu sync.Mutex
 	// planning describes the source and plans the splits, and then goes to the first mapper that asks.
@@ -65,7 +69,7 @@ type Readers struct {
 
 // New contacts nothing. Close must follow.
 func New(database db.Database, options Options, log logline.Logger) *Readers {
-	return &Readers{options: options, database: database, log: log, width: 1}
+	return &Readers{options: options, database: database, log: log, width: 1, closeSpares: func() {}}
 }
 
 // Open makes the first connection.
@@ -75,6 +79,21 @@ func (r *Readers) Open(ctx context.Context) error {
 		return err
 	}
 	r.planning = conn
+	return nil
+}
+
+// OpenFor is Open for a caller that will soon ask OpenSnapshot for that many mappers.
+// If they will share a snapshot, their connections are opened in the meantime.
+func (r *Readers) OpenFor(ctx context.Context, mappers int) error {
+	if mappers == 1 || r.options.Consistency == None || r.options.AreTasks || r.options.Shared != nil {
+		return r.Open(ctx)
+	}
+	conn, closeSpares, err := db.Preconnect(ctx, r.database, mappers)
+	if err != nil {
+		return err
+	}
+	r.planning = conn
+	r.closeSpares = closeSpares
 	return nil
 }
 
@@ -160,7 +179,9 @@ func (r *Readers) risk() string {
 
 // Close ends the snapshot and its locks. It may be called twice.
 func (r *Readers) Close() {
+	defer r.closing.Wait()
 	r.noteAsked()
+	r.closeSpares()
 	if r.snapshot != nil {
 		r.snapshot.Close()
 		r.snapshot = nil
@@ -193,7 +214,10 @@ func (w *WorkerConn) Conn(ctx context.Context) (db.Conn, error) {
 	if w.conn != nil && w.conn.Alive() {
 		return w.conn, nil
 	}
-	w.Close()
+	if w.conn != nil {
+		w.readers.release(w.conn)
+		w.conn = nil
+	}
 	conn, err := w.readers.take(ctx)
 	if err != nil {
 		return nil, err
@@ -202,10 +226,16 @@ func (w *WorkerConn) Conn(ctx context.Context) (db.Conn, error) {
 	return conn, nil
 }
 
-// Close may be called twice.
+// Close may be called twice. It leaves the wait for the server to the Close of the Readers, which has its own to add.
 func (w *WorkerConn) Close() {
-	if w.conn != nil {
-		w.readers.release(w.conn)
-		w.conn = nil
+	conn := w.conn
+	w.conn = nil
+	switch {
+	case conn == nil:
+	case w.readers.options.IsSmall:
+		// The next table must find it idle, or would open another.
+		w.readers.release(conn)
+	default:
+		w.readers.closing.Go(conn.Close)
 	}
 }

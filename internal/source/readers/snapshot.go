@@ -30,6 +30,7 @@ type Need struct {
 // OpenSnapshot decides how many connections read, and puts them at one moment if it can.
 // It returns false if the rows must all be read by one statement.
 func (r *Readers) OpenSnapshot(ctx context.Context, need Need) (isDivisible bool, err error) {
+	defer r.closeSpares()
 	if need.HasKey && !r.options.IsSmall {
 		r.width = need.Mappers
 	}

@@ -29,6 +29,24 @@ var kinds = map[record.Type]split.Kind{
 	record.Instant:        split.Timestamp,
 }
 
+// Ranges are the splits of one key.
+type Ranges struct {
+	split.Plan
+	// least and greatest are the key's bounds, or NULL if the server was not asked for them.
+	least, greatest record.Value
+}
+
+// SpansAtMost reports whether the bounds are known to be integers that enclose at most that many values.
+func (r Ranges) SpansAtMost(values uint64) bool {
+	if r.least.IsNull() || r.greatest.IsNull() {
+		return false
+	}
+	least, leastErr := r.least.Int64()
+	greatest, greatestErr := r.greatest.Int64()
+	// The difference always fits without a sign.
+	return leastErr == nil && greatestErr == nil && uint64(greatest)-uint64(least) < values
+}
+
 // cutter finds the ranges of one key.
 type cutter struct {
 	options Options
@@ -37,11 +55,11 @@ type cutter struct {
 	conn    db.Conn
 	rows    *selection.Selection
 	key     Key
-	ranges  split.Plan
+	ranges  Ranges
 }
 
 // Cut plans the splits. Unless the rows are divisible there is only one, which keeps to any bounds that the user gave.
-func (p Planner) Cut(ctx context.Context, conn db.Conn, rows *selection.Selection, key Key, isDivisible bool) (split.Plan, error) {
+func (p Planner) Cut(ctx context.Context, conn db.Conn, rows *selection.Selection, key Key, isDivisible bool) (Ranges, error) {
 	c := &cutter{
 		options: p.Options,
 		dialect: p.Dialect,
@@ -49,7 +67,7 @@ func (p Planner) Cut(ctx context.Context, conn db.Conn, rows *selection.Selectio
 		conn:    conn,
 		rows:    rows,
 		key:     key,
-		ranges:  split.Plan{Key: key.Inner, NotNull: rows.Table != nil && key.Column.NotNull},
+		ranges:  Ranges{Plan: split.Plan{Key: key.Inner, NotNull: rows.Table != nil && key.Column.NotNull}},
 	}
 	if !key.IsSet() || !isDivisible && p.BoundaryQuery == "" {
 		return c.ranges, nil
@@ -61,6 +79,8 @@ func (p Planner) Cut(ctx context.Context, conn db.Conn, rows *selection.Selectio
 	if err != nil || !isDivisible {
 		return c.ranges, err
 	}
+	c.ranges.least = low
+	c.ranges.greatest = high
 	ignoresConditions, err := rows.HasRowsOutsideConditions(ctx, conn)
 	if err != nil {
 		return c.ranges, err
@@ -81,7 +101,7 @@ func (p Planner) Cut(ctx context.Context, conn db.Conn, rows *selection.Selectio
 	return c.ranges, err
 }
 
-func (c *cutter) byPages() split.Plan {
+func (c *cutter) byPages() Ranges {
 	pages := c.rows.Table.Pages
 	c.ranges.NotNull = true
 	parts := min(int64(c.options.Mappers), pages.Count)
