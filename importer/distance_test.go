@@ -132,6 +132,21 @@ func TestTheMappersLogInWhileTheTableIsDescribed(t *testing.T) {
 	})
 }
 
+func TestAnEarlyLoginThatIsRefusedMattersOnlyIfItIsNeeded(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.MariaDB)
+	fillMovable(d, "t", "")
+	d.SQL("CREATE VIEW seen AS SELECT id, k FROM t")
+	limitedAccount := func() string {
+		account := d.NewAccount("SELECT, LOCK TABLES", "*")
+		d.SQL("ALTER USER " + account + "@localhost WITH MAX_USER_CONNECTIONS 2")
+		return account
+	}
+	// One connection reads a view whose rows may move.
+	run(t, d, importer.Config{Username: limitedAccount(), Table: "seen", SplitBy: "k"}).wantQuery(t, d, "SELECT id, k FROM t")
+	testenv.WantError(t, try(t, d, importer.Config{Username: limitedAccount()}).err, "lower -m")
+}
+
 func TestAMapperThatLoggedInEarlyAndWasEndedIsReplaced(t *testing.T) {
 	t.Parallel()
 	d := testenv.NewDatabase(t, testenv.Postgres)
@@ -165,7 +180,8 @@ func TestTinyTablesGetTheFilesOfTheirOwnImports(t *testing.T) {
 	t.Parallel()
 	testenv.Each(t, testenv.Engines, func(t *testing.T, d *testenv.Database) {
 		d.SQL(`CREATE TABLE plain (v VARCHAR(9), id INT PRIMARY KEY, day DATE, x DOUBLE PRECISION);
-			INSERT INTO plain VALUES ('', -9, NULL, 0.1), (NULL, -1, '2024-02-29', NULL), ('é?', 0, NULL, 2), ('d', 1, NULL, 3), ('e', 90, NULL, 4);
+			INSERT INTO plain VALUES ('', -9, NULL, 0.1), (NULL, -1, '2024-02-29', NULL),
+				('é?', 0, NULL, 2), ('d', 1, NULL, 3), ('e', 90, NULL, 4);
 			CREATE TABLE shuffled (id INT PRIMARY KEY, k INT); CREATE INDEX by_k ON shuffled (k);
 			INSERT INTO shuffled VALUES (2, 1), (1, 2), (4, 3), (5, 4), (8, 5), (7, 6), (9, 7), (12, 8);
 			CREATE TABLE sparse (id BIGINT PRIMARY KEY); INSERT INTO sparse VALUES (-9223372036854775807), (0), (9223372036854775807);
@@ -286,7 +302,8 @@ func TestAllTablesAreLockedPastThoseThatCannotBe(t *testing.T) {
 	url := watched(t, d, func(m testenv.Message) {
 		if m.Asks("pg_export_snapshot") {
 			locked.Store(d.SQL(`SELECT string_agg(relname, ' ' ORDER BY relname) FROM pg_locks JOIN pg_class c ON c.oid = relation
-				WHERE relnamespace = 'public'::regnamespace AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`))
+				WHERE relnamespace = 'public'::regnamespace
+				AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`))
 		}
 	})
 	for _, result := range runAll(t, d, importer.Config{URL: url, Username: d.NewAccount("SELECT", "b, e")}).results {

@@ -26,7 +26,8 @@ func (b *bench) far() {
 		output(e.command("DROP DATABASE IF EXISTS distant") + "; " + e.command("CREATE DATABASE distant"))
 		output(e.client + " distant <<'SQL'\n" + script.String() + "SQL")
 		url := strings.Replace(e.url, "/bench", "/distant", 1)
-		line := fmt.Sprintf(`%s import-all-tables --connect "%s" --username qt --warehouse-dir file://$PWD/out >/dev/null`, b.sqoop, url)
+		line := fmt.Sprintf(`%s import-all-tables --connect "%s" --username qt --warehouse-dir file://$PWD/out >/dev/null`,
+			b.sqoop, url)
 		got = b.race("100 tables of five rows from a distant "+e.name, tables*rows, 3,
 			contender{name: "ours, local", commands: []string{line}, count: countLocalLines})
 		b.atMost("seconds", got[0].seconds, 3)

@@ -26,7 +26,7 @@ func Preconnect(ctx context.Context, database Database, spares int) (conn Conn, 
 // Spares are connections that are opened in the background, before they are needed. The zero value has none.
 // Once Start has returned, several goroutines may use it.
 type Spares[C Conn] struct {
-	// opened gets each outcome, and is closed after the last.
+	// opened gets each outcome, and is closed after the last. The failures come last, since not every spare may be needed.
 	opened chan spare[C]
 	cancel context.CancelFunc
 }
@@ -40,15 +40,24 @@ type spare[C Conn] struct {
 func (s *Spares[C]) Start(ctx context.Context, count int, open func(context.Context) (C, error)) {
 	ctx, s.cancel = context.WithCancel(ctx)
 	s.opened = make(chan spare[C], count)
+	failures := make([]error, count)
 	var opening sync.WaitGroup
-	for range count {
+	for i := range count {
 		opening.Go(func() {
 			conn, err := open(ctx)
-			s.opened <- spare[C]{conn: conn, err: err}
+			failures[i] = err
+			if err == nil {
+				s.opened <- spare[C]{conn: conn}
+			}
 		})
 	}
 	go func() {
 		opening.Wait()
+		for _, err := range failures {
+			if err != nil {
+				s.opened <- spare[C]{err: err}
+			}
+		}
 		close(s.opened)
 	}()
 }

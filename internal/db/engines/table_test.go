@@ -10,9 +10,10 @@ import (
 
 func TestMySQLDescribesATableAsItDoesAQueryOfIt(t *testing.T) {
 	eachAtOnce(t, []string{testenv.MariaDB, testenv.MySQL}, func(t *testing.T, d *testenv.Database) {
-		d.SQL(`CREATE TABLE t (a TINYINT(1), b BIT(1), c BIT(64), d INT(5) ZEROFILL NOT NULL, e BIGINT UNSIGNED NOT NULL, f DECIMAL(9, 2),
-				g FLOAT(7, 3), h DOUBLE, i DATETIME(3), j TIMESTAMP(6) NULL, k TIME(2), l YEAR, m ENUM('x'), n SET('x'), o JSON,
-				p TEXT CHARACTER SET latin1, q VARBINARY(3), r LONGBLOB, s POINT, u INT AS (a + 1), PRIMARY KEY (e, d)) ENGINE MyISAM`)
+		d.SQL(`CREATE TABLE t (a TINYINT(1), b BIT(1), c BIT(64), d INT(5) ZEROFILL NOT NULL, e BIGINT UNSIGNED NOT NULL,
+			f DECIMAL(9, 2), g FLOAT(7, 3), h DOUBLE, i DATETIME(3), j TIMESTAMP(6) NULL, k TIME(2), l YEAR, m ENUM('x'),
+			n SET('x'), o JSON, p TEXT CHARACTER SET latin1, q VARBINARY(3), r LONGBLOB, s POINT, u INT AS (a + 1),
+			PRIMARY KEY (e, d)) ENGINE MyISAM`)
 		proxied, _, _ := strings.Cut(d.Through(t, withOwnIDs), "?")
 		for _, url := range []string{
 			d.URL, proxied + "?useSSL=false", d.URL + "?useCompression=true",
