@@ -98,9 +98,9 @@ type Batch interface {
 	// Preread reads a split before there is any Reader, and leaves it to be read again.
 	Preread(ctx context.Context, split int, losses *record.LossCounter, each RowFunc) error
 	// Finish is called once every split has been written, with the number of their rows.
-	// It releases the database, and returns an error if the source knows the number to be wrong.
+	// It begins to release the database, and returns an error if the source knows the number to be wrong.
 	Finish(rows int64) error
-	// Close releases whatever Finish has not.
+	// Close releases whatever Finish has not, and waits until that is done.
 	Close()
 }
 

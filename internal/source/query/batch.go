@@ -187,7 +187,7 @@ func (b *Batch) Restart(ctx context.Context) error {
 
 // Finish implements pipeline.Batch.
 func (b *Batch) Finish(written int64) error {
-	b.Close()
+	b.readers.Release()
 	if b.validation == "" {
 		return nil
 	}

@@ -58,7 +58,7 @@ type Readers struct {
 	snapshot db.Snapshot
 	// closeSpares closes the connections that OpenFor opened, and that no snapshot has taken.
 	closeSpares func()
-	// closing counts the workers' connections that have yet to hear that the server has ended their transactions.
+	// closing counts the connections that have yet to hear that the server has ended their transactions.
 	closing sync.WaitGroup
 
 	mu sync.Mutex
@@ -179,7 +179,12 @@ func (r *Readers) risk() string {
 
 // Close ends the snapshot and its locks. It may be called twice.
 func (r *Readers) Close() {
-	defer r.closing.Wait()
+	r.Release()
+	r.closing.Wait()
+}
+
+// Release is Close without the wait for the server's answers, so that the caller can work meanwhile. Close must follow.
+func (r *Readers) Release() {
 	r.noteAsked()
 	r.closeSpares()
 	if r.snapshot != nil {
@@ -188,7 +193,7 @@ func (r *Readers) Close() {
 	}
 	r.closePlanning()
 	if r.holder != nil {
-		r.holder.Close()
+		r.closing.Go(r.holder.Close)
 		r.holder = nil
 	}
 }
@@ -226,7 +231,7 @@ func (w *WorkerConn) Conn(ctx context.Context) (db.Conn, error) {
 	return conn, nil
 }
 
-// Close may be called twice. It leaves the wait for the server to the Close of the Readers, which has its own to add.
+// Close may be called twice. It leaves the wait for the server to the Close of the Readers.
 func (w *WorkerConn) Close() {
 	conn := w.conn
 	w.conn = nil
