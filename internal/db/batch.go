@@ -22,6 +22,9 @@ const Null = `\N`
 
 var batchEscapes = [256]byte{'\\': '\\', '\t': 't', '\n': 'n', '\r': 'r'}
 
+// IsEscaped reports whether AppendString writes the byte as two.
+func IsEscaped(c byte) bool { return batchEscapes[c] != 0 }
+
 // AppendString adds a field's text.
 func AppendString(dst, text []byte) []byte {
 	start := 0

@@ -71,9 +71,11 @@ var externalLob = record.Loss{
 	Remedy: "import the table again with this program, which keeps large objects in their rows",
 }
 
-// countReference notices what Apache Sqoop writes for an object above its --inline-lob-limit.
+// isReference recognises what Apache Sqoop writes for an object above its --inline-lob-limit.
+func isReference(value []byte) bool { return bytes.HasPrefix(value, []byte("externalLob(lf,")) }
+
 func (c *converter) countReference(value []byte) {
-	if bytes.HasPrefix(value, []byte("externalLob(lf,")) {
+	if isReference(value) {
 		*c.references++
 	}
 }
@@ -289,15 +291,18 @@ func (c *converter) newMoneyAppender() Appender {
 	}
 }
 
+// safeDigits is the most digits with which any number comes back from a float as it went in.
+func safeDigits(t record.Type) int {
+	if t == record.Float {
+		return 6
+	}
+	return 15
+}
+
 func (c *converter) appendFloat(dst []byte, v *record.Value) ([]byte, error) {
 	given := c.plain(v)
 	d, isPlain := record.ParseDigits(given)
-	// Up to these many digits, a number comes back from a float as it went in.
-	safeDigits := 15
-	if c.to.Type == record.Float {
-		safeDigits = 6
-	}
-	if isPlain && len(d.Whole)+len(d.Fraction) <= safeDigits && !c.to.RoundsFloats && given[len(given)-1] != '.' {
+	if isPlain && len(d.Whole)+len(d.Fraction) <= safeDigits(c.to.Type) && !c.to.RoundsFloats && given[len(given)-1] != '.' {
 		return append(dst, given...), nil
 	}
 	if !isPlain && notFinite.Match(given) {

@@ -6,6 +6,7 @@ import (
 
 	"sqoop/hive"
 	"sqoop/internal/format/field"
+	"sqoop/internal/format/text"
 	"sqoop/internal/record"
 )
 
@@ -25,8 +26,18 @@ type Rows struct {
 	// Line is that of the last row or, in a format without lines, its number.
 	Line  func() int64
 	Close func()
+	// Lines may be set once text has given a row, if its fields are the written columns in their order.
+	Lines *Lines
 	// hint, if set, guesses why the last row was refused, or returns "".
 	hint func() string
+}
+
+// Lines reads delimited text for a caller that can cut a simple record by itself.
+type Lines struct {
+	Options text.Options
+	// Next stands in for that of Rows. If the record has no quote or escape, row is nil, and line is the record without its end.
+	// Such a line is UTF-8, and has one field for each column.
+	Next func() (line []byte, row []record.Value, err error)
 }
 
 // Explain adds to an error about the last row its place in the named input, and any hint.

@@ -64,31 +64,54 @@ const endsInCR = `its lines seem to end in \r, so try --input-lines-terminated-b
 var errNotUTF8 = errors.New("its bytes are not UTF-8")
 
 func (t *textFile) nextRow() ([]record.Value, error) {
+	if err := t.scan(); err != nil {
+		return nil, err
+	}
+	return t.values()
+}
+
+func (t *textFile) nextLine() (line []byte, row []record.Value, err error) {
+	if err := t.scan(); err != nil {
+		return nil, nil, err
+	}
+	if scanner := t.reader.Scanner; scanner.IsPlain() {
+		return scanner.Body(), nil, nil
+	}
+	row, err = t.values()
+	return nil, row, err
+}
+
+func (t *textFile) values() ([]record.Value, error) {
+	return t.parser.Values(t.reader.Scanner.Fields(t.fieldCount))
+}
+
+// scan moves to the next record, and checks its encoding and the number of its fields.
+func (t *textFile) scan() error {
 	scanner := t.reader.Scanner
 	err := scanner.Scan()
 	if err == nil && t.hasOnlyCRs() {
-		return nil, errors.New(endsInCR)
+		return errors.New(endsInCR)
 	}
 	for err == nil && (scanner.Line() <= int64(t.skip) || scanner.IsBlank() && len(t.target.Listed) > 1) {
 		err = scanner.Scan()
 	}
 	if err != nil {
 		t.isUnread = true
-		return nil, withoutPlace(err)
+		return withoutPlace(err)
 	}
 	if !utf8.Valid(scanner.Raw()) {
-		return nil, errNotUTF8
+		return errNotUTF8
 	}
 	t.records++
 	if t.records == 1 {
 		if err := t.begin(); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if count := scanner.Count(); count != t.fieldCount {
-		return nil, fmt.Errorf("it has %d fields, and the export has %d columns", count, t.fieldCount)
+		return fmt.Errorf("it has %d fields, and the export has %d columns", count, t.fieldCount)
 	}
-	return t.parser.Values(scanner.Fields(t.fieldCount))
+	return nil
 }
 
 // hasOnlyCRs recognises a file whose lines end in \r. It is one line, which would pass for a header or for one value.
@@ -112,12 +135,25 @@ func (t *textFile) begin() error {
 	for _, column := range t.target.Written {
 		t.Places = append(t.Places, slices.IndexFunc(listed, func(c db.TargetColumn) bool { return c.Name == column.Name }))
 	}
+	if isInOrder(t.Places, len(listed)) {
+		t.Lines = &Lines{Options: t.reader.Text, Next: t.nextLine}
+	}
 	isData := func(f text.Field) bool { return len(f.Text) == 0 || record.Find(columns, string(f.Text)) < 0 }
 	fields := scanner.Fields(min(scanner.Count(), mostExamined))
 	if t.skip == 0 && !slices.ContainsFunc(fields, isData) {
 		return errors.New("it holds the columns' names")
 	}
 	return nil
+}
+
+// isInOrder reports whether each field fills the column of its own number.
+func isInOrder(places []int, fields int) bool {
+	for i, place := range places {
+		if place != i {
+			return false
+		}
+	}
+	return len(places) == fields
 }
 
 // withoutPlace drops the scanner's own count of records, and leaves io.EOF as it is.

@@ -7,9 +7,7 @@ import (
 	"time"
 
 	"sqoop/internal/db"
-	"sqoop/internal/export/convert"
 	"sqoop/internal/export/input"
-	"sqoop/internal/format/field"
 	"sqoop/internal/record"
 )
 
@@ -71,67 +69,27 @@ func (r *reader) read(ctx context.Context, in input.Input) error {
 	}
 	defer rows.Close()
 	name := in.String()
-	null := record.Value{}
-	var appenders []convert.Appender
+	encoder := &encoder{rows: rows, columns: r.target.Written, zone: r.zone, losses: &r.losses}
 	for count := int64(0); ; count++ {
-		row, err := rows.Next()
+		err := encoder.next()
 		if err == io.EOF { //nolint:errorlint // a wrapped one is no clean end
 			return nil
-		}
-		if appenders == nil && err == nil {
-			appenders, err = r.newAppenders(rows)
 		}
 		if err != nil {
 			return rows.Explain(name, err)
 		}
 		b := r.current(name, count, rows.Line())
-		text := b.Text
-		for i, appendValue := range appenders {
-			v := &null
-			if place := rows.Places[i]; place >= 0 {
-				v = &row[place]
-			}
-			if v.IsNull() {
-				text = append(text, db.Null...)
-			} else if text, err = appendValue(text, v); err != nil {
-				return rows.Explain(name, err)
-			}
-			text = append(text, '\t')
+		b.Text, err = encoder.appendRow(b.Text)
+		if err != nil {
+			return rows.Explain(name, err)
 		}
-		text[len(text)-1] = '\n'
-		b.Text = text
-		b.Ends = append(b.Ends, len(text))
-		if len(text) >= batchBytes || int64(b.Len()) == r.batchRows {
+		b.Ends = append(b.Ends, len(b.Text))
+		if len(b.Text) >= batchBytes || int64(b.Len()) == r.batchRows {
 			if err := r.send(ctx); err != nil {
 				return err
 			}
 		}
 	}
-}
-
-// newAppenders chooses each column's conversion once. rows must have given a row.
-func (r *reader) newAppenders(rows *input.Rows) ([]convert.Appender, error) {
-	appenders := make([]convert.Appender, len(r.target.Written))
-	for i, to := range r.target.Written {
-		from := convert.Source{
-			Column:    record.Column{Type: record.String},
-			Calendar:  field.Gregorian,
-			LocalZone: r.zone,
-			ShownZone: rows.Zone,
-		}
-		if place := rows.Places[i]; place >= 0 {
-			from.Column = rows.Columns[place]
-			if rows.Fields != nil {
-				from.Calendar = rows.Fields[place].Calendar
-			}
-		}
-		appendValue, err := convert.New(from, to, &r.losses)
-		if err != nil {
-			return nil, err
-		}
-		appenders[i] = appendValue
-	}
-	return appenders, nil
 }
 
 // current returns the batch that the next row goes into, and notes that row's place.

@@ -67,17 +67,33 @@ func (p *Parser) Values(fields []Field) ([]record.Value, error) {
 	return p.row, nil
 }
 
+// Nulls are the fields that stand for NULL in one column.
+type Nulls struct {
+	marker       string
+	includeEmpty bool
+}
+
+// Nulls returns those of a column of that type.
+func (o *Options) Nulls(t record.Type) Nulls {
+	if t == record.String {
+		return Nulls{marker: o.NullString}
+	}
+	return Nulls{marker: o.NullNonString, includeEmpty: t != record.Binary}
+}
+
+// Match takes a field that has no quote or escape.
+func (n *Nulls) Match(field []byte) bool {
+	return string(field) == n.marker || len(field) == 0 && n.includeEmpty
+}
+
 // IsNull reports whether a field of that type stands for NULL.
 func (o *Options) IsNull(f *Field, t record.Type) bool {
-	marker := o.NullNonString
-	if t == record.String {
-		marker = o.NullString
-	} else if len(f.Text) == 0 && t != record.Binary {
+	nulls := o.Nulls(t)
+	if string(f.written) == nulls.marker || len(f.Text) == 0 && nulls.includeEmpty {
 		return true
 	}
 	// Sqoop protects the marker like any field. Hive and the dump tools write it as it is, and protect a string that looks like it.
-	protectsMarker := o.Style == Sqoop || o.Style == Dump && !o.hasMySQLDelimiters()
-	return string(f.written) == marker || protectsMarker && string(f.Text) == marker
+	return string(f.Text) == nulls.marker && (o.Style == Sqoop || o.Style == Dump && !o.hasMySQLDelimiters())
 }
 
 var booleanWords = map[string]bool{

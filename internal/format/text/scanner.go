@@ -133,6 +133,9 @@ func (s *Scanner) IsEnded() bool { return len(s.raw) > len(s.body) }
 // IsBlank reports whether the line is empty.
 func (s *Scanner) IsBlank() bool { return len(s.body) == 0 }
 
+// IsPlain reports whether the record has no quote or escape, so that every delimiter in Body ends a field.
+func (s *Scanner) IsPlain() bool { return s.plain }
+
 // Count is the number of the record's fields.
 func (s *Scanner) Count() int {
 	if s.plain {
