@@ -83,6 +83,7 @@ func (a *attempt) transfer(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	full := make(chan *batch)
 	spare := make(chan *batch, 2*a.limits.mappers)
+	large := newLargeBuffers(a.limits.mappers)
 	unread := make(chan input.Input, len(a.plan.Inputs))
 	for _, in := range a.plan.Inputs {
 		unread <- in
@@ -98,7 +99,7 @@ func (a *attempt) transfer(ctx context.Context) error {
 		reading.Add(1)
 		group.Go(func() error {
 			defer reading.Done()
-			r := a.newReader(full, spare)
+			r := a.newReader(full, spare, large)
 			defer a.counter.addLosses(&r.losses)
 			return r.readAll(ctx, unread)
 		})
@@ -108,12 +109,12 @@ func (a *attempt) transfer(ctx context.Context) error {
 		close(full)
 	}()
 	for range a.limits.mappers {
-		group.Go(func() error { return a.runMapper(ctx, full, spare) })
+		group.Go(func() error { return a.runMapper(ctx, full, spare, large) })
 	}
 	return group.Wait()
 }
 
-func (a *attempt) newReader(full chan<- *batch, spare <-chan *batch) *reader {
+func (a *attempt) newReader(full chan<- *batch, spare <-chan *batch, large largeBuffers) *reader {
 	return &reader{
 		target:      a.plan.InputTarget(),
 		zone:        a.options.Zone,
@@ -122,11 +123,12 @@ func (a *attempt) newReader(full chan<- *batch, spare <-chan *batch) *reader {
 		guard:       a.guard,
 		full:        full,
 		spare:       spare,
+		large:       large,
 	}
 }
 
 // runMapper connects only once it has rows, so that a small export takes one connection.
-func (a *attempt) runMapper(ctx context.Context, full <-chan *batch, spare chan<- *batch) error {
+func (a *attempt) runMapper(ctx context.Context, full <-chan *batch, spare chan<- *batch, large largeBuffers) error {
 	var m *mapper
 	for b := range full {
 		if m == nil {
@@ -139,6 +141,7 @@ func (a *attempt) runMapper(ctx context.Context, full <-chan *batch, spare chan<
 		if err := m.load(ctx, b); err != nil {
 			return err
 		}
+		large.takeBack(b)
 		select {
 		case spare <- b:
 		default:

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"encoding/hex"
 	"time"
 
 	"sqoop/internal/db"
@@ -66,9 +67,30 @@ func (e *encoder) chooseConversions() error {
 	return nil
 }
 
+func (e *encoder) hasLine() bool { return e.shortcut != nil && e.values == nil }
+
+// rowBytes is about what appendRow will add. It leaves out escapes, and values of a fixed size.
+func (e *encoder) rowBytes() int {
+	if e.hasLine() {
+		return len(e.line)
+	}
+	size := 0
+	for i, place := range e.rows.Places {
+		if place < 0 || e.values[place].Form != record.FormBytes {
+			continue
+		}
+		if e.columns[i].Type == record.Binary {
+			size += hex.EncodedLen(len(e.values[place].Bytes))
+		} else {
+			size += len(e.values[place].Bytes)
+		}
+	}
+	return size
+}
+
 // appendRow adds the current row, with its end.
 func (e *encoder) appendRow(dst []byte) (_ []byte, err error) {
-	if e.values == nil && e.shortcut != nil {
+	if e.hasLine() {
 		return e.shortcut.Append(dst, e.line)
 	}
 	for i, appendValue := range e.appenders {

@@ -19,6 +19,8 @@ type batch struct {
 	db.Batch
 	spans spans
 	lines []int64
+	// isLarge is set while Text is one of the largeBuffers.
+	isLarge bool
 }
 
 // place names one of the rows as FILE:LINE.
@@ -46,6 +48,7 @@ type reader struct {
 	// full takes batches to the mappers, and spare brings them back to be filled again.
 	full  chan<- *batch
 	spare <-chan *batch
+	large largeBuffers
 
 	batch  *batch
 	losses record.LossCounter
@@ -79,12 +82,17 @@ func (r *reader) read(ctx context.Context, in input.Input) error {
 			return rows.Explain(name, err)
 		}
 		b := r.current(name, count, rows.Line())
+		if size := encoder.rowBytes(); size >= largeRow {
+			if err := r.large.lend(ctx, b, size); err != nil {
+				return err
+			}
+		}
 		b.Text, err = encoder.appendRow(b.Text)
 		if err != nil {
 			return rows.Explain(name, err)
 		}
 		b.Ends = append(b.Ends, len(b.Text))
-		if len(b.Text) >= batchBytes || int64(b.Len()) == r.batchRows {
+		if b.isLarge || len(b.Text) >= batchBytes || int64(b.Len()) == r.batchRows {
 			if err := r.send(ctx); err != nil {
 				return err
 			}

@@ -2,6 +2,7 @@ package text
 
 import (
 	"io"
+	"runtime/debug"
 
 	"sqoop/internal/format/codec"
 )
@@ -14,16 +15,18 @@ type window struct {
 	err error
 }
 
-// fill reads as much again as is unread, so that a long record is searched only a few times.
+// largeWindow is the size beyond which memory matters more than the number of steps.
+const largeWindow = 32 << 20
+
+// fill reads as much again as is unread, up to largeWindow, so that a long record is searched only a few times.
 func (w *window) fill() {
-	// Few and large steps leave little garbage. The system lends the memory only as it is filled.
-	const growth = 4
-	size := min(max(2*len(w.unread), flushSize), codec.MaxBlock)
+	step := min(len(w.unread), largeWindow)
+	size := min(max(len(w.unread)+step, flushSize), codec.MaxBlock)
 	if len(w.unread) < len(w.buffer) {
 		size = min(size, len(w.buffer)) // the record may yet fit
 	}
 	if size > len(w.buffer) {
-		w.buffer = make([]byte, min(max(growth*len(w.buffer), flushSize), codec.MaxBlock))
+		w.grow()
 	}
 	filled := copy(w.buffer, w.unread)
 	for filled < size && w.err == nil {
@@ -32,4 +35,17 @@ func (w *window) fill() {
 		filled += n
 	}
 	w.unread = w.buffer[:filled]
+}
+
+// grow moves what is unread to a larger buffer.
+func (w *window) grow() {
+	// Few and large steps leave little garbage. The system lends the memory only as it is filled.
+	const growth = 4
+	wasLarge := len(w.buffer) >= largeWindow
+	w.buffer = make([]byte, min(max(growth*len(w.buffer), flushSize), codec.MaxBlock))
+	w.unread = w.buffer[:copy(w.buffer, w.unread)]
+	if wasLarge {
+		// Go would keep the old buffers for minutes, though they are too small for anything that follows.
+		debug.FreeOSMemory()
+	}
 }
