@@ -59,12 +59,21 @@ func (b Batch) Slice(low, high int) Batch {
 func (b Batch) EachRow(columns []TargetColumn, each func(index int, row []record.Value) error) error {
 	row := make([]record.Value, len(columns))
 	decoded := make([][]byte, len(columns))
-	for index := range b.Ends {
-		line := b.Slice(index, index+1).Bytes()
-		line = line[:len(line)-1]
+	start := b.start
+	for index, end := range b.Ends {
+		line := b.Text[start:end]
+		start = end
+		// A row without a backslash has no NULL, no bytes and no escape.
+		isPlain := bytes.IndexByte(line, '\\') < 0
 		for i := range row {
-			var field []byte
-			switch field, line, _ = bytes.Cut(line, []byte("\t")); {
+			size := bytes.IndexByte(line, '\t')
+			if size < 0 {
+				size = len(line) - 1
+			}
+			field := line[:size]
+			line = line[size+1:]
+			switch {
+			case isPlain:
 			case string(field) == Null:
 				row[i].SetNull()
 				continue

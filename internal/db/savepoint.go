@@ -16,6 +16,17 @@ func BySQL(ctx context.Context, l Loader) func(SavepointStep) error {
 	return func(step SavepointStep) error { return l.Exec(ctx, string(step)+" batch") }
 }
 
+// ByReplacing is BySQL for a server on which a savepoint replaces the last one of its name, and so needs no release.
+func ByReplacing(ctx context.Context, l Loader) func(SavepointStep) error {
+	bySQL := BySQL(ctx, l)
+	return func(step SavepointStep) error {
+		if step == releaseSavepoint {
+			return nil
+		}
+		return bySQL(step)
+	}
+}
+
 // Traced loads a batch under a savepoint. If the server refuses it, halves are tried until one row is left.
 // isFinal tells the errors that no single row causes.
 func Traced(

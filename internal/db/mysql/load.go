@@ -79,7 +79,7 @@ func (l *loader) Load(ctx context.Context, rows db.Batch) (counts db.Counts, err
 	if l.Target.NoTransactions != "" || l.Target.IsProcedure { // a procedure may commit, and so end a savepoint
 		counts, err = load(rows)
 	} else {
-		counts, err = db.Traced(db.BySQL(ctx, l), rows, load, isFinal)
+		counts, err = db.Traced(db.ByReplacing(ctx, l), rows, load, isFinal)
 	}
 	return counts, db.AsLockConflict(err, isLockConflict(err))
 }

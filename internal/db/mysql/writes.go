@@ -33,7 +33,7 @@ func (l *loader) insert(ctx context.Context, rows db.Batch) (db.Counts, error) {
 			return db.Counts{}, cmp.Or(err, errors.New("LOAD DATA left rows out"))
 		}
 	}
-	_, err := l.checked(ctx, l.insertSQL(l.Target.SQL, rows))
+	_, err := l.checked(ctx, l.insertSQL(l.Target.SQL, rows, ""))
 	return db.Counts{}, err
 }
 
@@ -57,7 +57,8 @@ func (l *loader) loadData(ctx context.Context, rows db.Batch) (int64, error) {
 		strings.Replace(assignments, ",", " SET", 1))
 }
 
-func (l *loader) insertSQL(table string, rows db.Batch) string {
+// insertSQL ends the statement with the clause, which may be empty.
+func (l *loader) insertSQL(table string, rows db.Batch, clause string) string {
 	sql := l.statement[:0]
 	sql = append(sql, "INSERT INTO "+table+" ("+strings.Join(l.all, ", ")+") VALUES "...)
 	_ = rows.EachRow(l.Columns, func(_ int, row []record.Value) error {
@@ -67,8 +68,8 @@ func (l *loader) insertSQL(table string, rows db.Batch) string {
 		sql = append(sql, "),"...)
 		return nil
 	})
-	l.statement = sql
-	return string(sql[:len(sql)-1])
+	l.statement = append(sql[:len(sql)-1], clause...)
+	return string(l.statement)
 }
 
 // appendLiteral avoids backslashes, whose meaning depends on sql_mode.
@@ -96,7 +97,7 @@ func (l *loader) onDuplicate() string {
 
 // upsert matches by any unique key, as Sqoop does.
 func (l *loader) upsert(ctx context.Context, rows db.Batch) (db.Counts, error) {
-	_, err := l.checked(ctx, l.insertSQL(l.Target.SQL, rows)+l.onDuplicate())
+	_, err := l.checked(ctx, l.insertSQL(l.Target.SQL, rows, l.onDuplicate()))
 	return db.Counts{}, err
 }
 
@@ -109,7 +110,7 @@ func (l *loader) makeTemporary(ctx context.Context) error {
 func (l *loader) update(ctx context.Context, rows db.Batch) (counts db.Counts, err error) {
 	matches := db.Each(l.keys, "t.%s = s.%s", " AND ")
 	for _, sql := range []string{
-		"DELETE FROM sqoop_rows", l.insertSQL("sqoop_rows", rows) + l.onDuplicate() + ", sqoop_copies = sqoop_copies + 1",
+		"DELETE FROM sqoop_rows", l.insertSQL("sqoop_rows", rows, l.onDuplicate()+", sqoop_copies = sqoop_copies + 1"),
 		"UPDATE sqoop_rows s JOIN " + l.Target.SQL + " t ON " + matches + " SET " + db.Each(l.others, "t.%s = s.%s", ", "),
 	} {
 		if _, err := l.checked(ctx, sql); err != nil {

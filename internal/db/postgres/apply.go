@@ -12,14 +12,14 @@ import (
 )
 
 // apply moves the temporary table's rows into the target.
-func (l *loader) apply(ctx context.Context, sent int) (db.Counts, error) {
+func (l *loader) apply(ctx context.Context, rows db.Batch) (db.Counts, error) {
 	switch {
 	case len(l.keys) == 0:
 		results, err := l.applySQL(ctx, l.insertSQL("sqoop_rows ORDER BY sqoop_place"))
 		if err != nil {
 			return db.Counts{}, err
 		}
-		return db.Counts{Discarded: int64(sent) - results[0].CommandTag.RowsAffected()}, nil
+		return db.Counts{Discarded: int64(rows.Len()) - results[0].CommandTag.RowsAffected()}, nil
 	case !l.InsertsUnmatched:
 		results, err := l.applySQL(ctx, "SELECT count(*) FROM sqoop_rows s WHERE NOT "+l.existsSQL(), l.updateSQL(l.latestSQL()))
 		if err != nil {
@@ -27,11 +27,36 @@ func (l *loader) apply(ctx context.Context, sent int) (db.Counts, error) {
 		}
 		return db.Counts{Unmatched: countOf(results[0]), Discarded: countOf(results[1])}, nil
 	case l.KeysAreUnique && len(l.others) > 0 && !l.facts.mayDropRows && !l.omitsRequiredColumn():
-		_, err := l.applySQL(ctx, l.insertSQL(l.latestSQL()+l.onConflictSQL()))
+		from := l.latestSQL()
+		if l.keysAscend(rows) {
+			from = "sqoop_rows"
+		}
+		_, err := l.applySQL(ctx, l.insertSQL(from+l.onConflictSQL()))
 		return db.Counts{}, err
 	default:
 		return l.updateThenInsert(ctx)
 	}
+}
+
+// keysAscend reports whether the first key is an integer that grows from row to row, as it does in most imported files.
+// No key comes twice then, so the server need not sort the rows to find the last of each.
+func (l *loader) keysAscend(rows db.Batch) bool {
+	key := slices.Min(l.Keys)
+	if !l.Columns[key].Type.IsInteger() {
+		return false
+	}
+	var last int64
+	for row, value := range rows.Column(key) {
+		if value.IsNull() {
+			return false
+		}
+		number, err := value.Int64()
+		if err != nil || row > 0 && number <= last {
+			return false
+		}
+		last = number
+	}
+	return true
 }
 
 // omitsRequiredColumn matters to ON CONFLICT, which checks NOT NULL before it looks for the row to update.

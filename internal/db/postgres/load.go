@@ -64,7 +64,8 @@ func (l *loader) beginWriting(ctx context.Context) error {
 	}
 	if l.isIndirect {
 		statements = append(statements, "CREATE TEMPORARY TABLE sqoop_rows ON COMMIT DROP AS SELECT "+strings.Join(l.all, ", ")+" FROM "+l.Target.SQL+" LIMIT 0",
-			"ALTER TABLE sqoop_rows ADD sqoop_place bigserial, ADD sqoop_exists boolean DEFAULT false")
+			// Without the cache, each row would write to the sequence's page.
+			"ALTER TABLE sqoop_rows ADD sqoop_place bigint GENERATED ALWAYS AS IDENTITY (CACHE 100000), ADD sqoop_exists boolean DEFAULT false")
 	}
 	if l.KeysAreUnique {
 		// Or each batch might scan the whole table.
@@ -163,7 +164,7 @@ func (l *loader) write(ctx context.Context, rows db.Batch) (db.Counts, error) {
 	if _, err := l.copy(ctx, "sqoop_rows", rows.Bytes()); err != nil {
 		return db.Counts{}, err
 	}
-	return l.apply(ctx, rows.Len())
+	return l.apply(ctx, rows)
 }
 
 func placeholders(count int) string {
