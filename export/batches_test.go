@@ -44,7 +44,7 @@ func recorded(t *testing.T, d *testenv.Database) (*testenv.Database, *requests) 
 		_, _ = io.Copy(client, server)
 	})
 	behind := *d
-	behind.URL = strings.Replace(d.URL, server, proxy, 1) + testenv.Pick(d, "?useSSL=false", "?sslmode=disable", "")
+	behind.URL = strings.Replace(d.URL, server, proxy, 1) + testenv.Pick(d, "?useSSL=false&allowPublicKeyRetrieval=true", "?sslmode=disable", "")
 	return &behind, seen
 }
 
@@ -89,11 +89,28 @@ func TestMySQLsSavepointsReplaceEachOther(t *testing.T) {
 		refused(t, d, "1,a\n2,a\n3,a\n4,a\n5,a\n3,again\n", c, "rows.csv:6: ", "uplicate", "nothing was written")
 
 		behind, seen := recorded(t, d)
-		behind.URL += "&allowPublicKeyRetrieval=true"
 		run(t, behind, "1,a\n2,a\n3,a\n4,a\n5,a\n", c)
 		want(t, d, "SELECT COUNT(*) FROM t", "5")
 		if got := seen.count("SAVEPOINT"); got != 3 {
 			t.Errorf("three batches took %d statements for savepoints", got)
+		}
+	})
+}
+
+func TestAnUpdateOnMySQLTakesEachBatchOnce(t *testing.T) {
+	testenv.Each(t, []string{testenv.MariaDB, testenv.MySQL}, func(t *testing.T, d *testenv.Database) {
+		t.Parallel()
+		d.SQL(`CREATE TABLE t (id INT PRIMARY KEY, v INT CHECK (v < 9), updates INT DEFAULT 0);
+			INSERT INTO t (id, v) VALUES (1, 0), (2, 0), (3, 0);
+			CREATE TRIGGER counted BEFORE UPDATE ON t FOR EACH ROW SET NEW.updates = OLD.updates + 1`)
+		c := export.Config{Columns: []string{"id", "v"}, UpdateKey: []string{"id"}, Mappers: 1, Properties: rowsPerStatement("2")}
+		refused(t, d, "1,1\n2,1\n3,1\n2,9\n", c, "rows.csv:4: ", "nothing was written")
+
+		behind, seen := recorded(t, d)
+		testenv.WantText(t, run(t, behind, "1,1\n9,1\n2,2\nnull,2\n1,3\n9,3\n", c), "3 of the 6 records matched no row")
+		want(t, d, "SELECT * FROM t ORDER BY id", "1,3,2 2,2,1 3,0,0")
+		if got := seen.count("DELETE s FROM sqoop_rows s FORCE INDEX"); got != 3 {
+			t.Errorf("%d of three batches were found by their index", got)
 		}
 	})
 }

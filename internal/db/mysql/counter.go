@@ -25,7 +25,7 @@ func (l *loader) chooseInsert(ctx context.Context) func(context.Context, db.Batc
 	const headerRoom = 16
 	packet, _ := row[0].Int64()
 	return func(ctx context.Context, rows db.Batch) (db.Counts, error) {
-		sql := l.insertSQL(l.Target.SQL, rows, "")
+		sql := l.insertSQL(insertion{table: l.Target.SQL}, rows)
 		if int64(len(l.label)+len(sql)+headerRoom) > packet {
 			return l.insert(ctx, rows) // only LOAD DATA can carry it
 		}

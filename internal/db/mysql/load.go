@@ -29,6 +29,8 @@ type loader struct {
 	load      func(context.Context, db.Batch) (db.Counts, error)
 	usesLocal bool
 	statement []byte
+	// batch numbers the rows that update has put into the temporary table.
+	batch int
 }
 
 func (c *conn) BeginLoad(ctx context.Context, request db.LoadRequest) (db.Loader, error) {

@@ -33,7 +33,7 @@ func (l *loader) insert(ctx context.Context, rows db.Batch) (db.Counts, error) {
 			return db.Counts{}, cmp.Or(err, errors.New("LOAD DATA left rows out"))
 		}
 	}
-	_, err := l.checked(ctx, l.insertSQL(l.Target.SQL, rows, ""))
+	_, err := l.checked(ctx, l.insertSQL(insertion{table: l.Target.SQL}, rows))
 	return db.Counts{}, err
 }
 
@@ -57,18 +57,32 @@ func (l *loader) loadData(ctx context.Context, rows db.Batch) (int64, error) {
 		strings.Replace(assignments, ",", " SET", 1))
 }
 
-// insertSQL ends the statement with the clause, which may be empty.
-func (l *loader) insertSQL(table string, rows db.Batch, clause string) string {
+// insertion describes an INSERT of a batch.
+type insertion struct {
+	table string
+	// column, if set, is one beside the batch's own. It gets the same value in every row.
+	column, value string
+	// clause, if set, ends the statement.
+	clause string
+}
+
+func (l *loader) insertSQL(into insertion, rows db.Batch) string {
+	columns := strings.Join(l.all, ", ")
+	rowEnd := "),"
+	if into.column != "" {
+		columns += ", " + into.column
+		rowEnd = "," + into.value + rowEnd
+	}
 	sql := l.statement[:0]
-	sql = append(sql, "INSERT INTO "+table+" ("+strings.Join(l.all, ", ")+") VALUES "...)
+	sql = append(sql, "INSERT INTO "+into.table+" ("+columns+") VALUES "...)
 	_ = rows.EachRow(l.Columns, func(_ int, row []record.Value) error {
 		for i := range row {
 			sql = appendLiteral(append(sql, "(,"[min(i, 1)]), &l.Columns[i], &row[i])
 		}
-		sql = append(sql, "),"...)
+		sql = append(sql, rowEnd...)
 		return nil
 	})
-	l.statement = append(sql[:len(sql)-1], clause...)
+	l.statement = append(sql[:len(sql)-1], into.clause...)
 	return string(l.statement)
 }
 
@@ -97,31 +111,8 @@ func (l *loader) onDuplicate() string {
 
 // upsert matches by any unique key, as Sqoop does.
 func (l *loader) upsert(ctx context.Context, rows db.Batch) (db.Counts, error) {
-	_, err := l.checked(ctx, l.insertSQL(l.Target.SQL, rows, l.onDuplicate()))
+	_, err := l.checked(ctx, l.insertSQL(insertion{table: l.Target.SQL, clause: l.onDuplicate()}, rows))
 	return db.Counts{}, err
-}
-
-// makeTemporary fails without the grant, or for a key that can't be indexed. The outer join lets every column be NULL.
-func (l *loader) makeTemporary(ctx context.Context) error {
-	return l.exec(ctx, "CREATE TEMPORARY TABLE sqoop_rows (sqoop_copies INT DEFAULT 1, UNIQUE ("+strings.Join(l.keys, ", ")+")) ENGINE = InnoDB SELECT "+
-		db.Each(l.all, "t.%s", ", ")+" FROM (SELECT 1) one LEFT JOIN "+l.Target.SQL+" t ON FALSE LIMIT 0")
-}
-
-func (l *loader) update(ctx context.Context, rows db.Batch) (counts db.Counts, err error) {
-	matches := db.Each(l.keys, "t.%s = s.%s", " AND ")
-	for _, sql := range []string{
-		"DELETE FROM sqoop_rows", l.insertSQL("sqoop_rows", rows, l.onDuplicate()+", sqoop_copies = sqoop_copies + 1"),
-		"UPDATE sqoop_rows s JOIN " + l.Target.SQL + " t ON " + matches + " SET " + db.Each(l.others, "t.%s = s.%s", ", "),
-	} {
-		if _, err := l.checked(ctx, sql); err != nil {
-			return counts, err
-		}
-	}
-	row, err := db.Row(ctx, l.conn, "SELECT COALESCE(SUM(sqoop_copies), 0) FROM sqoop_rows s LEFT JOIN "+l.Target.SQL+" t ON "+matches+" WHERE t."+l.keys[0]+" IS NULL")
-	if err == nil {
-		counts.Unmatched, err = row[0].Int64()
-	}
-	return counts, err
 }
 
 func (l *loader) rowwise(ctx context.Context, rows db.Batch) (db.Counts, error) {

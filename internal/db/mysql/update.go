@@ -1,0 +1,48 @@
+package mysql
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"sqoop/internal/db"
+)
+
+// makeTemporary fails without the grant, or for a key that can't be indexed. The outer join lets every column be NULL.
+func (l *loader) makeTemporary(ctx context.Context) error {
+	return l.exec(ctx, "CREATE TEMPORARY TABLE sqoop_rows (sqoop_batch INT, sqoop_copies INT DEFAULT 1, "+
+		"UNIQUE sqoop_key (sqoop_batch, "+strings.Join(l.keys, ", ")+")) ENGINE = InnoDB "+
+		"SELECT "+db.Each(l.all, "t.%s", ", ")+" FROM (SELECT 1) one LEFT JOIN "+l.Target.SQL+" t ON FALSE LIMIT 0")
+}
+
+// update joins the target with the temporary table. InnoDB keeps that table's deleted rows until the transaction ends,
+// so each statement finds its batch by number. Otherwise it would step over the rows of all earlier batches.
+func (l *loader) update(ctx context.Context, rows db.Batch) (counts db.Counts, err error) {
+	const temporary = "sqoop_rows s FORCE INDEX (sqoop_key)"
+	matches := db.Each(l.keys, "t.%s = s.%s", " AND ")
+	isLastBatch := fmt.Sprint(" WHERE s.sqoop_batch = ", l.batch)
+	l.batch++
+	isThisBatch := fmt.Sprint(" WHERE s.sqoop_batch = ", l.batch)
+
+	numbered := insertion{
+		table:  "sqoop_rows",
+		column: "sqoop_batch",
+		value:  fmt.Sprint(l.batch),
+		clause: l.onDuplicate() + ", sqoop_copies = sqoop_copies + 1",
+	}
+	for _, sql := range []string{
+		"DELETE s FROM " + temporary + isLastBatch,
+		l.insertSQL(numbered, rows),
+		"UPDATE " + temporary + " JOIN " + l.Target.SQL + " t ON " + matches + " SET " + db.Each(l.others, "t.%s = s.%s", ", ") + isThisBatch,
+	} {
+		if _, err := l.checked(ctx, sql); err != nil {
+			return counts, err
+		}
+	}
+	row, err := db.Row(ctx, l.conn, "SELECT COALESCE(SUM(sqoop_copies), 0) FROM "+temporary+
+		" LEFT JOIN "+l.Target.SQL+" t ON "+matches+isThisBatch+" AND t."+l.keys[0]+" IS NULL")
+	if err == nil {
+		counts.Unmatched, err = row[0].Int64()
+	}
+	return counts, err
+}
