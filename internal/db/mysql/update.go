@@ -2,10 +2,12 @@ package mysql
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"sqoop/internal/db"
+	"sqoop/internal/record"
 )
 
 // makeTemporary fails without the grant, or for a key that can't be indexed. The outer join lets every column be NULL.
@@ -18,6 +20,10 @@ func (l *loader) makeTemporary(ctx context.Context) error {
 // update joins the target with the temporary table. InnoDB keeps that table's deleted rows until the transaction ends,
 // so each statement finds its batch by number. Otherwise it would step over the rows of all earlier batches.
 func (l *loader) update(ctx context.Context, rows db.Batch) (counts db.Counts, err error) {
+	// If the table has a trigger, MariaDB's UPDATE of a join stores 0 or '' for such a NULL, and gives no warning.
+	if l.hasForbiddenNull(rows) {
+		return l.rowwise(ctx, rows)
+	}
 	const temporary = "sqoop_rows s FORCE INDEX (sqoop_key)"
 	matches := db.Each(l.keys, "t.%s = s.%s", " AND ")
 	isLastBatch := fmt.Sprint(" WHERE s.sqoop_batch = ", l.batch)
@@ -45,4 +51,19 @@ func (l *loader) update(ctx context.Context, rows db.Batch) (counts db.Counts, e
 		counts.Unmatched, err = row[0].Int64()
 	}
 	return counts, err
+}
+
+var errForbiddenNull = errors.New("a NULL for a column that is NOT NULL")
+
+// hasForbiddenNull leaves out the keys, which an update does not write.
+func (l *loader) hasForbiddenNull(rows db.Batch) bool {
+	err := rows.EachRow(l.Columns, func(_ int, row []record.Value) error {
+		for i := range row {
+			if row[i].IsNull() && l.Columns[i].NotNull && !l.IsKey(i) {
+				return errForbiddenNull
+			}
+		}
+		return nil
+	})
+	return err != nil
 }
