@@ -52,11 +52,12 @@ func TestAnUpsertUpdatesAsUpdateWould(t *testing.T) {
 func TestATriggerLetsNoNullIntoAColumnThatForbidsIt(t *testing.T) {
 	testenv.Each(t, []string{testenv.MariaDB, testenv.MySQL}, func(t *testing.T, d *testenv.Database) {
 		t.Parallel()
-		d.SQL(`CREATE TABLE t (id INT PRIMARY KEY, v INT NOT NULL); INSERT INTO t VALUES (1, 7), (2, 7);
+		d.SQL(`CREATE TABLE t (id INT PRIMARY KEY, v INT NOT NULL); INSERT INTO t VALUES (1, 7), (2, 7); CREATE VIEW seen AS SELECT * FROM t;
 			CREATE TRIGGER mend BEFORE UPDATE ON t FOR EACH ROW SET NEW.v = IF(NEW.id = 1, COALESCE(NEW.v, -1), NEW.v)`)
 		for _, allowInsert := range []bool{false, true} {
 			refused(t, d, "1,1\n2,null\n", byID(allowInsert), "rows.csv:2: ", "cannot be null", "nothing was written")
 		}
+		refused(t, d, "2,null\n", export.Config{Table: "seen", UpdateKey: []string{"id"}}, "cannot be null")
 		testenv.WantText(t, run(t, d, "1,null\n2,2\n3,null\n", byID(false)), "1 of the 3 records matched no row")
 		want(t, d, "SELECT * FROM t ORDER BY id", "1,-1 2,2")
 	})

@@ -51,7 +51,11 @@ func (c *conn) FindTarget(ctx context.Context, name, procedure string) (*db.Targ
 		column.IsZoned = column.SQLType == "timestamp"
 		column.Zone = zone
 		addLimits(column, row[1].String())
-		if column.SQLType == "timestamp" && row[2].String() == "NO" {
+		if row[2].String() != "NO" {
+			continue
+		}
+		column.Private = forbidsNull{}
+		if column.SQLType == "timestamp" {
 			column.Changes = append(column.Changes, nullIsStamped)
 		}
 	}

@@ -53,13 +53,16 @@ func (l *loader) update(ctx context.Context, rows db.Batch) (counts db.Counts, e
 	return counts, err
 }
 
+// forbidsNull marks a column that is NOT NULL. A record.Column does not say so for a view, or for an invisible column.
+type forbidsNull struct{}
+
 var errForbiddenNull = errors.New("a NULL for a column that is NOT NULL")
 
 // hasForbiddenNull leaves out the keys, which an update does not write.
 func (l *loader) hasForbiddenNull(rows db.Batch) bool {
 	err := rows.EachRow(l.Columns, func(_ int, row []record.Value) error {
 		for i := range row {
-			if row[i].IsNull() && l.Columns[i].NotNull && !l.IsKey(i) {
+			if row[i].IsNull() && l.Columns[i].Private == (forbidsNull{}) && !l.IsKey(i) {
 				return errForbiddenNull
 			}
 		}

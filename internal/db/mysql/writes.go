@@ -82,8 +82,9 @@ func (l *loader) insertSQL(into insertion, rows db.Batch) string {
 		sql = append(sql, rowEnd...)
 		return nil
 	})
-	l.statement = append(sql[:len(sql)-1], into.clause...)
-	return string(l.statement)
+	sql = append(sql[:len(sql)-1], into.clause...)
+	l.statement = sql
+	return string(sql)
 }
 
 // appendLiteral avoids backslashes, whose meaning depends on sql_mode.

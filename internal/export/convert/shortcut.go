@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"sqoop/internal/db"
 	"sqoop/internal/format/text"
@@ -50,7 +51,7 @@ const (
 // NewShortcut takes the Appenders that New has made for strings. It returns nil if the options or the columns rule it out.
 func NewShortcut(options text.Options, columns []db.TargetColumn, appenders []Appender) *Shortcut {
 	// The end of a number or a time is found without a look at the delimiter.
-	if len(options.Field) != 1 || options.Field[0] >= 0x80 || strings.Contains("0123456789-.: ", options.Field) {
+	if len(options.Field) != 1 || options.Field[0] >= utf8.RuneSelf || strings.ContainsAny(options.Field, "0123456789-.: ") {
 		return nil
 	}
 	s := &Shortcut{delimiter: options.Field[0]}
