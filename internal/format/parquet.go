@@ -25,6 +25,7 @@ func openParquet(r *Reader, content *io.SectionReader) error {
 	}
 	r.Schema = file.Schema
 	r.Codec = file.Codec
+	r.Parquet = file
 	r.next = file.Next
 	avro.AddNotes(&r.Schema, file.AvroSchema)
 	return r.rebaseCalendars()

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"sqoop/internal/format/codec"
+	"sqoop/internal/format/parquet"
 	"sqoop/internal/format/text"
 	"sqoop/internal/record"
 )
@@ -35,6 +36,8 @@ type Reader struct {
 	next func() ([]record.Value, error)
 	// Scanner is set for a text file, and serves in place of Next a caller that wants records as they are written.
 	Scanner *text.Scanner
+	// Parquet is set for a Parquet file. Through it a caller can choose the rows and columns of Next, or copy pages.
+	Parquet *parquet.Reader
 	// IsUnlabelled is set for a SequenceFile that does not tell its calendar, even if its columns are not known.
 	IsUnlabelled bool
 }

@@ -38,7 +38,7 @@ type columnReader struct {
 	nextValue func() []byte
 }
 
-func (c *columnReader) start(file *io.SectionReader, meta *format.ColumnMetaData) error {
+func (c *columnReader) start(file *io.SectionReader, meta *format.ColumnMetaData) (err error) {
 	form, ok := readableCodecs[meta.Codec]
 	if !ok {
 		return fmt.Errorf("its codec %s is not supported", meta.Codec)
@@ -46,16 +46,28 @@ func (c *columnReader) start(file *io.SectionReader, meta *format.ColumnMetaData
 	if form != c.expander.Codec {
 		c.expander = codec.Expander{Codec: form}
 	}
+	c.offset = 0
+	c.dictionary.reset()
+	c.chunk, err = findChunk(file, meta, c.physical)
+	return err
+}
+
+// findChunk returns the part of the file that holds a chunk's pages.
+func findChunk(file *io.SectionReader, meta *format.ColumnMetaData, physical format.Type) (*io.SectionReader, error) {
 	first := meta.DataPageOffset
 	if meta.DictionaryPageOffset > 0 && (meta.DictionaryPageOffset < first || first == 0) {
 		first = meta.DictionaryPageOffset
 	}
-	if meta.Type != c.physical || first < 0 || meta.TotalCompressedSize < 0 || meta.TotalCompressedSize > file.Size()-first {
-		return errors.New("its pages are not where the footer says")
+	if meta.Type != physical || first < 0 || meta.TotalCompressedSize < 0 || meta.TotalCompressedSize > file.Size()-first {
+		return nil, errors.New("its pages are not where the footer says")
 	}
-	c.chunk = io.NewSectionReader(file, first, meta.TotalCompressedSize)
-	c.offset = 0
-	c.dictionary.reset()
+	return io.NewSectionReader(file, first, meta.TotalCompressedSize), nil
+}
+
+func verifyChecksum(header *format.PageHeader, stored []byte) error {
+	if header.CRC != 0 && int32(crc32.ChecksumIEEE(stored)) != header.CRC {
+		return errChecksum
+	}
 	return nil
 }
 
@@ -113,12 +125,12 @@ func (c *columnReader) readPage() error {
 		return err
 	}
 	c.offset += size
-	if header.CRC != 0 && int32(crc32.ChecksumIEEE(c.stored)) != header.CRC {
-		return errors.New("a page's checksum is wrong")
+	if err := verifyChecksum(&header, c.stored); err != nil {
+		return err
 	}
 	switch size := int(header.UncompressedPageSize); {
 	case header.Type == format.DictionaryPage && header.DictionaryPageHeader.Valid:
-		page, err := c.expand(c.stored, size)
+		page, err := expand(&c.expander, c.stored, size)
 		if err == nil && !c.dictionary.load(page, int(header.DictionaryPageHeader.V.NumValues), c.width) {
 			err = errMalformed
 		}
@@ -133,14 +145,14 @@ func (c *columnReader) readPage() error {
 	return errMalformed
 }
 
-func (c *columnReader) expand(stored []byte, size int) ([]byte, error) {
+func expand(expander *codec.Expander, stored []byte, size int) ([]byte, error) {
 	if size > codec.MaxBlock {
 		return nil, codec.ErrTooLarge
 	}
 	if size <= 0 {
 		return nil, nil
 	}
-	page, err := c.expander.Expand(stored, size)
+	page, err := expander.Expand(stored, size)
 	if err == nil && len(page) != size {
 		err = errMalformed
 	}
@@ -148,7 +160,7 @@ func (c *columnReader) expand(stored []byte, size int) ([]byte, error) {
 }
 
 func (c *columnReader) openFirstVersion(header *format.DataPageHeader, size int) error {
-	page, err := c.expand(c.stored, size)
+	page, err := expand(&c.expander, c.stored, size)
 	if err != nil {
 		return err
 	}
@@ -176,7 +188,7 @@ func (c *columnReader) openSecondVersion(header *format.DataPageHeaderV2, size i
 	page := c.stored[end:]
 	c.levels = (runs{data: c.stored[start:end], width: 1})
 	if header.IsCompressed.V || !header.IsCompressed.Valid {
-		if page, err = c.expand(page, size-end); err != nil {
+		if page, err = expand(&c.expander, page, size-end); err != nil {
 			return err
 		}
 	}

@@ -5,7 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -15,8 +17,10 @@ import (
 )
 
 var (
-	errNoFooter  = errors.New("it does not end in a Parquet footer")
-	errMalformed = errors.New("a page does not fit its header")
+	errNoFooter    = errors.New("it does not end in a Parquet footer")
+	errMalformed   = errors.New("a page does not fit its header")
+	errChecksum    = errors.New("a page's checksum is wrong")
+	errExtraValues = errors.New("it has more values than its row group has rows")
 )
 
 // IsFile judges by a file's first bytes, where Thrift's mark for the first field of a header follows the magic.
@@ -33,11 +37,20 @@ type Reader struct {
 	AvroSchema []byte
 
 	file    *io.SectionReader
-	groups  []format.RowGroup
+	footer  footer
 	columns []columnReader
-	row     []record.Value
-	// remaining counts the rows of the current row group.
+	// selected holds the places of the columns that are read.
+	selected []int
+	row      []record.Value
+	// groups are the row groups that are still to come, and remaining counts the rows of the current one.
+	groups    []format.RowGroup
 	remaining int64
+}
+
+// footer is a file's metadata, and a checksum of its bytes.
+type footer struct {
+	format.FileMetaData
+	checksum uint32
 }
 
 // NewReader reads the file's footer.
@@ -52,12 +65,13 @@ func NewReader(file *io.SectionReader) (*Reader, error) {
 	elements := footer.Schema[1:]
 	r := &Reader{
 		file:    file,
+		footer:  footer,
 		groups:  footer.RowGroups,
 		columns: make([]columnReader, len(elements)),
 		row:     make([]record.Value, len(elements)),
 	}
 	r.Schema = field.Schema{Class: footer.Schema[0].Name, Table: footer.Schema[0].Name}
-	origin := originOf(&footer)
+	origin := originOf(&footer.FileMetaData)
 	for i := range elements {
 		e := &elements[i]
 		column, decode := interpret(e, origin.int96Type(i))
@@ -71,6 +85,7 @@ func NewReader(file *io.SectionReader) (*Reader, error) {
 			optional: e.RepetitionType.V == format.Optional,
 			decode:   decode,
 		}
+		r.selected = append(r.selected, i)
 		r.Schema.Fields = append(r.Schema.Fields, field.Field{Column: column, Source: column, InHiveForm: e.Type.V == format.Int96})
 	}
 	var rows int64
@@ -100,7 +115,7 @@ func writtenCodec(groups []format.RowGroup) codec.Codec {
 	return codec.Snappy
 }
 
-func readFooter(file *io.SectionReader) (footer format.FileMetaData, err error) {
+func readFooter(file *io.SectionReader) (footer footer, err error) {
 	var tail [8]byte
 	end := file.Size() - int64(len(tail))
 	if end < int64(len(magic)) {
@@ -120,35 +135,67 @@ func readFooter(file *io.SectionReader) (footer format.FileMetaData, err error) 
 	if err != nil {
 		return footer, err
 	}
-	if _, err := decodeThrift(text, &footer); err != nil {
+	if _, err := decodeThrift(text, &footer.FileMetaData); err != nil {
 		return footer, fmt.Errorf("its footer is not valid: %w", err)
 	}
+	footer.checksum = crc32.ChecksumIEEE(text)
 	return footer, nil
+}
+
+// Select reads only the columns at these places, and leaves the others NULL. It must come before the first row.
+func (r *Reader) Select(places []int) {
+	r.selected = slices.Compact(slices.Sorted(slices.Values(places)))
+}
+
+// SeekRow makes the row with that number, counted from 0, the next. It decodes the earlier rows of that row group only.
+func (r *Reader) SeekRow(row int64) error {
+	r.groups = r.footer.RowGroups
+	r.remaining = 0
+	for i := range r.columns {
+		r.columns[i].remaining = 0
+	}
+	for len(r.groups) > 0 && row > 0 && row >= r.groups[0].NumRows {
+		row -= r.groups[0].NumRows
+		r.groups = r.groups[1:]
+	}
+	for range row {
+		if _, err := r.Next(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Next returns a row that is valid until the next call, or io.EOF.
 func (r *Reader) Next() ([]record.Value, error) {
-	for ; r.remaining == 0; r.groups = r.groups[1:] {
-		for i := range r.columns {
-			if c := &r.columns[i]; c.remaining > 0 {
-				return nil, c.Errorf("it has more values than its row group has rows")
-			}
+	for r.remaining == 0 {
+		if err := r.startGroup(); err != nil {
+			return nil, err
 		}
-		if len(r.groups) == 0 {
-			return nil, io.EOF
-		}
-		for i := range r.columns {
-			if err := r.columns[i].start(r.file, &r.groups[0].Columns[i].MetaData); err != nil {
-				return nil, r.columns[i].Errorf("%w", err)
-			}
-		}
-		r.remaining = r.groups[0].NumRows
 	}
 	r.remaining--
-	for i := range r.columns {
-		if err := r.columns[i].next(&r.row[i]); err != nil {
-			return nil, r.columns[i].Errorf("%w", err)
+	for _, i := range r.selected {
+		c := &r.columns[i]
+		if err := c.next(&r.row[i]); err != nil {
+			return nil, c.Errorf("%w", err)
+		}
+		if r.remaining == 0 && c.remaining > 0 {
+			return nil, c.Errorf("%w", errExtraValues)
 		}
 	}
 	return r.row, nil
+}
+
+func (r *Reader) startGroup() error {
+	if len(r.groups) == 0 {
+		return io.EOF
+	}
+	for _, i := range r.selected {
+		if err := r.columns[i].start(r.file, &r.groups[0].Columns[i].MetaData); err != nil {
+			return r.columns[i].Errorf("%w", err)
+		}
+	}
+	r.remaining = r.groups[0].NumRows
+	r.groups = r.groups[1:]
+	return nil
 }

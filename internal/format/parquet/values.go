@@ -133,6 +133,35 @@ func (r *runs) next() (uint64, bool) {
 	return n, true
 }
 
+// fill reads as many numbers as fit, and reports whether there were enough.
+func (r *runs) fill(numbers []int32) bool {
+	for len(numbers) > 0 {
+		if r.left == 0 && !r.nextRun() {
+			return false
+		}
+		run := numbers[:min(r.left, uint64(len(numbers)))]
+		numbers = numbers[len(run):]
+		r.left -= uint64(len(run))
+		if r.packed == nil {
+			for i := range run {
+				run[i] = int32(r.repeated)
+			}
+			continue
+		}
+		packed, bit, width := r.packed, r.bit, r.width
+		r.bit += width * uint(len(run))
+		if r.bit > 8*uint(len(packed)) {
+			return false
+		}
+		mask := uint64(1)<<width - 1
+		for i := range run {
+			run[i] = int32(littleEndian(packed[bit/8:]) >> (bit % 8) & mask)
+			bit += width
+		}
+	}
+	return true
+}
+
 func (r *runs) nextRun() bool {
 	header, size := binary.Uvarint(r.data)
 	if size <= 0 || r.width > 32 || header > 1<<32 {
