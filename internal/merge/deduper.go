@@ -14,8 +14,9 @@ var roundSize int64 = 400_000
 type deduper struct {
 	inputs []*input
 	counts counts
-	// places finds a key's entry in winners.
-	places  map[[2]uint64]int32
+	// slots is an open hash table of the places in winners, plus one. The keys are hashes already, which a map would
+	// hash again. Its size is a power of two, and at most a quarter is taken.
+	slots   []int32
 	winners []entry
 	// displaced holds the source's rows of which a version has lost to a row with another primary key.
 	displaced map[sourceRow]struct{}
@@ -32,21 +33,22 @@ type sourceRow struct {
 }
 
 func newDeduper(inputs []*input) *deduper {
-	return &deduper{inputs: inputs, places: map[[2]uint64]int32{}, displaced: map[sourceRow]struct{}{}}
+	return &deduper{inputs: inputs, slots: make([]int32, 4), displaced: map[sourceRow]struct{}{}}
 }
 
 // markReplaced reads one bucket of the spill.
 func (d *deduper) markReplaced(spilled *spill.Spill, bucket int) error {
 	rounds := spilled.Rounds(bucket, roundSize)
 	for round := range rounds {
-		clear(d.places)
+		clear(d.slots)
 		clear(d.displaced)
 		d.winners = d.winners[:0]
 		d.hasOld = d.hasOld[:0]
 		err := spilled.Each(bucket, func(entries []byte) []byte {
-			e, rest := readEntry(entries)
+			var e entry
+			rest := e.read(entries)
 			if rounds == 1 || e.key[1]%rounds == round {
-				d.add(e)
+				d.add(&e)
 			}
 			return rest
 		})
@@ -62,15 +64,41 @@ func (d *deduper) markReplaced(spilled *spill.Spill, bucket int) error {
 	return nil
 }
 
-func (d *deduper) add(e entry) {
-	isOld := !d.inputs[e.file].isNew
-	place, taken := d.places[e.key]
-	if !taken {
-		d.places[e.key] = int32(len(d.winners))
-		d.winners = append(d.winners, e)
-		d.hasOld = append(d.hasOld, isOld)
+// slotOf returns the slot that has the key, or the empty one where it belongs.
+func (d *deduper) slotOf(key *[2]uint64) *int32 {
+	mask := uint64(len(d.slots) - 1)
+	for i := key[0] / spill.Buckets; ; i++ { // the remainder is the same throughout a bucket
+		slot := &d.slots[i&mask]
+		if *slot == 0 || d.winners[*slot-1].key == *key {
+			return slot
+		}
+	}
+}
+
+func (d *deduper) grow() {
+	d.slots = make([]int32, 2*len(d.slots))
+	for place := range d.winners {
+		*d.slotOf(&d.winners[place].key) = int32(place + 1)
+	}
+}
+
+func (d *deduper) add(e *entry) {
+	slot := d.slotOf(&e.key)
+	if *slot != 0 {
+		d.resolve(*slot-1, *e)
 		return
 	}
+	d.winners = append(d.winners, *e)
+	d.hasOld = append(d.hasOld, !d.inputs[e.file].isNew)
+	*slot = int32(len(d.winners))
+	if 4*len(d.winners) > len(d.slots) {
+		d.grow()
+	}
+}
+
+// resolve marks either the entry or the winner at that place as replaced.
+func (d *deduper) resolve(place int32, e entry) {
+	isOld := !d.inputs[e.file].isNew
 	winner := &d.winners[place]
 	if d.refusal == nil {
 		d.refusal = cmp.Or(d.inputs[e.file].refuseSuspect(e.row), d.inputs[winner.file].refuseSuspect(winner.row))

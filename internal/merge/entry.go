@@ -11,27 +11,40 @@ type entry struct {
 	identity uint32
 }
 
-func (e entry) append(dst []byte) []byte {
-	dst = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, e.key[0]), e.key[1])
-	for _, n := range [...]int64{e.rank, e.row, int64(e.file), int64(e.checksum), int64(e.identity)} {
-		dst = binary.AppendVarint(dst, n)
+// append leaves out the last three numbers if all are 0, as they mostly are. The lowest bit of the file's number tells.
+func (e *entry) append(dst []byte) []byte {
+	dst = binary.LittleEndian.AppendUint64(dst, e.key[0])
+	dst = binary.LittleEndian.AppendUint64(dst, e.key[1])
+	dst = binary.AppendUvarint(dst, uint64(e.row))
+	if e.rank == 0 && e.checksum == 0 && e.identity == 0 {
+		return binary.AppendUvarint(dst, uint64(e.file)<<1)
 	}
-	return dst
+	dst = binary.AppendUvarint(dst, uint64(e.file)<<1|1)
+	dst = binary.AppendUvarint(dst, uint64(e.rank))
+	dst = binary.AppendUvarint(dst, uint64(e.checksum))
+	return binary.AppendUvarint(dst, uint64(e.identity))
 }
 
-func readEntry(data []byte) (e entry, rest []byte) {
-	e.key = [2]uint64{binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint64(data[8:])}
-	rest = data[16:]
-	var numbers [5]int64
-	for i := range numbers {
-		n, size := binary.Varint(rest)
-		numbers[i] = n
-		rest = rest[size:]
+// read sets the entry from the start of data, and returns the rest.
+func (e *entry) read(data []byte) []byte {
+	*e = entry{key: [2]uint64{binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint64(data[8:])}}
+	row, data := cutNumber(data[16:])
+	file, data := cutNumber(data)
+	e.row = int64(row)
+	e.file = uint32(file >> 1)
+	if file&1 == 0 {
+		return data
 	}
-	e.rank = numbers[0]
-	e.row = numbers[1]
-	e.file = uint32(numbers[2])
-	e.checksum = uint32(numbers[3])
-	e.identity = uint32(numbers[4])
-	return e, rest
+	rank, data := cutNumber(data)
+	checksum, data := cutNumber(data)
+	identity, data := cutNumber(data)
+	e.rank = int64(rank)
+	e.checksum = uint32(checksum)
+	e.identity = uint32(identity)
+	return data
+}
+
+func cutNumber(data []byte) (uint64, []byte) {
+	n, size := binary.Uvarint(data)
+	return n, data[size:]
 }

@@ -1,7 +1,8 @@
 // Package merge makes one data set of an old and a new one, with one row for each key.
 //
 // It reads the files twice. The first pass spills a hash of each key to disk and finds the rows that a later one replaces.
-// The second copies the others, in their order.
+// The second copies the others, in their order. Of a Parquet file, the first pass reads only the keys, and the second
+// copies the pages that it can without decoding them.
 package merge
 
 import (
@@ -17,6 +18,7 @@ import (
 	"sqoop/internal/format"
 	"sqoop/internal/format/codec"
 	"sqoop/internal/format/field"
+	"sqoop/internal/format/parquet"
 	"sqoop/internal/hadoop/hadoopconf"
 	"sqoop/internal/record"
 	"sqoop/internal/storage"
@@ -65,6 +67,9 @@ type Result struct {
 	Added []string
 	// Warnings count the rows and values that were lost.
 	Warnings []warning.Warning
+
+	// copiedRows counts those of Rows that were copied in their row groups, and not decoded.
+	copiedRows int64
 }
 
 // UnmatchableError is the refusal of a row whose key is missing or can't be trusted, which shows in the row itself.
@@ -80,9 +85,13 @@ func (r Result) String() string {
 // input is one file of a merge.
 type input struct {
 	storage.DataFile
-	isNew bool
+	// number is the input's place among all.
+	number uint32
+	isNew  bool
 	// schema has the file's fields under the merged data set's names.
 	schema field.Schema
+	// layout is nil unless the file is Parquet.
+	layout *parquet.Layout
 	rows   int64
 	// lacking lists the merged columns that the file does not have.
 	lacking []int
@@ -154,7 +163,7 @@ func newMerger(ctx context.Context, job Job) (*merger, error) {
 	m := &merger{job: job, isDated: map[int]bool{}}
 	for i, file := range slices.Concat(job.Old, job.New) {
 		if file.Size > 0 {
-			m.inputs = append(m.inputs, &input{DataFile: file, isNew: i >= len(job.Old)})
+			m.inputs = append(m.inputs, &input{DataFile: file, number: uint32(len(m.inputs)), isNew: i >= len(job.Old)})
 		}
 	}
 	return m, m.readHeaders(ctx)
@@ -178,7 +187,14 @@ func Run(ctx context.Context, job Job) (Result, error) {
 		return result, nil
 	}
 	var losses record.LossCounter
-	result.Files, err = m.copySurvivors(ctx, result.Rows, &losses)
+	out, err := m.newOutput(result.Rows, &losses)
+	if err != nil {
+		return Result{}, err
+	}
+	defer out.abort()
+	err = m.writeSurvivors(ctx, out)
+	result.Files = out.files
+	result.copiedRows = out.copiedRows
 	result.Added = m.addedColumns()
 	result.Warnings = slices.Concat(m.collapseWarnings(found), m.suspectWarnings(), losses.Warnings())
 	return result, err
@@ -208,61 +224,10 @@ func (m *merger) withFile(ctx context.Context, in *input, use func(*format.Reade
 	if err != nil {
 		return err
 	}
+	if in.layout != nil && (reader.Parquet == nil || reader.Parquet.Layout().Checksum != in.layout.Checksum) {
+		return fmt.Errorf("%s %w", in, errChanged)
+	}
 	return use(reader)
 }
 
-// eachRow numbers a file's rows from 0, and returns how many there were.
-func (m *merger) eachRow(ctx context.Context, in *input, as rowFormat, each func(c cursor, row int64) error) (rows int64, err error) {
-	const rowsPerCheck = 1 << 10
-	err = m.withFile(ctx, in, func(file *format.Reader) error {
-		c, err := as.open(file, in)
-		if err != nil {
-			return err
-		}
-		for ; ; rows++ {
-			if rows%rowsPerCheck == 0 && ctx.Err() != nil {
-				return context.Cause(ctx)
-			}
-			err := c.next()
-			if err == io.EOF { //nolint:errorlint // a wrapped one is no clean end
-				return nil
-			}
-			if err != nil {
-				return err
-			}
-			if err := each(c, rows); err != nil {
-				return err
-			}
-		}
-	})
-	return rows, err
-}
-
 var errChanged = errors.New("changed during the merge; run again")
-
-// copySurvivors is the second pass. It writes the rows that are not replaced.
-func (m *merger) copySurvivors(ctx context.Context, rows int64, losses *record.LossCounter) ([]commit.File, error) {
-	out, err := m.newOutput(rows, losses)
-	if err != nil {
-		return nil, err
-	}
-	defer out.abort()
-	for _, g := range m.groups {
-		for _, in := range g.inputs {
-			read, err := m.eachRow(ctx, in, g.format, func(c cursor, row int64) error {
-				if row >= in.rows || in.isReplaced(row) {
-					return nil
-				}
-				return out.add(ctx, g, c)
-			})
-			if err != nil {
-				return nil, err
-			}
-			if read != in.rows {
-				return nil, fmt.Errorf("%s %w", in, errChanged)
-			}
-		}
-	}
-	err = out.finish(ctx)
-	return out.files, err
-}

@@ -1,10 +1,13 @@
 package merge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"sqoop/internal/commit"
+	"sqoop/internal/format"
+	"sqoop/internal/format/parquet"
 	"sqoop/internal/record"
 	"sqoop/internal/storage"
 )
@@ -20,7 +23,8 @@ type output struct {
 	parts, rowsPerPart  int64
 	losses              *record.LossCounter
 
-	files []commit.File
+	files      []commit.File
+	copiedRows int64
 	// These describe the open file. group is the one whose rows it takes.
 	file       *storage.CountedFile
 	writer     fileWriter
@@ -45,15 +49,76 @@ func (m *merger) newOutput(rows int64, losses *record.LossCounter) (*output, err
 	}, nil
 }
 
-func (o *output) add(ctx context.Context, g *group, c cursor) error {
+// writeSurvivors is the second pass. It writes the rows that are not replaced.
+func (m *merger) writeSurvivors(ctx context.Context, out *output) error {
+	for _, g := range m.groups {
+		plan, err := planSpans(g, out.rowsPerPart)
+		if err != nil {
+			return err
+		}
+		for _, in := range g.inputs {
+			err := m.withFile(ctx, in, func(file *format.Reader) error { return out.addFile(ctx, g, file, plan[in]) })
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return out.finish(ctx)
+}
+
+func (o *output) addFile(ctx context.Context, g *group, file *format.Reader, spans []span) error {
+	for _, s := range spans {
+		add := o.addDecoded
+		if s.isCopied {
+			add = o.addCopied
+		}
+		if err := add(ctx, g, file, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *output) addDecoded(ctx context.Context, g *group, file *format.Reader, s span) error {
+	in := s.in
+	end, err := s.eachRow(ctx, file, g.format, func(c cursor, row int64) error {
+		if row >= in.rows || in.isReplaced(row) {
+			return nil
+		}
+		if err := o.reserve(ctx, g, 1); err != nil {
+			return err
+		}
+		return c.copyTo(o.writer)
+	})
+	if err == nil && end != min(s.end, in.rows) {
+		return fmt.Errorf("%s %w", in, errChanged)
+	}
+	return err
+}
+
+func (o *output) addCopied(ctx context.Context, g *group, file *format.Reader, s span) error {
+	if err := o.reserve(ctx, g, s.survivors); err != nil {
+		return err
+	}
+	writer := o.writer.(*parquet.Writer)
+	if err := writer.EndRowGroup(); err != nil {
+		return err
+	}
+	err := writer.Copy(ctx, file.Parquet, parquet.Excerpt{First: s.first, End: s.end, Skipped: s.in.replaced})
+	o.copiedRows += s.survivors
+	return cmp.Or(context.Cause(ctx), file.Explain(err))
+}
+
+// reserve opens the file that takes the group's next rows. All of them must fit into one.
+func (o *output) reserve(ctx context.Context, g *group, rows int64) error {
 	if o.file == nil || o.rowsInPart == o.rowsPerPart || g != o.group {
 		o.group = g
 		if err := o.nextFile(ctx); err != nil {
 			return err
 		}
 	}
-	o.rowsInPart++
-	return c.copyTo(o.writer)
+	o.rowsInPart += rows
+	return nil
 }
 
 func (o *output) finish(ctx context.Context) error {

@@ -23,6 +23,9 @@ func (m *merger) readHeaders(ctx context.Context) (err error) {
 	for _, in := range slices.Backward(m.inputs) {
 		err := m.withFile(ctx, in, func(file *format.Reader) error {
 			in.schema = file.Schema
+			if file.Parquet != nil {
+				in.layout = file.Parquet.Layout()
+			}
 			m.noteDates(file)
 			switch {
 			case first == nil:

@@ -95,6 +95,10 @@ func (w *Writer) Add(bucket int, entry []byte) (err error) {
 	if len(pending)+len(entry) > chunkSize {
 		pending, err = pending[:0], w.spill.write(bucket, pending)
 	}
+	// A bucket that has come this far is likely to fill, and growing by steps would leave much garbage.
+	if len(pending)+len(entry) > cap(pending) && len(pending) >= chunkSize/16 {
+		pending = append(make([]byte, 0, chunkSize), pending...)
+	}
 	w.pending[bucket] = append(pending, entry...)
 	w.counts[bucket]++
 	return err

@@ -1,0 +1,86 @@
+package merge
+
+import (
+	"context"
+	"io"
+	"math"
+
+	"sqoop/internal/format"
+)
+
+// section is an input's rows from first up to but not including end. Only a Parquet file has more than one.
+type section struct {
+	in         *input
+	first, end int64
+}
+
+// whole has no end, since only reading a file tells how many rows it has.
+func (in *input) whole() section { return section{in: in, end: math.MaxInt64} }
+
+// sections cuts a large file between its row groups, so that several goroutines can read its keys.
+func (in *input) sections() []section {
+	// Each section costs a reading of the footer.
+	const mostSections, leastRows = 8, 1 << 16
+	rest := in.whole()
+	if in.layout == nil || len(in.layout.Groups) == 0 {
+		return []section{rest}
+	}
+	last := in.layout.Groups[len(in.layout.Groups)-1]
+	size := max((last.First+last.Rows)/mostSections, leastRows)
+	var sections []section
+	for _, group := range in.layout.Groups {
+		if group.First-rest.first >= size {
+			sections = append(sections, section{in: in, first: rest.first, end: group.First})
+			rest.first = group.First
+		}
+	}
+	return append(sections, rest)
+}
+
+// eachRow reads the section from its open file. It numbers the file's rows from 0, and returns the number after the last.
+func (s section) eachRow(
+	ctx context.Context, file *format.Reader, as rowFormat, each func(c cursor, row int64) error,
+) (int64, error) {
+	const rowsPerCheck = 1 << 10
+	c, err := as.open(file, s.in)
+	if err != nil {
+		return 0, err
+	}
+	if file.Parquet != nil {
+		if err := file.Parquet.SeekRow(s.first); err != nil {
+			return 0, file.Explain(err)
+		}
+	}
+	for row := s.first; row < s.end; row++ {
+		if row%rowsPerCheck == 0 && ctx.Err() != nil {
+			return row, context.Cause(ctx)
+		}
+		err := c.next()
+		if err == io.EOF { //nolint:errorlint // a wrapped one is no clean end
+			return row, nil
+		}
+		if err != nil {
+			return row, err
+		}
+		if err := each(c, row); err != nil {
+			return row, err
+		}
+	}
+	return s.end, nil
+}
+
+// countSurvivors counts the rows that are not replaced, and stops after limit of them. end is the row at which it stopped.
+func (s section) countSurvivors(limit int64) (count, end int64) {
+	for end = s.first; end < s.end && count < limit; {
+		if end%64 == 0 && end+64 <= s.end && count+64 <= limit && s.in.replaced[end/64] == 0 {
+			count += 64
+			end += 64
+			continue
+		}
+		if !s.in.isReplaced(end) {
+			count++
+		}
+		end++
+	}
+	return count, end
+}
