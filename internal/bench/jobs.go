@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"os"
+	"strconv"
+	"strings"
 )
 
 // kept returns a directory that outlasts the timed runs of one suite.
@@ -35,6 +37,40 @@ func (b *bench) merge() {
 		whole.prepare = fmt.Sprintf("cp -al %s/old %s/out", dir, b.out)
 		got := b.race("1% new rows from "+e.name, lineitemRows, 5, b.mergeTool(dir, "id"), whole, b.toLocal(e, "lineitem", ""))
 		b.atMost("merge / import", max(got[0].seconds, got[1].seconds)/got[2].seconds, 1)
+		remove()
+	}
+}
+
+// parquetMerge changes 100 rows: the latest ones, which share a page, and then ones that lie in every row group.
+func (b *bench) parquetMerge() {
+	const changedRows, asParquet = 100, "--as-parquetfile --exact-types "
+	var spread []string
+	for i := 1; i <= changedRows; i++ {
+		spread = append(spread, strconv.Itoa(i*lineitemRows/changedRows))
+	}
+	// The index finds either set, as that of a check column would.
+	cases := []struct{ name, where string }{
+		{name: "neighbouring", where: fmt.Sprintf("--where 'id > %d'", lineitemRows-changedRows)},
+		{name: "scattered", where: "--where 'id IN (" + strings.Join(spread, ",") + ")'"},
+	}
+	for _, e := range b.engines {
+		dir, remove := b.kept()
+		b.keep(e, "lineitem", dir+"/old", asParquet+"-m 1")
+		contenders := []contender{b.toFormat("the whole table", e, "lineitem", asParquet)}
+		for _, c := range cases {
+			b.keep(e, "lineitem", dir+"/"+c.name, asParquet+c.where)
+			line := fmt.Sprintf("%s merge --new-data file://%s/%s --onto file://%[2]s/old ", b.sqoop, dir, c.name) +
+				"--target-dir file://$PWD/out --merge-key id"
+			tool := contender{name: "merge, " + c.name, count: countRecords, commands: []string{line}}
+			inPlace := b.toFormat("", e, "lineitem", asParquet+"--merge-key id "+c.where)
+			inPlace.name = "--merge-key, " + c.name
+			inPlace.prepare = fmt.Sprintf("cp -al %s/old %s/out", dir, b.out)
+			contenders = append(contenders, tool, inPlace)
+		}
+		got := b.race("100 changed rows into Parquet, from "+e.name, lineitemRows, 5, contenders...)
+		for i := 1; i < len(contenders); i++ {
+			b.atMost(contenders[i].name+" / import", got[i].seconds/got[0].seconds, 0.3)
+		}
 		remove()
 	}
 }
