@@ -26,7 +26,7 @@ type columnReader struct {
 	optional bool
 	decode   decoder
 
-	chunk    *io.SectionReader
+	chunk    readAhead
 	offset   int64
 	expander codec.Expander
 	stored   []byte
@@ -38,7 +38,7 @@ type columnReader struct {
 	nextValue func() []byte
 }
 
-func (c *columnReader) start(file *io.SectionReader, meta *format.ColumnMetaData) (err error) {
+func (c *columnReader) start(file *io.SectionReader, meta *format.ColumnMetaData, aheadBytes int) error {
 	form, ok := readableCodecs[meta.Codec]
 	if !ok {
 		return fmt.Errorf("its codec %s is not supported", meta.Codec)
@@ -48,7 +48,8 @@ func (c *columnReader) start(file *io.SectionReader, meta *format.ColumnMetaData
 	}
 	c.offset = 0
 	c.dictionary.reset()
-	c.chunk, err = findChunk(file, meta, c.physical)
+	chunk, err := findChunk(file, meta, c.physical)
+	c.chunk = readAhead{SectionReader: chunk, step: aheadBytes, buffer: c.chunk.buffer[:0]}
 	return err
 }
 
@@ -100,7 +101,7 @@ func (c *columnReader) readHeader() (header format.PageHeader, err error) {
 	const longestHeader = 64 << 20
 	for size := int64(1 << 10); ; size *= 16 {
 		size = min(size, c.chunk.Size()-c.offset)
-		if c.stored, err = codec.ReadBlock(c.stored, io.NewSectionReader(c.chunk, c.offset, size), size); err != nil {
+		if c.stored, err = codec.ReadBlock(c.stored, io.NewSectionReader(&c.chunk, c.offset, size), size); err != nil {
 			return header, err
 		}
 		header = format.PageHeader{}
@@ -121,7 +122,7 @@ func (c *columnReader) readPage() error {
 		return err
 	}
 	size := int64(header.CompressedPageSize)
-	if c.stored, err = codec.ReadBlock(c.stored, io.NewSectionReader(c.chunk, c.offset, size), size); err != nil {
+	if c.stored, err = codec.ReadBlock(c.stored, io.NewSectionReader(&c.chunk, c.offset, size), size); err != nil {
 		return err
 	}
 	c.offset += size

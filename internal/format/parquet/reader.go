@@ -29,7 +29,7 @@ func IsFile(head []byte) bool {
 	return bytes.HasPrefix(head, []byte(magic+"\x15")) || bytes.HasPrefix(head, []byte("PARE\x15"))
 }
 
-// Reader reads one file, and holds one page of each column.
+// Reader reads one file, and holds one page of each column and what it has read ahead.
 type Reader struct {
 	Schema field.Schema
 	Codec  codec.Codec
@@ -191,7 +191,7 @@ func (r *Reader) startGroup() error {
 		return io.EOF
 	}
 	for _, i := range r.selected {
-		if err := r.columns[i].start(r.file, &r.groups[0].Columns[i].MetaData); err != nil {
+		if err := r.columns[i].start(r.file, &r.groups[0].Columns[i].MetaData, readAheadBytes/len(r.selected)); err != nil {
 			return r.columns[i].Errorf("%w", err)
 		}
 	}
