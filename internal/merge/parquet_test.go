@@ -217,6 +217,14 @@ func TestWhichFilesAreCopied(t *testing.T) {
 	t.Parallel()
 	same := func(*format.Spec) {}
 	inTokyo := func(s *format.Spec) { s.HiveZone = "Asia/Tokyo" }
+	withoutTimes := func(s *format.Spec) {
+		inTokyo(s)
+		s.Fields = s.Fields[:3]
+	}
+	withDates := func(s *format.Spec) {
+		inTokyo(s)
+		s.Fields[3] = field.AsTheyAre([]record.Column{{Name: "placed", Type: record.Date}})[0]
+	}
 	for name, c := range map[string]struct {
 		old, new  func(*format.Spec)
 		writer    string
@@ -225,6 +233,8 @@ func TestWhichFilesAreCopied(t *testing.T) {
 	}{
 		"the same":           {old: same, new: same, isCopied: true},
 		"for Hive":           {old: inTokyo, new: inTokyo, isCopied: true},
+		"for Hive, no times": {old: withoutTimes, new: withoutTimes, isCopied: true},
+		"for Hive, dates":    {old: withDates, new: withDates, isCopied: true},
 		"another zone":       {old: inTokyo, new: func(s *format.Spec) { s.HiveZone = "UTC" }, isCopied: true},
 		"a dropped column":   {old: same, new: func(s *format.Spec) { s.Fields = s.Fields[:4] }, isCopied: true},
 		"an added column":    {old: func(s *format.Spec) { s.Fields = s.Fields[:4] }, new: same},

@@ -31,21 +31,29 @@ type RowGroup struct {
 	isEditable bool
 }
 
-// meaning is all in a footer by which a reader interprets the stored values and their statistics.
+// meaning is all that a footer tells of how to interpret the stored values and their statistics.
 type meaning struct {
 	createdBy string
 	columns   []format.SchemaElement
 	orders    []format.ColumnOrder
-	labels    field.Labels
+	// fields have the types and calendars that follow from the labels.
+	fields []field.Field
+	// zone is that of Hive's timestamps. A file for Hive names one even if it has none, and a merged file does not.
+	zone string
 }
 
 func meaningOf(footer *format.FileMetaData) meaning {
-	return meaning{
-		createdBy: footer.CreatedBy,
-		columns:   footer.Schema[1:],
-		orders:    footer.ColumnOrders,
-		labels:    originOf(footer).labels,
+	m := meaning{createdBy: footer.CreatedBy, columns: footer.Schema[1:], orders: footer.ColumnOrders}
+	origin := originOf(footer)
+	for i := range m.columns {
+		column, _ := interpret(&m.columns[i], origin.int96Type(i))
+		m.fields = append(m.fields, field.Field{Column: column, InHiveForm: m.columns[i].Type.V == format.Int96})
 	}
+	origin.setCalendars(m.fields)
+	if slices.ContainsFunc(m.fields, func(f field.Field) bool { return f.InHiveForm }) {
+		m.zone = origin.hiveZone(m.fields)
+	}
+	return m
 }
 
 // Layout describes the file's row groups.
@@ -91,7 +99,7 @@ func isForeignPage(stats format.PageEncodingStats) bool {
 	return !isKnownType || stats.Encoding != format.Plain && stats.Encoding != oldDictionary
 }
 
-// SharesMeaning reports whether every reader would take a stored value of that file for the same in this one.
+// SharesMeaning reports whether a stored value of that file means the same in this one.
 // The footers must name the same writer, so it never holds for the files of other programs.
 func (w *Writer) SharesMeaning(file *Layout) bool {
 	return reflect.DeepEqual(file.meaning, meaningOf(&w.footer))
