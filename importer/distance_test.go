@@ -69,8 +69,8 @@ func TestASmallImportTakesFewRoundTrips(t *testing.T) {
 	// The first connection plans, and then holds the snapshot. MySQL's first login may take two more than a later one.
 	most := map[string]struct{ first, reader int }{
 		testenv.Postgres: {first: 7, reader: 7},
-		testenv.MariaDB:  {first: 9, reader: 10},
-		testenv.MySQL:    {first: 12, reader: 10},
+		testenv.MariaDB:  {first: 9, reader: 7},
+		testenv.MySQL:    {first: 12, reader: 9},
 	}
 	testenv.Each(t, testenv.Servers, func(t *testing.T, d *testenv.Database) {
 		fillMovable(d, "t", "")
@@ -87,7 +87,7 @@ func TestASmallImportTakesFewRoundTrips(t *testing.T) {
 func TestASmallTableAmongManyTakesFewRoundTrips(t *testing.T) {
 	t.Parallel()
 	const tables = 8
-	most := map[string]int{testenv.Postgres: 3, testenv.MariaDB: 7, testenv.MySQL: 8}
+	most := map[string]int{testenv.Postgres: 3, testenv.MariaDB: 4, testenv.MySQL: 7}
 	// This covers the logins, the list of tables and the ends of the transactions.
 	overhead := map[string]int{testenv.Postgres: 29, testenv.MariaDB: 18, testenv.MySQL: 20}
 	testenv.Each(t, testenv.Servers, func(t *testing.T, d *testenv.Database) {

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-packages=(./export ./importer ./jobstore ./internal/{commit,compare,db,merge,pipeline} ./internal/export/... ./internal/storage/...)
+packages=(./export ./importer ./jobstore ./internal/{commit,compare,db,merge,pipeline} ./internal/export/... ./internal/format/parquet ./internal/storage/...)
 
 # The detector slows these most, and their time goes into values or into other processes, not into goroutines.
 slow=(
@@ -15,9 +15,11 @@ slow=(
   TestATableComesBackThroughEveryFormat
   TestBalancedSplits
   TestEveryTypeComesBackOrIsReported
+  TestFiftyMerges
   TestKillAtEachStep
   TestNoMutationOfAURLShowsItsPassword
   TestOtherProgramsRead
+  TestOthersReadCopiedRowGroups
   TestPostgresRoundsNothingInSilence
   TestTextAsPeopleSaveIt
   TestTheHourThatTheClockRepeats

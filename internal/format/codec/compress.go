@@ -21,9 +21,9 @@ type Compressor struct {
 	// Window, if set, is how many bytes Snappy compresses at a time. No match reaches out of such a stretch.
 	Window int
 
-	stream Writer
-	lz4    *lz4.Compressor
-	joined []byte
+	stream  Writer
+	lz4     *lz4.Compressor
+	scratch []byte
 }
 
 // Room is enough for a block of this size in any codec, unless bzip2 meets random bytes.
@@ -68,6 +68,23 @@ func (c *Compressor) appendSnappy(dst []byte, pieces [][]byte, size int) []byte 
 	return dst
 }
 
+// FitWindow sets the Window that compresses a sample best. Short matches suit most numbers, and distant ones most text.
+func (c *Compressor) FitWindow(sample []byte) {
+	const longestSample = 256 << 10
+	c.Window = 0
+	if c.Codec != BareSnappy || len(sample) <= ShortWindow {
+		return
+	}
+	pieces := [][]byte{sample[:min(len(sample), longestSample)]}
+	c.scratch = c.appendSnappy(c.scratch[:0], pieces, len(pieces[0]))
+	withLong := len(c.scratch)
+	c.Window = ShortWindow
+	c.scratch = c.appendSnappy(c.scratch[:0], pieces, len(pieces[0]))
+	if len(c.scratch) >= withLong {
+		c.Window = 0
+	}
+}
+
 // appendLZ4 needs the block in one piece.
 func (c *Compressor) appendLZ4(dst []byte, pieces [][]byte) ([]byte, error) {
 	if c.lz4 == nil {
@@ -75,11 +92,11 @@ func (c *Compressor) appendLZ4(dst []byte, pieces [][]byte) ([]byte, error) {
 	}
 	block := pieces[0]
 	if len(pieces) > 1 {
-		c.joined = slices.Grow(c.joined[:0], Len(pieces))
+		c.scratch = slices.Grow(c.scratch[:0], Len(pieces))
 		for _, piece := range pieces {
-			c.joined = append(c.joined, piece...)
+			c.scratch = append(c.scratch, piece...)
 		}
-		block = c.joined
+		block = c.scratch
 	}
 	start := len(dst)
 	dst = slices.Grow(dst, lz4.CompressBlockBound(len(block)))

@@ -3,6 +3,7 @@ package codec_test
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/klauspost/compress/snappy"
 	"pgregory.net/rapid"
@@ -31,8 +33,10 @@ func orders(size int) []byte {
 	random := rand.New(rand.NewPCG(1, 2))
 	var text []byte
 	for id := 1; len(text) < size; id++ {
-		text = fmt.Appendf(text, "%d,%.2f,2024-01-%02d 12:%02d:00.0,user%d@example.com\n",
-			id, 1e4*random.Float64(), 1+random.IntN(28), random.IntN(60), random.IntN(5000))
+		placed := time.Unix(1_700_000_000+60*random.Int64N(500_000), 0).UTC()
+		status := []string{"NEW", "SHIPPED", "CANCELLED"}[random.IntN(3)]
+		text = fmt.Appendf(text, "%d,%d,%.2f,%s.0,%s,user%d@example.com\n",
+			id, random.IntN(200_000), 1e4*random.Float64(), placed.Format(time.DateTime), status, random.IntN(5000))
 	}
 	return text[:size]
 }
@@ -52,6 +56,22 @@ func TestSnappyJoinsPiecesIntoOneValidBlock(t *testing.T) {
 			t.Fatalf("got %d bytes, %v, %v", len(got), err, decodeErr)
 		}
 	})
+}
+
+func TestSnappysWindowFitsTheData(t *testing.T) {
+	var times []byte
+	for i := range uint64(8192) {
+		times = binary.LittleEndian.AppendUint64(times, (1_700_000_000+17*i)*1e6)
+	}
+	c := codec.Compressor{Codec: codec.BareSnappy}
+	c.FitWindow(times)
+	if c.Window != codec.ShortWindow {
+		t.Errorf("times got the window %d", c.Window)
+	}
+	c.FitWindow(bytes.Repeat(numbers(20_000), 4))
+	if c.Window != 0 {
+		t.Errorf("text that repeats from afar got the window %d", c.Window)
+	}
 }
 
 // countingBuffer counts the calls that would be system calls.

@@ -117,7 +117,8 @@ func (c *chunk) encodePlain(p *pageEncoder) ([]byte, error) {
 		values = packBooleans(values)
 	}
 	if c.plainPages == 0 {
-		c.window = p.store.bestWindow(values)
+		p.store.compressor.FitWindow(values)
+		c.window = p.store.compressor.Window
 	}
 	c.plainPages++
 	return c.plain[:levelsRoom+len(values)], nil

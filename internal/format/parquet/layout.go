@@ -107,9 +107,7 @@ func (w *Writer) SharesMeaning(file *Layout) bool {
 
 // Fill is the share of one of this writer's row groups that so many of the group's rows would take.
 func (w *Writer) Fill(group RowGroup, rows int64) float64 {
-	// A writer also ends a row group at this many rows, however well they compress.
-	const fullRows = 16 << 20
-	whole := max(float64(group.storedBytes)/float64(w.options.RowGroupBytes), float64(group.Rows)/fullRows)
+	whole := max(float64(group.storedBytes)/float64(w.options.RowGroupBytes), float64(group.Rows)/mostGroupRows)
 	return whole * float64(rows) / float64(max(group.Rows, 1))
 }
 

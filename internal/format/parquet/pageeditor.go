@@ -283,10 +283,23 @@ func appendBits(packed, booleans []byte) []byte {
 	return packed
 }
 
+// compress adds a page's body to sealed. Nothing tells which of Snappy's windows the writer chose, so if the last page's
+// does worse than the writer did, it tries the other.
+func (e *pageEditor) compress(content []byte, sizeBefore int) (err error) {
+	start := len(e.sealed)
+	e.sealed, err = e.compressor.Append(e.sealed, content)
+	if err != nil || len(e.sealed)-start <= sizeBefore+sizeBefore/32 || e.compressor.Codec != codec.BareSnappy {
+		return err
+	}
+	e.compressor.FitWindow(content)
+	e.sealed, err = e.compressor.Append(e.sealed[:start], content)
+	return err
+}
+
 // seal replaces the page with one of that header and content.
 func (e *pageEditor) seal(page *rawPage, header format.PageHeader, content []byte) (err error) {
 	start := len(e.sealed)
-	if e.sealed, err = e.compressor.Append(e.sealed, content); err != nil {
+	if err := e.compress(content, len(page.body)); err != nil {
 		return err
 	}
 	page.body = e.sealed[start:]

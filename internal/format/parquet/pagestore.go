@@ -44,23 +44,6 @@ func (s *pageStore) add(header format.PageHeader, window int, meta *format.Colum
 	return page, err
 }
 
-// bestWindow tries both of Snappy's windows on some values. Short matches suit most numbers, and distant ones most text.
-func (s *pageStore) bestWindow(values []byte) int {
-	if s.compressor.Codec != codec.BareSnappy || len(values) <= codec.ShortWindow {
-		return 0
-	}
-	s.reserve(len(values))
-	sizeWith := func(window int) int {
-		s.compressor.Window = window
-		compressed, _ := s.compressor.Append(s.held, values) // Snappy does not fail
-		return len(compressed)
-	}
-	if sizeWith(codec.ShortWindow) < sizeWith(0) {
-		return codec.ShortWindow
-	}
-	return 0
-}
-
 // reserve makes room for a page. A file that is not small gets a whole group's memory in one step, which leaves no garbage.
 func (s *pageStore) reserve(pageSize int) {
 	const smallFile, largestStep = 512 << 10, 64 << 20

@@ -24,6 +24,8 @@ const (
 	batchRows, batchBytes = 8192, 2 << 20
 	dictionariesBytes     = 8 << 20
 	defaultRowGroupBytes  = 12 << 20
+	// Readers work through a row group on one core, so rows that compress to nothing must not all land in one.
+	mostGroupRows = 16 << 20
 )
 
 // createdBy has a form that readers can parse. Otherwise they distrust the statistics.
@@ -155,8 +157,6 @@ func (w *Writer) flush(isLast bool) error {
 	w.pagedBytes += int64(w.batchBytes)
 	w.batchRows = 0
 	w.batchBytes = 0
-	// Readers work through a row group on one core, so rows that compress to nothing must not all land in one.
-	const mostGroupRows = 16 << 20
 	if w.groupRows == 0 || !isLast && held < w.options.RowGroupBytes && w.groupRows < mostGroupRows {
 		return nil
 	}

@@ -179,6 +179,8 @@ func (b *Batch) NeedsRestart(err error) bool { return b.readers.CanRenew(err) }
 
 // Restart implements pipeline.Restartable. The splits stay, since their ranges cover every row at any moment.
 func (b *Batch) Restart(ctx context.Context) error {
+	// Rows that were gathered are from the moment that was lost.
+	b.gathering = nil
 	if err := b.readers.Renew(ctx); err != nil {
 		return err
 	}
