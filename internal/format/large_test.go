@@ -14,6 +14,9 @@ import (
 	"sqoop/internal/testenv"
 )
 
+// parquetBatch is the size from which Parquet only borrows a value.
+const parquetBatch = 2 << 20
+
 func TestLargeValuesAmongSmallOnesComeBack(t *testing.T) {
 	columns := []record.Column{{Type: record.Binary}, {Type: record.Int}, {Type: record.String}}
 	eachVariant(t, columns, func(t *testing.T, spec format.Spec) {
@@ -21,7 +24,11 @@ func TestLargeValuesAmongSmallOnesComeBack(t *testing.T) {
 			return // it is slow, and takes the way of the other streams
 		}
 		rows := randomRows(spec, 12, 0.2, 1)
-		for i, size := range []int{codec.LargeValue - 1, codec.LargeValue, codec.LargeValue + 1} {
+		large := codec.LargeValue
+		if spec.Kind == format.Parquet {
+			large = parquetBatch
+		}
+		for i, size := range []int{large - 1, large, large + 1} {
 			rows[3*i][2] = record.Text(strings.Repeat(`a",b\`, size)[:size])
 			rows[3*i+i%2][0] = record.Text(strings.Repeat("\x00\xff,", size)[:size])
 		}
@@ -68,7 +75,7 @@ func TestParquetRefusesTextThatIsNotUTF8WhereverItIs(t *testing.T) {
 	for place, rows := range map[string][][]record.Value{
 		"in a dictionary": {bad, completing},
 		"in a plain page": append(distinct(40_000), bad, completing),
-		"in a large one":  {{record.Text("caf\xc3" + strings.Repeat("x", codec.LargeValue))}},
+		"in a large one":  {{record.Text("caf\xc3" + strings.Repeat("x", parquetBatch))}},
 	} {
 		t.Run(place, func(t *testing.T) {
 			_, err := write(spec, rows)
@@ -88,7 +95,7 @@ func TestALargeValueLeavesParquetNoFalseBounds(t *testing.T) {
 		}
 		return row
 	}
-	large := strings.Repeat("m", codec.LargeValue)
+	large := strings.Repeat("m", parquetBatch)
 	rows := [][]record.Value{row("a", "a", "n"), row("z", "b", "z"), row(large, large, large), row("b", "c", "o")}
 	formattest.WantRows(t, "layout", formattest.ReadWith(t, "layout", writeDir(t, spec, rows))[0].Rows, [][]string{
 		{"between", "SNAPPY", "PLAIN RLE", "4", "0", "a", "z"},
@@ -97,8 +104,20 @@ func TestALargeValueLeavesParquetNoFalseBounds(t *testing.T) {
 	})
 }
 
+func TestParquetKeepsTheDictionaryOfALongCycle(t *testing.T) {
+	spec := withColumns(format.Spec{Kind: format.Parquet}, []record.Column{{Name: "store", Type: record.BigInt}})
+	spec.Class = "t"
+	rows := make([][]record.Value, 90_000)
+	for i := range rows {
+		rows[i] = []record.Value{{Form: record.FormInt, Int: int64(i % 30_000)}}
+	}
+	if size := len(mustWrite(t, spec, rows)); size > 5*len(rows) {
+		t.Errorf("%d values of eight bytes took %d", len(rows), size)
+	}
+}
+
 func TestParquetGivesUpADictionaryThatSavesNothing(t *testing.T) {
-	spec := withColumns(format.Spec{Kind: format.Parquet, RowGroupBytes: 300_000}, []record.Column{{Name: "id", Type: record.BigInt}})
+	spec := withColumns(format.Spec{Kind: format.Parquet, RowGroupBytes: 500_000}, []record.Column{{Name: "id", Type: record.BigInt}})
 	spec.Class = "t"
 	rows := make([][]record.Value, 70_000)
 	for i := range rows {

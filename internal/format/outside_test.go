@@ -44,7 +44,7 @@ func TestOtherProgramsReadEveryCodec(t *testing.T) {
 					count = 60_000
 				}
 				nulls, rows := randomRows(spec, 9, 1, 1), randomRows(spec, count, 0.1, 1)
-				rows[200][slices.IndexFunc(everyType, isString)] = record.Text(strings.Repeat("large é", codec.LargeValue/7))
+				rows[200][slices.IndexFunc(everyType, isString)] = record.Text(strings.Repeat("large é", parquetBatch/7))
 				dirs, wants = append(dirs, writeDir(t, spec, nil, nulls, rows)), append(wants, texts(spec, slices.Concat(nulls, rows)))
 			}
 			if program == "spark" {

@@ -122,6 +122,16 @@ func TestOurMySQLReaderAgreesWithTheDriver(t *testing.T) {
 	})
 }
 
+func TestATimeWithoutAFixedScaleKeepsItsFraction(t *testing.T) {
+	testenv.Each(t, mysqlServers, func(t *testing.T, d *testenv.Database) {
+		d.SQL("CREATE TABLE t (seconds DOUBLE); INSERT INTO t VALUES (86400.25)")
+		_, conn := connect(t, d, "?sessionVariables=time_zone='%2B00:00'")
+		if got := scalar(t, conn, "SELECT FROM_UNIXTIME(seconds) FROM t"); got != "1970-01-02 00:00:00.250000" {
+			t.Errorf("got %s", got)
+		}
+	})
+}
+
 func TestMySQLRowsAtThePacketsLimits(t *testing.T) {
 	const full = 1<<24 - 1
 	testenv.Each(t, mysqlServers, func(t *testing.T, d *testenv.Database) {
@@ -251,6 +261,8 @@ func TestTheEndOfAResultCountsEveryWarning(t *testing.T) {
 	testenv.Each(t, mysqlServers, func(t *testing.T, d *testenv.Database) {
 		d.SQL("CREATE TABLE t AS SELECT 'a' AS word, s.* FROM (SELECT * FROM " + d.Series(500) + ") s")
 		queries := []string{"SELECT CAST(word AS DECIMAL) FROM t", "SELECT GROUP_CONCAT(word) FROM t"}
+		d.SQL("CREATE PROCEDURE joined() SELECT GROUP_CONCAT(word) FROM t")
+		queries = append(queries, "CALL joined()")
 		if d.Engine == testenv.MariaDB {
 			queries = append(queries, "SELECT * FROM t LIMIT ROWS EXAMINED 10")
 		}

@@ -82,9 +82,6 @@ func encodingOf(d definition) encoding {
 	if unsigned, isInteger := unsignedEncodings[how]; isInteger && d.flags&unsignedFlag != 0 {
 		return unsigned
 	}
-	if (how == asDateTime || how == asTime) && d.decimals > microDigits {
-		return unknownEncoding
-	}
 	return how
 }
 
@@ -108,7 +105,11 @@ func newRowDecoder(fields []field, asNumber func(column int) bool) *rowDecoder {
 			return nil
 		}
 		d.encodings = append(d.encodings, how)
-		d.columns = append(d.columns, columnDecoder{decimals: int(f.sent.decimals), asNumber: asNumber(i)})
+		d.columns = append(d.columns, columnDecoder{
+			decimals:  min(int(f.sent.decimals), microDigits),
+			isUnfixed: f.sent.decimals > microDigits,
+			asNumber:  asNumber(i),
+		})
 	}
 	return d
 }
@@ -213,9 +214,10 @@ func (d *rowDecoder) leastSize(beginning []byte) int {
 
 // columnDecoder decodes the values that are not worth a place in the row's loop.
 type columnDecoder struct {
-	// decimals is the number of digits after the seconds.
-	decimals int
-	asNumber bool
+	// decimals is the number of digits after the seconds. An expression may fix none, and then has six or no digits.
+	decimals  int
+	isUnfixed bool
+	asNumber  bool
 	// text is the last value that was printed.
 	text []byte
 }

@@ -36,10 +36,8 @@ func TestARowThatIsCutShortOrTooLongIsRefused(t *testing.T) {
 }
 
 func TestAnUnknownTypeIsLeftToTheDriver(t *testing.T) {
-	for _, column := range []definition{{wireType: 200}, {wireType: 12, decimals: 31}} {
-		if decoderOf(false, column) != nil {
-			t.Errorf("%+v has a decoder", column)
-		}
+	if decoderOf(false, definition{wireType: 3}, definition{wireType: 200}) != nil {
+		t.Error("it has a decoder")
 	}
 }
 
@@ -50,7 +48,7 @@ func TestAnyBytesAreARowOrAnError(t *testing.T) {
 	testenv.Check(t, 20_000, func(t *rapid.T) {
 		var columns []definition
 		for _, wireType := range rapid.SliceOfN(types, 1, 2).Draw(t, "types") {
-			columns = append(columns, definition{wireType: wireType, decimals: rapid.ByteRange(0, 6).Draw(t, "decimals")})
+			columns = append(columns, definition{wireType: wireType, decimals: rapid.ByteRange(0, 39).Draw(t, "decimals")})
 		}
 		packet := append([]byte{0, 0}, rapid.SliceOfN(bytes, 0, 16).Draw(t, "bytes")...)
 		decoder := decoderOf(rapid.Bool().Draw(t, "as numbers"), columns...)

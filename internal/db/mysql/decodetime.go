@@ -20,7 +20,7 @@ func (c *columnDecoder) decodeDateTime(v *record.Value, sent []byte, isDate bool
 	switch len(sent) {
 	case 11:
 		micros = binary.LittleEndian.Uint32(sent[7:])
-		micros -= micros % microsPerUnit[c.decimals%len(microsPerUnit)]
+		micros -= micros % microsPerUnit[c.decimals]
 		fallthrough
 	case 7:
 		hour = int(sent[4])
@@ -81,7 +81,7 @@ func (c *columnDecoder) appendClock(text []byte, hours, minutes, seconds int, mi
 	text = appendPadded(text, hours, 2)
 	text = appendPadded(append(text, ':'), minutes, 2)
 	text = appendPadded(append(text, ':'), seconds, 2)
-	if c.decimals == 0 {
+	if c.decimals == 0 || c.isUnfixed && micros == 0 {
 		return text
 	}
 	return appendPadded(append(text, '.'), int(micros/microsPerUnit[c.decimals]), c.decimals)

@@ -73,32 +73,38 @@ func (c *conn) start(ctx context.Context, sql string) (driver.Stmt, driver.Rows,
 	if isAhead {
 		c.tap.executeAhead()
 	}
+	statement, rows, err := c.prepareAndRun(ctx, sql)
+	if err == nil {
+		return statement, rows, nil
+	}
+	if isAhead && ctx.Err() != nil {
+		// The statement may be running, though the driver has not asked for that.
+		_ = c.socket.Close()
+		_ = c.wire.Close()
+	}
+	if isAhead {
+		c.tap.withdraw()
+	}
+	if !errors.Is(err, errPlaceholder) {
+		err = c.explain(ctx, err)
+	}
+	if statement != nil {
+		_ = statement.Close()
+	}
+	return nil, nil, err
+}
+
+// prepareAndRun returns the statement with any error that follows its preparation.
+func (c *conn) prepareAndRun(ctx context.Context, sql string) (driver.Stmt, driver.Rows, error) {
 	statement, err := c.wire.PrepareContext(ctx, sql)
 	if err != nil {
-		if isAhead {
-			c.tap.withdraw()
-		}
-		return nil, nil, c.explain(ctx, err)
-	}
-	if statement.NumInput() > 0 {
-		if isAhead { // Oracle's mode has placeholders such as :name
-			c.tap.withdraw()
-		}
-		_ = statement.Close()
-		return nil, nil, errPlaceholder
-	}
-	rows, err := statement.(driver.StmtQueryContext).QueryContext(ctx, nil)
-	if err != nil {
-		if isAhead && c.tap.isSentAhead {
-			// The context ended before the driver sent anything, and yet the statement is running.
-			c.tap.isSentAhead = false
-			_ = c.wire.Close()
-		}
-		err = c.explain(ctx, err)
-		_ = statement.Close()
 		return nil, nil, err
 	}
-	return statement, rows, nil
+	if statement.NumInput() > 0 {
+		return statement, nil, errPlaceholder
+	}
+	rows, err := statement.(driver.StmtQueryContext).QueryContext(ctx, nil)
+	return statement, rows, err
 }
 
 // abandon ends a result early and keeps the session, whose snapshot could not be had again.

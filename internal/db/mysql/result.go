@@ -22,8 +22,8 @@ type result struct {
 type adjuster struct {
 	column int
 	adjust record.Converter
-	// needsText spares a date that was decoded as a number the call.
-	needsText bool
+	// skipsNumbers spares a date that was decoded as a number the call.
+	skipsNumbers bool
 }
 
 func (c *conn) newResult(query db.Query, fields []field, each func([]record.Value) error) *result {
@@ -37,7 +37,7 @@ func (c *conn) newResult(query db.Query, fields []field, each func([]record.Valu
 	}
 	for i, f := range fields {
 		if adjust := r.changes.watch(i, c.newAdjuster(f, query, i)); adjust != nil {
-			r.adjusters = append(r.adjusters, adjuster{column: i, adjust: adjust, needsText: f.Type.IsDated()})
+			r.adjusters = append(r.adjusters, adjuster{column: i, adjust: adjust, skipsNumbers: f.Type.IsDated()})
 		}
 	}
 	return r
@@ -115,7 +115,7 @@ func (r *result) readFromDriver(rows driver.Rows) (readErr, ownErr error) {
 func (r *result) deliver() error {
 	for _, a := range r.adjusters {
 		v := &r.row[a.column]
-		if v.IsNull() || a.needsText && v.Form != record.FormBytes {
+		if v.IsNull() || a.skipsNumbers && v.Form != record.FormBytes {
 			continue
 		}
 		if err := a.adjust(v); err != nil {

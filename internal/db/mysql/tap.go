@@ -54,6 +54,7 @@ func (t *rowTap) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// Write starts an exchange. After executeAhead, it sends two packets for the driver's first, and none for its second.
 func (t *rowTap) Write(p []byte) (int, error) {
 	t.taken = 0
 	switch {
@@ -124,7 +125,7 @@ func (t *rowTap) largeRow(sizeOf func(beginning []byte) int) []byte {
 // freeLarge gives up the memory of a large row.
 func (t *rowTap) freeLarge() { t.large = nil }
 
-// endsWithoutWarnings reports whether the next packet is the end of the rows, and counts no warning.
+// endsWithoutWarnings reports whether the next packet is the end of the statement, and counts no warning.
 func (t *rowTap) endsWithoutWarnings() bool {
 	packet := t.in.Peek(packetHeader + 1)
 	if packet == nil || packet[packetHeader] != endMark {
@@ -138,13 +139,19 @@ func (t *rowTap) endsWithoutWarnings() bool {
 		return false
 	}
 	end := packet[packetHeader:]
+	var warnings []byte
 	switch {
 	case length == eofLength:
-		return binary.LittleEndian.Uint16(end[1:]) == 0
+		warnings = end[1:]
 	case length == okLength && end[1] == 0 && end[2] == 0:
-		return binary.LittleEndian.Uint16(end[5:]) == 0
+		warnings = end[5:]
+	default:
+		return false
 	}
-	return false
+	// A procedure counts its warnings only after its last result.
+	const moreResults = 0x0008
+	status := binary.LittleEndian.Uint16(end[3:])
+	return status&moreResults == 0 && binary.LittleEndian.Uint16(warnings) == 0
 }
 
 // executeLast is COM_STMT_EXECUTE with no cursor and no parameters. MariaDB takes its id, -1, for the last prepared statement.
@@ -154,7 +161,8 @@ var executeLast = []byte{10, 0, 0, 0, 0x17, 0xff, 0xff, 0xff, 0xff, 0, 1, 0, 0, 
 // The driver must then run that statement, or else withdraw must be called.
 func (t *rowTap) executeAhead() { t.ahead = executeLast }
 
-// withdraw follows a statement that could not be prepared. It drops the server's refusal to run it.
+// withdraw ends what executeAhead began, if the driver has not sent its own request to run the statement.
+// A statement that could not be prepared has been refused, and that reply is dropped. Any other reply ends the connection's use.
 func (t *rowTap) withdraw() {
 	const errorMark = 0xff
 	wasSent := t.isSentAhead

@@ -18,7 +18,8 @@ import (
 	"sqoop/internal/record"
 )
 
-// blockSize keeps a block in the processor's cache, and system calls rare.
+// blockSize keeps a block in the processor's cache, and system calls rare. It can't be larger, since a block that has
+// borrowed a value must end with that row.
 const blockSize = codec.LargeValue
 
 // wire is how a value is encoded.

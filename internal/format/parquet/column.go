@@ -7,7 +7,6 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
-	"sqoop/internal/format/codec"
 	"sqoop/internal/format/field"
 	"sqoop/internal/record"
 )
@@ -40,7 +39,7 @@ type column struct {
 	// plain holds the batch's values after levelsRoom, and nullRows its rows that have none.
 	plain    []byte
 	nullRows []uint16
-	// large is the batch's last value, if that is too large to copy. It is borrowed from the row.
+	// large is the batch's last value, if that fills a batch by itself. It is only borrowed from the row.
 	large []byte
 
 	physical         format.Type
@@ -130,7 +129,7 @@ func gather(columns []column, row []record.Value, place int) (stringBytes int, e
 			}
 		case byteArray:
 			stringBytes += len(v.Bytes)
-			if len(v.Bytes) >= codec.LargeValue {
+			if len(v.Bytes) >= batchBytes {
 				c.large = v.Bytes
 				continue
 			}

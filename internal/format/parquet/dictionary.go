@@ -59,11 +59,6 @@ func (d *dictionary) isWasted() bool { return d.indexed <= 2*len(d.plain) }
 func (d *dictionary) index(indexes []int32, values []byte) (_ []int32, fits bool) {
 	entries := len(d.keys)
 	size := len(d.plain)
-	// A column that has not once repeated itself in so many values is a key, or nearly one.
-	const enoughDistinct = 2 * batchRows
-	if entries >= enoughDistinct && d.indexed == size {
-		return indexes, false
-	}
 	if d.width > 0 && d.width <= 8 {
 		indexes, fits = d.indexWords(indexes[:0], values)
 	} else {

@@ -23,7 +23,8 @@ import (
 const (
 	batchRows, batchBytes = 8192, 2 << 20
 	dictionariesBytes     = 8 << 20
-	defaultRowGroupBytes  = 12 << 20
+	// A wide table gets larger row groups, since each has an entry in the footer for every column.
+	leastGroupBytes, mostGroupBytes, groupBytesPerColumn = 12 << 20, 32 << 20, 64 << 10
 	// Readers work through a row group on one core, so rows that compress to nothing must not all land in one.
 	mostGroupRows = 16 << 20
 )
@@ -58,7 +59,8 @@ type Writer struct {
 
 // NewWriter starts a file.
 func NewWriter(out io.Writer, s field.Schema, o Options, zone *time.Location, losses *record.LossCounter) *Writer {
-	o.RowGroupBytes = cmp.Or(o.RowGroupBytes, defaultRowGroupBytes)
+	usualGroupBytes := min(max(groupBytesPerColumn*int64(len(s.Fields)), leastGroupBytes), mostGroupBytes)
+	o.RowGroupBytes = cmp.Or(o.RowGroupBytes, usualGroupBytes)
 	w := &Writer{
 		out:     bufio.NewWriterSize(out, 256<<10),
 		options: o,
@@ -118,8 +120,7 @@ func (w *Writer) Write(row []record.Value) error {
 	if w.batchRows == sampleRows && w.pagedBytes == 0 {
 		w.reserveBatch()
 	}
-	// A column may have borrowed a large value, which has to be stored now.
-	if w.batchRows < batchRows && w.batchBytes < batchBytes && stringBytes < codec.LargeValue {
+	if w.batchRows < batchRows && w.batchBytes < batchBytes {
 		return nil
 	}
 	if size > rowsize.BlockLimit {

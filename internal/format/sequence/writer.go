@@ -21,7 +21,8 @@ const (
 	keySize        = 8
 	// syncEscape stands where a record's length would, in front of the sync marker.
 	syncEscape = "\xff\xff\xff\xff"
-	// A sync marker, at which a reader can start, follows each blockSize bytes of records.
+	// A sync marker, at which a reader can start, follows each blockSize bytes of records. It can't be larger,
+	// since a block that has borrowed a value must end with that row.
 	blockSize = codec.LargeValue
 	// gregorianMark ends the sync marker of a file whose old days are Gregorian. The marker may be any bytes, so with
 	// the label there the header keeps Sqoop's layout.

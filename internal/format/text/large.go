@@ -14,7 +14,7 @@ func isLarge(v *record.Value) bool {
 	return len(v.Bytes) >= codec.LargeValue && v.Form == record.FormBytes
 }
 
-func (w *Writer) isLarge(row []record.Value) bool {
+func (w *Writer) hasLarge(row []record.Value) bool {
 	for _, column := range w.unbounded {
 		if isLarge(&row[column]) {
 			return true
@@ -31,12 +31,10 @@ func (w *Writer) writeLarge(row []record.Value) error {
 		f := &w.fields[i]
 		v := &row[i]
 		switch {
-		case !isLarge(v):
+		case !isLarge(v) || f.quoter == nil && !f.isBinary:
 			w.writeField(f, f.countingPrint, v)
 		case f.isBinary && alphabet != "" && (f.quoter == nil || f.quoter.isPlain([]byte(alphabet))):
 			out.writeBinary(f, v.Bytes)
-		case f.quoter == nil:
-			w.writeField(f, f.countingPrint, v)
 		case f.isBinary && alphabet == "":
 			out.writeProtected(f, v.Bytes)
 		default:

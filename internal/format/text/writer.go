@@ -139,7 +139,7 @@ func newCarefulWriter(out io.Writer, columns []record.Column, o Options, zone *t
 
 // Write adds a row.
 func (w *Writer) Write(row []record.Value) error {
-	if w.isLarge(row) {
+	if w.hasLarge(row) {
 		return w.writeLarge(row)
 	}
 	start := len(w.pending)
