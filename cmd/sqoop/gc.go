@@ -5,9 +5,11 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+
+	"golang.org/x/sys/unix"
 )
 
-// garbage is how much may gather between collections. The drivers make some for every row.
+// garbage is how much may gather between collections. The clients of HDFS and HBase make some for every packet.
 const garbage = 24 << 20
 
 // ballast is never touched, so it takes no memory. Without it, the collector would run without pause beside text's tiny heap.
@@ -20,6 +22,8 @@ func boundGarbage() {
 	}
 	if ballast == nil {
 		ballast = make([]byte, garbage)
+		// Go clears all of it if it overlaps memory that was in use. The pages that this touched are given back.
+		_ = unix.Madvise(ballast, unix.MADV_DONTNEED)
 	}
 	const leastPercent = 10
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}

@@ -1,7 +1,6 @@
 package mysql
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -61,17 +60,6 @@ func (k *changeCheck) see(row []record.Value) {
 			k.unmarked = slices.Delete(k.unmarked, at, at+1)
 		}
 	}
-}
-
-// replacement is U+FFFD, which some character sets, such as Big5, give in place of the question mark.
-const replacement = "\uFFFD"
-
-func hasMark(text []byte) bool {
-	if bytes.IndexByte(text, '?') >= 0 {
-		return true
-	}
-	// Nearly all text lacks the first byte, and the search for one byte is the quickest.
-	return bytes.IndexByte(text, replacement[0]) >= 0 && bytes.Contains(text, []byte(replacement))
 }
 
 // finish must directly follow the query, whose warnings the next statement clears.

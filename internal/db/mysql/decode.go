@@ -143,6 +143,15 @@ func (d *rowDecoder) decode(row []record.Value, packet []byte) error {
 		case how == asInt64 && left >= 8:
 			v.SetInt(int64(binary.LittleEndian.Uint64(packet[at : at+8])))
 			at += 8
+		case how == asDouble && left >= 8:
+			v.SetFloat(math.Float64frombits(binary.LittleEndian.Uint64(packet[at : at+8])))
+			at += 8
+		case (how == asDate || how == asDateTime) && left > 0 && int(packet[at]) < left:
+			end := at + 1 + int(packet[at])
+			if !d.columns[i].decodeDateTime(v, packet[at+1:end], how == asDate) {
+				return errMalformedRow
+			}
+			at = end
 		default:
 			start, end := extent(how, packet, at)
 			if end > len(packet) || !d.columns[i].decode(v, how, packet[start:end:end]) {
@@ -227,8 +236,6 @@ func (c *columnDecoder) decode(v *record.Value, how encoding, sent []byte) bool 
 	switch how {
 	case asBytes:
 		v.SetBytes(sent)
-	case asDate, asDateTime:
-		return c.decodeDateTime(v, sent, how == asDate)
 	case asTime:
 		return c.decodeTime(v, sent)
 	case asNull:
@@ -252,8 +259,6 @@ func (c *columnDecoder) decode(v *record.Value, how encoding, sent []byte) bool 
 		}
 	case asFloat:
 		v.SetFloat(float64(math.Float32frombits(binary.LittleEndian.Uint32(sent))))
-	case asDouble:
-		v.SetFloat(math.Float64frombits(binary.LittleEndian.Uint64(sent)))
 	default:
 		return false
 	}
