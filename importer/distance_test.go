@@ -147,6 +147,97 @@ func TestAnEarlyLoginThatIsRefusedMattersOnlyIfItIsNeeded(t *testing.T) {
 	testenv.WantError(t, try(t, d, importer.Config{Username: limitedAccount()}).err, "lower -m")
 }
 
+// whileDescribing returns a URL that calls act once four more connections have tried to log in, before it passes the first
+// question about the table on.
+func whileDescribing(t *testing.T, d *testenv.Database, act func()) string {
+	t.Helper()
+	var once sync.Once
+	var logins atomic.Int64
+	return d.Through(t, func(client, server net.Conn) {
+		logins.Add(1)
+		go func() {
+			_, _ = io.Copy(client, server)
+			_ = client.Close()
+		}()
+		for request := make([]byte, 64<<10); ; {
+			n, err := client.Read(request)
+			if err != nil {
+				return
+			}
+			if bytes.Contains(request[:n], []byte("information_schema.tables")) {
+				once.Do(func() {
+					testenv.Await(t, "the mappers' logins", func() bool { return logins.Load() >= 5 })
+					act()
+				})
+			}
+			_, _ = server.Write(request[:n])
+		}
+	})
+}
+
+func TestAnEarlyLoginThatWasRefusedIsTriedAgain(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.MariaDB)
+	fillMovable(d, "t", "")
+	account := d.NewAccount("SELECT, LOCK TABLES", "*")
+	d.SQL("ALTER USER " + account + "@localhost WITH MAX_USER_CONNECTIONS 1")
+	url := whileDescribing(t, d, func() {
+		time.Sleep(200 * time.Millisecond) // for the refusals
+		d.SQL("ALTER USER " + account + "@localhost WITH MAX_USER_CONNECTIONS 10")
+	})
+	run(t, d, importer.Config{URL: url, Username: account}).wantQuery(t, d, "SELECT id, k FROM t")
+}
+
+func TestMySQLReplacesAMapperThatIdledTooLong(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.MariaDB)
+	fillMovable(d, "t", "")
+	url := whileDescribing(t, d, func() {
+		time.Sleep(time.Second)
+		// The first connection is the oldest.
+		for _, id := range testenv.Lines(d.SQL("SELECT id FROM information_schema.processlist " +
+			"WHERE db = DATABASE() AND id <> CONNECTION_ID() ORDER BY id DESC LIMIT 4")) {
+			d.Kill(id)
+		}
+	})
+	o := run(t, d, importer.Config{URL: url, Consistency: importer.ConsistencyRequired})
+	o.wantQuery(t, d, "SELECT id, k FROM t")
+	if strings.Contains(o.log, "WARN") {
+		t.Error(o.log)
+	}
+}
+
+func TestATableThatMayHaveNoKeyTakesNoEarlyConnections(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.MariaDB)
+	d.SQL("CREATE TABLE t (id INT); INSERT INTO t VALUES (1)")
+	url, connections := counted(t, d)
+	run(t, d, importer.Config{URL: url, AutoResetToOneMapper: true}).wantQuery(t, d, "SELECT id FROM t")
+	if got := connections.Load(); got != 1 {
+		t.Errorf("%d connections", got)
+	}
+}
+
+func TestAKilledWaitForATableIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	d := testenv.NewDatabase(t, testenv.MariaDB)
+	fillMovable(d, "t", "")
+	holder := d.Session()
+	holder.Run("LOCK TABLES t WRITE")
+	ended := make(chan error, 1)
+	config := complete(t, d, importer.Config{})
+	go func() {
+		_, err := importer.Run(t.Context(), config)
+		ended <- err
+	}()
+	const waiting = "SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND state LIKE 'Waiting for table%'"
+	testenv.Await(t, "the import's wait", func() bool { return d.SQL(waiting) != "" })
+	d.SQL("KILL QUERY " + d.SQL(waiting))
+	testenv.Await(t, "the end of the wait", func() bool { return d.SQL(waiting) == "" })
+	holder.Run("UNLOCK TABLES")
+	testenv.WantError(t, <-ended, "1317")
+}
+
 func TestAMapperThatLoggedInEarlyAndWasEndedIsReplaced(t *testing.T) {
 	t.Parallel()
 	d := testenv.NewDatabase(t, testenv.Postgres)

@@ -26,49 +26,37 @@ func Preconnect(ctx context.Context, database Database, spares int) (conn Conn, 
 // Spares are connections that are opened in the background, before they are needed. The zero value has none.
 // Once Start has returned, several goroutines may use it.
 type Spares[C Conn] struct {
-	// opened gets each outcome, and is closed after the last. The failures come last, since not every spare may be needed.
-	opened chan spare[C]
+	// opened gets each one that could be opened, and is closed after the last attempt.
+	opened chan C
 	cancel context.CancelFunc
 }
 
-type spare[C Conn] struct {
-	conn C
-	err  error
-}
-
 // Start calls open count times, all at once, and does not wait. It may be called once.
+// A failure only leaves one fewer. Its cause, such as a limit on connections, may have passed by the time that one is needed.
 func (s *Spares[C]) Start(ctx context.Context, count int, open func(context.Context) (C, error)) {
 	ctx, s.cancel = context.WithCancel(ctx)
-	s.opened = make(chan spare[C], count)
-	failures := make([]error, count)
+	s.opened = make(chan C, count)
 	var opening sync.WaitGroup
-	for i := range count {
+	for range count {
 		opening.Go(func() {
-			conn, err := open(ctx)
-			failures[i] = err
-			if err == nil {
-				s.opened <- spare[C]{conn: conn}
+			if conn, err := open(ctx); err == nil {
+				s.opened <- conn
 			}
 		})
 	}
 	go func() {
 		opening.Wait()
-		for _, err := range failures {
-			if err != nil {
-				s.opened <- spare[C]{err: err}
-			}
-		}
 		close(s.opened)
 	}()
 }
 
-// Take waits for the next one, which the caller closes, or for the error that opening it met. isThere is false if none is left.
-func (s *Spares[C]) Take() (conn C, isThere bool, err error) {
+// Take waits for the next one, which the caller closes. isThere is false if none is left.
+func (s *Spares[C]) Take() (conn C, isThere bool) {
 	if s.opened == nil {
-		return conn, false, nil
+		return conn, false
 	}
-	next, isThere := <-s.opened
-	return next.conn, isThere, next.err
+	conn, isThere = <-s.opened
+	return conn, isThere
 }
 
 // Close closes those that nobody took, and may be called twice.
@@ -80,10 +68,8 @@ func (s *Spares[C]) Close() {
 	defer s.cancel()
 	defer time.AfterFunc(CloseTimeout, s.cancel).Stop()
 	var closing sync.WaitGroup
-	for next := range s.opened {
-		if next.err == nil {
-			closing.Go(next.conn.Close)
-		}
+	for conn := range s.opened {
+		closing.Go(conn.Close)
 	}
 	closing.Wait()
 }

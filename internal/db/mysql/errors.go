@@ -47,6 +47,12 @@ func hasNumber(err error, number uint16) bool {
 	return ok && server.Number == number
 }
 
+// wasStopped reports whether a KILL QUERY or one of the server's time limits ended the statement.
+func wasStopped(err error) bool {
+	const interrupted, outOfTime = 1317, 1969
+	return hasNumber(err, interrupted) || hasNumber(err, outOfTime) || hasNumber(err, lockWaitTimeout)
+}
+
 func (c *conn) explain(ctx context.Context, err error) error {
 	if err == nil {
 		return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"sqoop/internal/db"
 	"sqoop/internal/retry"
@@ -100,11 +101,18 @@ func (c *conn) checkShareable(ctx context.Context, request db.SnapshotRequest) e
 	return nil
 }
 
-// takeReader prefers a spare connection.
+// takeReader prefers a spare connection. The server may have ended one that has been idle for a while.
 func (c *conn) takeReader(ctx context.Context) (*conn, error) {
-	if spare, isThere, err := c.spares.Take(); isThere {
-		return spare, err
+	// This is half of the least wait_timeout.
+	const fresh = 500 * time.Millisecond
+	spare, isThere := c.spares.Take()
+	if !isThere {
+		return c.openReader(ctx)
 	}
+	if time.Since(spare.connected) < fresh || spare.wire.Ping(ctx) == nil {
+		return spare, nil
+	}
+	spare.Close()
 	return c.openReader(ctx)
 }
 

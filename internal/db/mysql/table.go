@@ -66,7 +66,7 @@ func (c *conn) askOfTable(ctx context.Context, columnsSQL, factsSQL string) (tab
 	if strings.Contains(c.version, "MariaDB") && !c.isPooled {
 		answer, err := c.readTableAnswer(ctx, "BEGIN NOT ATOMIC "+columnsSQL+"; "+factsSQL+"; END")
 		// After any other refusal, it may be the block that the server does not take.
-		if err == nil || hasNumber(err, noSuchTable) || !c.Alive() || ctx.Err() != nil {
+		if err == nil || hasNumber(err, noSuchTable) || wasStopped(err) || !c.Alive() || ctx.Err() != nil {
 			return answer, err
 		}
 	}

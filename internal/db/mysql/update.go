@@ -10,10 +10,13 @@ import (
 	"sqoop/internal/record"
 )
 
+// The temporary table's own columns stand beside the target's, so they have names that no user would choose.
+const batchColumn, copiesColumn = "`sqoop:batch`", "`sqoop:copies`"
+
 // makeTemporary fails without the grant, or for a key that can't be indexed. The outer join lets every column be NULL.
 func (l *loader) makeTemporary(ctx context.Context) error {
-	return l.exec(ctx, "CREATE TEMPORARY TABLE sqoop_rows (sqoop_batch INT, sqoop_copies INT DEFAULT 1, "+
-		"UNIQUE sqoop_key (sqoop_batch, "+strings.Join(l.keys, ", ")+")) ENGINE = InnoDB "+
+	return l.exec(ctx, "CREATE TEMPORARY TABLE sqoop_rows ("+batchColumn+" INT, "+copiesColumn+" INT DEFAULT 1, "+
+		"UNIQUE sqoop_key ("+batchColumn+", "+strings.Join(l.keys, ", ")+")) ENGINE = InnoDB "+
 		"SELECT "+db.Each(l.all, "t.%s", ", ")+" FROM (SELECT 1) one LEFT JOIN "+l.Target.SQL+" t ON FALSE LIMIT 0")
 }
 
@@ -26,15 +29,15 @@ func (l *loader) update(ctx context.Context, rows db.Batch) (counts db.Counts, e
 	}
 	const temporary = "sqoop_rows s FORCE INDEX (sqoop_key)"
 	matches := db.Each(l.keys, "t.%s = s.%s", " AND ")
-	isLastBatch := fmt.Sprint(" WHERE s.sqoop_batch = ", l.batch)
+	isLastBatch := fmt.Sprintf(" WHERE s.%s = %d", batchColumn, l.batch)
 	l.batch++
-	isThisBatch := fmt.Sprint(" WHERE s.sqoop_batch = ", l.batch)
+	isThisBatch := fmt.Sprintf(" WHERE s.%s = %d", batchColumn, l.batch)
 
 	numbered := insertion{
 		table:  "sqoop_rows",
-		column: "sqoop_batch",
+		column: batchColumn,
 		value:  fmt.Sprint(l.batch),
-		clause: l.onDuplicate() + ", sqoop_copies = sqoop_copies + 1",
+		clause: l.onDuplicate() + ", " + copiesColumn + " = " + copiesColumn + " + 1",
 	}
 	for _, sql := range []string{
 		"DELETE s FROM " + temporary + isLastBatch,
@@ -45,7 +48,7 @@ func (l *loader) update(ctx context.Context, rows db.Batch) (counts db.Counts, e
 			return counts, err
 		}
 	}
-	row, err := db.Row(ctx, l.conn, "SELECT COALESCE(SUM(sqoop_copies), 0) FROM "+temporary+
+	row, err := db.Row(ctx, l.conn, "SELECT COALESCE(SUM("+copiesColumn+"), 0) FROM "+temporary+
 		" LEFT JOIN "+l.Target.SQL+" t ON "+matches+isThisBatch+" AND t."+l.keys[0]+" IS NULL")
 	if err == nil {
 		counts.Unmatched, err = row[0].Int64()

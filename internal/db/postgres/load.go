@@ -64,8 +64,9 @@ func (l *loader) beginWriting(ctx context.Context) error {
 	}
 	if l.isIndirect {
 		statements = append(statements, "CREATE TEMPORARY TABLE sqoop_rows ON COMMIT DROP AS SELECT "+strings.Join(l.all, ", ")+" FROM "+l.Target.SQL+" LIMIT 0",
+			"ALTER TABLE sqoop_rows ADD sqoop_place bigserial, ADD sqoop_exists boolean DEFAULT false",
 			// Without the cache, each row would write to the sequence's page.
-			"ALTER TABLE sqoop_rows ADD sqoop_place bigint GENERATED ALWAYS AS IDENTITY (CACHE 100000), ADD sqoop_exists boolean DEFAULT false")
+			"ALTER SEQUENCE pg_temp.sqoop_rows_sqoop_place_seq CACHE 100000")
 	}
 	if l.KeysAreUnique {
 		// Or each batch might scan the whole table.

@@ -94,7 +94,7 @@ func (c *conn) attempt(ctx context.Context, steps []step) ([]answer, error) {
 	return answers[1:min(len(answers), 1+len(steps))], err
 }
 
-// abandonAttempt follows a step that has failed. Alive tells whether the transaction goes on.
+// abandonAttempt undoes the steps since beginAttempt. Alive tells whether the transaction goes on.
 func (c *conn) abandonAttempt(ctx context.Context) {
 	if !c.pg.IsClosed() {
 		_ = c.exec(ctx, undoAttempt+"; "+endAttempt)

@@ -41,8 +41,17 @@ func (c *conn) findRefusal(ctx context.Context, sql string, mayRun bool) error {
 	if err != nil || len(guarded.rows) == 0 {
 		return err
 	}
-	_, err = c.tryWithoutPolicies(ctx,
-		stepsOf("SET LOCAL transaction_read_only = on", "SET LOCAL statement_timeout = '5s'", "SELECT *"+from+" LIMIT 1"))
+	return c.runBriefly(ctx, "SELECT *"+from+" LIMIT 1")
+}
+
+// runBriefly takes a round trip for its settings, since before PostgreSQL 11 a time limit does not begin inside a pipeline.
+func (c *conn) runBriefly(ctx context.Context, sql string) error {
+	defer c.abandonAttempt(ctx)
+	const settings = "SET LOCAL row_security = off; SET LOCAL transaction_read_only = on; SET LOCAL statement_timeout = '5s'"
+	if err := c.exec(ctx, beginAttempt+"; "+settings); err != nil {
+		return err
+	}
+	_, err := c.pipeline(ctx, stepsOf(sql))
 	return err
 }
 

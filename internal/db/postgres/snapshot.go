@@ -69,14 +69,11 @@ func (c *conn) OpenSnapshot(ctx context.Context, request db.SnapshotRequest) (db
 	joining := joining{snapshot: name, sql: request.SQL, mayBePooled: c.backend.Load().isPooled}
 	join := func(ctx context.Context) (*conn, error) { return c.join(ctx, joining) }
 	readers, err := db.OpenReaders(ctx, request.Readers, func(ctx context.Context) (*conn, error) {
-		spare, isThere, err := c.spares.Take()
+		spare, isThere := c.spares.Take()
 		if !isThere {
 			return join(ctx)
 		}
-		if err != nil {
-			return nil, err
-		}
-		err = spare.enter(ctx, joining)
+		err := spare.enter(ctx, joining)
 		if errors.Is(err, db.ErrConnectionLost) {
 			return join(ctx) // a server or a pooler may end a session that idles outside a transaction
 		}

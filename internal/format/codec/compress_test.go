@@ -115,8 +115,8 @@ func TestGzipIsQuickOnlyWhereThatCostsLittle(t *testing.T) {
 		isQuick bool
 	}{
 		{name: "orders", data: orders(1 << 20), isQuick: true},
-		// The quick level finds no match in some of these blocks, and then stores them as they are.
-		{name: "random numbers", data: numbers(1 << 20)},
+		// The quickest levels find no match in some of these blocks, and then store them as they are.
+		{name: "random numbers", data: numbers(1 << 20), isQuick: true},
 		{name: "prose", data: prose},
 		{name: "little", data: orders(1000)},
 		{name: "nothing"},

@@ -9,10 +9,12 @@ import (
 	"github.com/klauspost/compress/zlib"
 )
 
+// quickLevels take about half the time of the default, and the first is the quickest. On most tables they compress as well,
+// and on prose they do not.
+var quickLevels = []int{1, 2, 3}
+
 const (
-	// quickLevel takes half the time of the default. On most tables it compresses as well, and on prose it does not.
-	quickLevel = 2
-	// mostLoss is by how much the quick level may make a sample larger.
+	// mostLoss is by how much a quick level may make a sample larger.
 	mostLoss = 0.04
 	// A sample is of this size. A file that begins with less is too small for the level to matter.
 	sampleSize = 192 << 10
@@ -80,10 +82,13 @@ func levelFor(data []byte) int {
 		return flate.DefaultCompression
 	}
 	sample := data[:sampleSize]
-	if float64(deflatedSize(sample, quickLevel)) > (1+mostLoss)*float64(deflatedSize(sample, flate.DefaultCompression)) {
-		return flate.DefaultCompression
+	limit := (1 + mostLoss) * float64(deflatedSize(sample, flate.DefaultCompression))
+	for _, level := range quickLevels {
+		if float64(deflatedSize(sample, level)) <= limit {
+			return level
+		}
 	}
-	return quickLevel
+	return flate.DefaultCompression
 }
 
 // deflatedSize ignores errors, since the levels are valid and a counter does not fail.

@@ -88,7 +88,8 @@ func (s *Source) DescribeColumns(ctx context.Context) (*pipeline.Schema, error) 
 // expectedMappers is 1 unless several are likely to read at once, and soon. An incremental import may wait, or find no rows.
 // The mappers of a query can't share a snapshot on every server.
 func (s *Source) expectedMappers(checkColumn string) int {
-	if checkColumn != "" || s.options.Rows.Table == "" || s.options.IsDryRun || s.planner.IsOneStream {
+	mayHaveNoKey := s.options.Split.AutoResetToOneMapper && s.options.Split.By == ""
+	if checkColumn != "" || s.options.Rows.Table == "" || s.options.IsDryRun || s.planner.IsOneStream || mayHaveNoKey {
 		return 1
 	}
 	return s.options.Split.Mappers
