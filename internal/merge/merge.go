@@ -224,7 +224,7 @@ func (m *merger) withFile(ctx context.Context, in *input, use func(*format.Reade
 	if err != nil {
 		return err
 	}
-	if in.layout != nil && (reader.Parquet == nil || reader.Parquet.Layout().Checksum != in.layout.Checksum) {
+	if in.layout != nil && (reader.Parquet == nil || reader.Parquet.Checksum() != in.layout.Checksum) {
 		return fmt.Errorf("%s %w", in, errChanged)
 	}
 	return use(reader)

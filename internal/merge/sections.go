@@ -19,10 +19,10 @@ func (in *input) whole() section { return section{in: in, end: math.MaxInt64} }
 
 // sections cuts a large file between its row groups, so that several goroutines can read its keys.
 func (in *input) sections() []section {
-	// Each section costs a reading of the footer.
-	const mostSections, leastRows = 8, 1 << 16
+	// Each section holds the footer, which has an entry for each column of each row group.
+	const mostSections, leastRows, mostChunks = 8, 1 << 16, 1 << 15
 	rest := in.whole()
-	if in.layout == nil || len(in.layout.Groups) == 0 {
+	if in.layout == nil || len(in.layout.Groups) == 0 || len(in.layout.Groups)*len(in.schema.Fields) > mostChunks {
 		return []section{rest}
 	}
 	last := in.layout.Groups[len(in.layout.Groups)-1]

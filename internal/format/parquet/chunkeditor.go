@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -35,13 +36,17 @@ type chunkEditor struct {
 	dropped    []int
 	// orphans are the dictionary's entries that a removed row had, and that no remaining row is yet known to have.
 	orphans entrySet
-	// removed holds the removed values that no dictionary has, and removedNulls counts the removed rows without one.
-	removed      []byte
+	// removed bounds the removed values that no dictionary has, and removedNulls counts the removed rows without one.
+	removed      bounds
 	removedNulls int64
+	// removedPlain is scratch memory for one page's removed values.
+	removedPlain []byte
+	// hugeTurn is shared by all editors, and held by one that has a huge page.
+	hugeTurn *sync.Mutex
 }
 
-func newChunkEditor(form codec.Codec) *chunkEditor {
-	e := &chunkEditor{}
+func newChunkEditor(form codec.Codec, hugeTurn *sync.Mutex) *chunkEditor {
+	e := &chunkEditor{hugeTurn: hugeTurn}
 	e.expander.Codec = form
 	e.compressor.Codec = form
 	return e
@@ -52,6 +57,12 @@ func (e *chunkEditor) edit(chunk rawChunk, rows Excerpt) (meta format.ColumnMeta
 	e.reset(chunk.meta.Type, chunk.width)
 	if err := e.split(chunk); err != nil {
 		return meta, nil, err
+	}
+	// Editing takes several copies of a page, so only one huge page is edited at a time, and its memory is not kept.
+	if slices.ContainsFunc(e.pages, (*rawPage).isHuge) {
+		e.hugeTurn.Lock()
+		defer e.hugeTurn.Unlock()
+		defer e.freeScratch()
 	}
 	if err := e.dropRows(chunk.firstRow, rows); err != nil {
 		return meta, nil, err
@@ -68,6 +79,14 @@ func (e *chunkEditor) edit(chunk rawChunk, rows Excerpt) (meta format.ColumnMeta
 	meta.Statistics = statistics
 	meta.Statistics.NullCount = chunk.meta.Statistics.NullCount - e.removedNulls
 	return meta, pieces, nil
+}
+
+func (e *chunkEditor) freeScratch() {
+	e.expander = codec.Expander{Codec: e.expander.Codec}
+	e.plain = nil
+	e.page = nil
+	e.sealed = nil
+	e.removedPlain = nil
 }
 
 // split finds and verifies the pages. No checksum covers their headers, so those must add up to what the footer says.
@@ -122,7 +141,7 @@ func cutPage(data []byte) (*rawPage, error) {
 // dropRows rewrites the pages that lose a row, and notes what those rows held.
 func (e *chunkEditor) dropRows(first int64, rows Excerpt) error {
 	e.orphans.reset(e.dictionarySize())
-	e.removed = e.removed[:0]
+	e.removed = bounds{physical: e.physical, width: e.width}
 	e.removedNulls = 0
 	for _, page := range e.pages {
 		e.dropped = rows.appendDropped(e.dropped[:0], first, page.rows())
@@ -138,7 +157,7 @@ func (e *chunkEditor) dropRows(first int64, rows Excerpt) error {
 		if page.isIndexed() {
 			e.dropIndexes(places, &e.orphans)
 		} else {
-			e.removed = e.dropPlain(places, e.removed)
+			e.dropValues(places)
 		}
 		if err := e.encode(page, e.dictionarySize()); err != nil {
 			return err
@@ -146,6 +165,12 @@ func (e *chunkEditor) dropRows(first int64, rows Excerpt) error {
 	}
 	e.pages = slices.DeleteFunc(e.pages, func(page *rawPage) bool { return page.rows() == 0 })
 	return nil
+}
+
+// dropValues removes the decoded plain values at these places, and notes their bounds.
+func (e *chunkEditor) dropValues(places []int) {
+	e.removedPlain = e.dropPlain(places, e.removedPlain[:0])
+	e.removed.observe(e.removedPlain)
 }
 
 func (e *chunkEditor) dictionarySize() int {
@@ -217,7 +242,7 @@ func (e *chunkEditor) shrinkDictionary() error {
 			places = append(places, entry)
 		}
 	}
-	e.removed = e.dropPlain(places, e.removed)
+	e.dropValues(places)
 	header := e.dictionary.header.DictionaryPageHeader.V
 	header.NumValues -= int32(len(places))
 	return e.seal(e.dictionary, format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, e.plain)
@@ -226,13 +251,12 @@ func (e *chunkEditor) shrinkDictionary() error {
 // updateBounds returns the least and the greatest of the remaining values. Readers answer MIN and MAX from those, so a
 // bound that went with a removed row can't stay. The search ends as soon as it finds that another row has that value.
 func (e *chunkEditor) updateBounds(old format.Statistics) (format.Statistics, error) {
-	if len(e.removed) == 0 || old.MinValue == nil && old.MaxValue == nil {
+	if !e.removed.seen || old.MinValue == nil && old.MaxValue == nil {
 		return old, nil
 	}
 	seen := bounds{physical: e.physical, width: e.width}
 	var removed format.Statistics
-	seen.observe(e.removed)
-	seen.moveTo(&removed)
+	e.removed.moveTo(&removed)
 	isUnknown := removed.MinValue == nil && removed.MaxValue == nil
 	lacksMin := isUnknown || bytes.Equal(removed.MinValue, old.MinValue)
 	lacksMax := isUnknown || bytes.Equal(removed.MaxValue, old.MaxValue)

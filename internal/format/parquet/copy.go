@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"math/bits"
+	"sync"
 
 	"github.com/parquet-go/parquet-go/format"
 	"golang.org/x/sync/errgroup"
@@ -72,8 +73,9 @@ type copier struct {
 func newCopier(ctx context.Context, to *Writer, from *Reader, rows Excerpt) *copier {
 	c := &copier{to: to, from: from, rows: rows, idle: make(chan *chunkEditor, copyWorkers), written: make(chan struct{})}
 	c.workers, c.ctx = errgroup.WithContext(ctx)
+	var hugeTurn sync.Mutex
 	for range copyWorkers {
-		c.idle <- newChunkEditor(codecs[to.options.Codec].form)
+		c.idle <- newChunkEditor(codecs[to.options.Codec].form, &hugeTurn)
 	}
 	close(c.written)
 	return c

@@ -238,7 +238,7 @@ func TestOnlyThePagesThatLoseARowAreRewritten(t *testing.T) {
 	for place, chunk := range from.footer.RowGroups[0].Columns {
 		stored, err := readChunk(nil, from.file, &chunk.MetaData, chunk.MetaData.Type)
 		testenv.Must(t, err)
-		e := newChunkEditor(codec.BareSnappy)
+		e := newChunkEditor(codec.BareSnappy, nil)
 		source := rawChunk{meta: chunk.MetaData, bytes: stored, width: from.columns[place].width, rows: 500}
 		_, _, err = e.edit(source, without(500, 250))
 		testenv.Must(t, err)
@@ -268,6 +268,45 @@ func TestDamageToAnyPageIsFoundOrHarmless(t *testing.T) {
 				t.Errorf("a change of %#x in byte %d was copied: %v", bit, at, err)
 			}
 		}
+	}
+}
+
+// rowsOfWords have the same value in all columns but the string's.
+func rowsOfWords(words ...string) (page testPage) {
+	for _, word := range words {
+		row := randomRow(rand.New(rand.NewPCG(1, 1)), 5, 0)
+		row[5] = record.Text(word)
+		page = append(page, row)
+	}
+	return page
+}
+
+func canCopy(t *testing.T, file []byte) bool {
+	t.Helper()
+	group := mustOpen(t, file).Layout().Groups[0]
+	return NewWriter(io.Discard, copySchema, Options{Codec: codec.Snappy}, time.UTC, nil).CanCopy(group, group.Rows)
+}
+
+func TestDamagedStatisticsAreNotCopied(t *testing.T) {
+	file := writeGroups(t, codec.Snappy, testGroup{rowsOfWords("apple", "pear")})
+	damaged := slices.Clone(file)
+	damaged[bytes.LastIndex(file, []byte("pear"))] = 'b'
+	if !canCopy(t, file) || canCopy(t, damaged) {
+		t.Errorf("the file can be copied: %v; the damaged one: %v", canCopy(t, file), canCopy(t, damaged))
+	}
+}
+
+func TestHugePages(t *testing.T) {
+	huge := strings.Repeat("m", hugePage)
+	if canCopy(t, writeGroups(t, codec.Snappy, testGroup{rowsOfWords("a", huge)})) {
+		t.Error("a row group of only a huge page is copied")
+	}
+	// One huge page among others is edited.
+	file := writeGroups(t, codec.Snappy, testGroup{rowsOfWords("a", "b"), rowsOfWords("c", "d", huge), rowsOfWords("z")})
+	copied, err := copyExcerpt(t, mustOpen(t, file), without(6, 2))
+	testenv.Must(t, err)
+	if !slices.Equal(mustReadRows(t, copied), slices.Delete(mustReadRows(t, file), 2, 3)) {
+		t.Error("the copy has other rows")
 	}
 }
 

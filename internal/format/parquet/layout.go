@@ -1,9 +1,12 @@
 package parquet
 
 import (
-	"reflect"
+	"crypto/sha256"
+	"fmt"
+	"hash/crc32"
 	"slices"
 
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"sqoop/internal/format/field"
@@ -13,7 +16,7 @@ import (
 // Layout is what a footer tells of a file's row groups. It stays valid after the file is closed.
 type Layout struct {
 	Groups []RowGroup
-	// Checksum is the footer's, and shows whether a file is still the same one.
+	// Checksum is the Reader's.
 	Checksum uint32
 
 	meaning meaning
@@ -27,42 +30,60 @@ type RowGroup struct {
 	// pages is the most data pages that a column has.
 	pages int64
 	codec format.CompressionCodec
-	// isEditable is set if all chunks have that codec, and only the kinds of page that a chunkEditor knows.
+	// isEditable is set if all chunks have that codec, and only the kinds of page that a chunkEditor knows,
+	// and if their statistics can be trusted.
 	isEditable bool
 }
 
-// meaning is all that a footer tells of how to interpret the stored values and their statistics.
-type meaning struct {
-	createdBy string
-	columns   []format.SchemaElement
-	orders    []format.ColumnOrder
-	// fields have the types and calendars that follow from the labels.
-	fields []field.Field
-	// zone is that of Hive's timestamps. A file for Hive names one even if it has none, and a merged file does not.
-	zone string
-}
+// meaning is a digest of all that a footer tells of how to interpret the stored values and their statistics.
+type meaning [sha256.Size]byte
 
 func meaningOf(footer *format.FileMetaData) meaning {
-	m := meaning{createdBy: footer.CreatedBy, columns: footer.Schema[1:], orders: footer.ColumnOrders}
+	columns := footer.Schema[1:]
 	origin := originOf(footer)
-	for i := range m.columns {
-		column, _ := interpret(&m.columns[i], origin.int96Type(i))
-		m.fields = append(m.fields, field.Field{Column: column, InHiveForm: m.columns[i].Type.V == format.Int96})
+	// The fields have the types and calendars that follow from the labels.
+	var fields []field.Field
+	for i := range columns {
+		column, _ := interpret(&columns[i], origin.int96Type(i))
+		fields = append(fields, field.Field{Column: column, InHiveForm: columns[i].Type.V == format.Int96})
 	}
-	origin.setCalendars(m.fields)
-	if slices.ContainsFunc(m.fields, func(f field.Field) bool { return f.InHiveForm }) {
-		m.zone = origin.hiveZone(m.fields)
+	origin.setCalendars(fields)
+	// A file for Hive names a zone even if it has no timestamps, and a merged file does not.
+	zone := ""
+	if slices.ContainsFunc(fields, func(f field.Field) bool { return f.InHiveForm }) {
+		zone = origin.hiveZone(fields)
 	}
-	return m
+	declared := format.FileMetaData{CreatedBy: footer.CreatedBy, Schema: columns, ColumnOrders: footer.ColumnOrders}
+	encoded, err := thrift.Marshal(new(thrift.CompactProtocol), &declared)
+	return sha256.Sum256(fmt.Appendf(encoded, "%#v %q %v", fields, zone, err))
 }
+
+// statisticsKey labels a checksum of the footer's statistics. A copy keeps those, so it must know that they are undamaged.
+const statisticsKey = "sqoop.statistics.crc32"
+
+func statisticsLabel(groups []format.RowGroup) format.KeyValue {
+	sum := crc32.NewIEEE()
+	for _, group := range groups {
+		for i := range group.Columns {
+			s := &group.Columns[i].MetaData.Statistics
+			_, _ = fmt.Fprintf(sum, "%d %x %x %x %x\n", s.NullCount, s.MinValue, s.MaxValue, s.Min, s.Max)
+		}
+	}
+	return format.KeyValue{Key: statisticsKey, Value: fmt.Sprintf("%08x", sum.Sum32())}
+}
+
+// Checksum is the footer's, and shows whether a file is still the same one.
+func (r *Reader) Checksum() uint32 { return r.footer.checksum }
 
 // Layout describes the file's row groups.
 func (r *Reader) Layout() *Layout {
 	layout := &Layout{Checksum: r.footer.checksum, meaning: meaningOf(&r.footer.FileMetaData)}
+	isUndamaged := slices.Contains(r.footer.KeyValueMetadata, statisticsLabel(r.footer.RowGroups))
 	var first int64
 	for i := range r.footer.RowGroups {
 		group := describeGroup(&r.footer.RowGroups[i])
 		group.First = first
+		group.isEditable = group.isEditable && isUndamaged
 		first += group.Rows
 		layout.Groups = append(layout.Groups, group)
 	}
@@ -102,7 +123,7 @@ func isForeignPage(stats format.PageEncodingStats) bool {
 // SharesMeaning reports whether a stored value of that file means the same in this one.
 // The footers must name the same writer, so it never holds for the files of other programs.
 func (w *Writer) SharesMeaning(file *Layout) bool {
-	return reflect.DeepEqual(file.meaning, meaningOf(&w.footer))
+	return file.meaning == meaningOf(&w.footer)
 }
 
 // Fill is the share of one of this writer's row groups that so many of the group's rows would take.
@@ -118,6 +139,8 @@ func (w *Writer) CanCopy(group RowGroup, rows int64) bool {
 	const mostFill = 1.5
 	switch {
 	case !group.isEditable || group.codec != codecs[w.options.Codec].number:
+		return false
+	case group.expandedBytes/group.pages > hugePage: // decoding takes fewer copies of its large values
 		return false
 	case group.expandedBytes > rowsize.BlockLimit: // it may hold a huge row, of which Write warns
 		return false

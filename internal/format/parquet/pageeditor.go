@@ -23,6 +23,11 @@ func (p *rawPage) size() int { return len(p.head) + len(p.body) }
 
 func (p *rawPage) rows() int64 { return int64(p.header.DataPageHeader.V.NumValues) }
 
+// hugePage is more than a page takes, unless one of its values fills a batch by itself.
+const hugePage = 3 * batchBytes
+
+func (p *rawPage) isHuge() bool { return p.header.UncompressedPageSize > hugePage }
+
 // isIndexed reports whether the page holds indexes into the dictionary, and not values.
 func (p *rawPage) isIndexed() bool { return p.header.DataPageHeader.V.Encoding == oldDictionary }
 

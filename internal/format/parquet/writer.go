@@ -201,6 +201,7 @@ func (w *Writer) Close() error {
 	if err := w.flush(true); err != nil {
 		return err
 	}
+	w.footer.KeyValueMetadata = append(w.footer.KeyValueMetadata, statisticsLabel(w.footer.RowGroups))
 	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &w.footer)
 	if err != nil {
 		return err
