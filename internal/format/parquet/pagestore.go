@@ -28,16 +28,17 @@ func (s *pageStore) add(header format.PageHeader, window int, meta *format.Colum
 	s.reserve(size)
 	page := storedPage{body: len(s.held)}
 	s.compressor.Window = window
-	held, err := s.compressor.Append(s.held, pieces...)
+	var err error
+	s.held, err = s.compressor.Append(s.held, pieces...)
 	if err != nil {
 		return page, err
 	}
-	page.header = len(held)
+	page.header = len(s.held)
 	header.UncompressedPageSize = int32(size)
 	header.CompressedPageSize = int32(page.header - page.body)
-	header.CRC = int32(crc32.ChecksumIEEE(held[page.body:]))
+	header.CRC = int32(crc32.ChecksumIEEE(s.held[page.body:]))
 	head, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
-	s.held = append(held, head...)
+	s.held = append(s.held, head...)
 	page.end = len(s.held)
 	meta.TotalUncompressedSize += int64(len(head) + size)
 	meta.TotalCompressedSize += int64(page.end - page.body)
