@@ -63,7 +63,7 @@ func NewShortcut(options text.Options, columns []db.TargetColumn, appenders []Ap
 		if column.Type == record.Binary {
 			return nil // only the parser decodes it
 		}
-		s.steps = append(s.steps, step{form: plainFormOf(column), nulls: options.Nulls(column.Type), appendValue: appenders[i]})
+		s.steps = append(s.steps, step{form: plainFormOf(column), nulls: text.NullsOf(&options, column.Type), appendValue: appenders[i]})
 	}
 	return s
 }

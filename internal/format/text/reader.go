@@ -73,8 +73,8 @@ type Nulls struct {
 	includeEmpty bool
 }
 
-// Nulls returns those of a column of that type.
-func (o *Options) Nulls(t record.Type) Nulls {
+// NullsOf returns those of a column of that type.
+func NullsOf(o *Options, t record.Type) Nulls {
 	if t == record.String {
 		return Nulls{marker: o.NullString}
 	}
@@ -88,7 +88,7 @@ func (n *Nulls) Match(field []byte) bool {
 
 // IsNull reports whether a field of that type stands for NULL.
 func (o *Options) IsNull(f *Field, t record.Type) bool {
-	nulls := o.Nulls(t)
+	nulls := NullsOf(o, t)
 	if string(f.written) == nulls.marker || len(f.Text) == 0 && nulls.includeEmpty {
 		return true
 	}
