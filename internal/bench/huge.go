@@ -13,7 +13,8 @@ func (b *bench) hugeRows() {
 		}
 		output(e.command(fmt.Sprintf("CREATE TABLE IF NOT EXISTS few_blobs AS SELECT id, %s AS content FROM lineitem WHERE id <= %d; ", e.blob, rows) +
 			fmt.Sprintf("CREATE OR REPLACE VIEW huge AS SELECT id, %s AS content FROM few_blobs", content)))
-		flags := fmt.Sprintf("--split-by id -m %d ", mappers)
+		// MariaDB shares no snapshot of a view, which one connection would otherwise read alone.
+		flags := fmt.Sprintf("--split-by id --consistency none -m %d ", mappers)
 		got := b.race("Rows of 100 MB from "+e.name, rows, 1,
 			b.toLocal(e, "huge", flags),
 			b.toFormat("Parquet", e, "huge", flags+"--as-parquetfile"),
