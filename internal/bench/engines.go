@@ -9,6 +9,10 @@ import (
 
 const lineitemRows = 3_000_000
 
+// valueColumns are those of lineitem but its key.
+var valueColumns = strings.Fields(`orderkey partkey suppkey linenumber quantity extendedprice discount weight returnflag
+	shipdate commitdate updated shipinstruct shipmode comment`)
+
 // engine is a server with the benchmark's tables in its database "bench".
 type engine struct {
 	name, url, tlsURL string
@@ -74,8 +78,7 @@ func (e engine) load(adminDatabase, script string) {
 	}
 	output(e.client + " bench <" + script)
 	// The view has ten times the rows, with distinct ids, and takes no space.
-	columns := strings.Join(strings.Fields(`orderkey partkey suppkey linenumber quantity extendedprice discount weight returnflag
-		shipdate commitdate updated shipinstruct shipmode comment`), ", ")
+	columns := strings.Join(valueColumns, ", ")
 	output(e.command("CREATE TABLE ten AS SELECT id - 1 AS digit FROM lineitem WHERE id <= 10; " +
 		"CREATE VIEW lineitem10 AS SELECT id * 10 + digit AS id, " + columns + " FROM lineitem, ten; " +
 		"CREATE TABLE nine AS SELECT * FROM lineitem WHERE id <= 9"))

@@ -67,10 +67,8 @@ func upsertByHand(e engine, files []string) string {
 
 // eachValueColumn writes a pattern for each column of lineitem but its key. The name stands for every %s.
 func eachValueColumn(pattern, separator string) string {
-	const names = `orderkey partkey suppkey linenumber quantity extendedprice discount weight returnflag
-		shipdate commitdate updated shipinstruct shipmode comment`
 	var items []string
-	for name := range strings.FieldsSeq(names) {
+	for _, name := range valueColumns {
 		items = append(items, strings.ReplaceAll(pattern, "%s", name))
 	}
 	return strings.Join(items, separator)

@@ -43,7 +43,7 @@ func (e engine) atDistance(delay time.Duration) (_ engine, stop func()) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(err)
 	distance := &testenv.Distance{Delay: delay}
-	go distance.Serve(listener, os.ExpandEnv(address))
+	go testenv.Serve(listener, os.ExpandEnv(address), distance.Relay)
 	e.url = strings.Replace(e.url, address, listener.Addr().String(), 1)
 	return e, func() { check(listener.Close()) }
 }

@@ -75,19 +75,3 @@ func (d *Distance) carry(to, from net.Conn, note func()) {
 		_, _ = to.Write(p.data) // the other direction finds a closed socket
 	}
 }
-
-// Serve relays each connection to target, until the listener is closed. It is Proxy for a program that is not a test.
-func (d *Distance) Serve(listener net.Listener, target string) {
-	for {
-		client, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		go func() {
-			defer client.Close()
-			if server, err := net.Dial("tcp", target); err == nil {
-				d.Relay(client, server)
-			}
-		}()
-	}
-}

@@ -15,22 +15,25 @@ func Proxy(t testing.TB, target string, relay Relay) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	Must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
-	go func() {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go func() {
-				defer client.Close()
-				if server, err := net.Dial("tcp", target); err == nil {
-					defer server.Close()
-					relay(client, server)
-				}
-			}()
-		}
-	}()
+	go Serve(listener, target, relay)
 	return listener.Addr().String()
+}
+
+// Serve hands relay each connection and a new one to target, until the listener is closed.
+func Serve(listener net.Listener, target string, relay Relay) {
+	for {
+		client, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		go func() {
+			defer client.Close()
+			if server, err := net.Dial("tcp", target); err == nil {
+				defer server.Close()
+				relay(client, server)
+			}
+		}()
+	}
 }
 
 // Silence is a server that accepts a connection and never answers.

@@ -268,7 +268,7 @@ func (e *pageEditor) encode(page *rawPage, entries int) (err error) {
 		e.page = append(e.page, byte(encoding.BitWidth))
 		e.page = append(e.page, e.encoded...)
 	case e.physical == format.Boolean:
-		e.page = appendBits(e.page, e.plain)
+		e.page = append(e.page, packBooleans(slices.Clone(e.plain))...)
 	default:
 		e.page = append(e.page, e.plain...)
 	}
@@ -276,16 +276,6 @@ func (e *pageEditor) encode(page *rawPage, entries int) (err error) {
 	header.NumValues = int32(e.rows)
 	header.Statistics = format.Statistics{NullCount: int64(e.rows - e.values)}
 	return e.seal(page, format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(header)}, e.page)
-}
-
-func appendBits(packed, booleans []byte) []byte {
-	for i, value := range booleans {
-		if i%8 == 0 {
-			packed = append(packed, 0)
-		}
-		packed[len(packed)-1] |= value << (i % 8)
-	}
-	return packed
 }
 
 // compress adds a page's body to sealed. Nothing tells which of Snappy's windows the writer chose, so if the last page's
